@@ -5,8 +5,8 @@ use std::path::Path;
 use crate::base::source::{Role, Span};
 use crate::diagnostic::finding::Findings;
 use crate::load::discover::{File, sniff};
-use crate::load::forms::Repo;
 use crate::load::problems;
+use crate::load::render::Repo;
 
 /// A broken one that has nothing to do with nodes is somebody else's to report.
 pub fn report(path: &Path, file: &File, repo: &Repo, findings: &mut Findings) {

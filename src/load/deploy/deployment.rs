@@ -8,9 +8,9 @@ use crate::base::source::Span;
 use crate::diagnostic::finding::{Findings, Skip};
 use crate::k8s::object::{Kind, Object};
 use crate::load::discover::sniff;
-use crate::load::forms::helm::{self, Release};
-use crate::load::forms::kustomize::Overlay;
-use crate::load::forms::{Built, Repo};
+use crate::load::render::helm::{self, Release};
+use crate::load::render::kustomize::Overlay;
+use crate::load::render::{Built, Repo};
 use crate::model::ChartRelease;
 use crate::yaml::{Entry, Node};
 

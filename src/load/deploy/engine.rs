@@ -18,7 +18,7 @@ use crate::diagnostic::SkipKind;
 use crate::diagnostic::finding::Findings;
 use crate::k8s::object::Object;
 use crate::load::discover::Content;
-use crate::load::forms::{Built, Repo};
+use crate::load::render::{Built, Repo};
 use crate::load::request::Place;
 use crate::yaml::Node;
 

@@ -4,9 +4,9 @@ use super::deployment::{Deployer, Deployment, Destination, Source, Tool};
 use crate::base::paths::normalize;
 use crate::base::source::Spanned;
 use crate::diagnostic::SkipKind;
-use crate::load::forms::Repo;
-use crate::load::forms::helm::{Chart, Release, Values, version_of};
-use crate::load::forms::kustomize::{Kustomization, Overlay};
+use crate::load::render::Repo;
+use crate::load::render::helm::{Chart, Release, Values, version_of};
+use crate::load::render::kustomize::{Kustomization, Overlay};
 use crate::model::ChartRelease;
 use crate::yaml::Node;
 

@@ -10,9 +10,9 @@ use crate::base::source::{Role, Span};
 use crate::diagnostic::SkipKind;
 use crate::diagnostic::finding::Findings;
 use crate::load::discover::{File, Form, kustomization_in};
-use crate::load::forms::helm::Chart;
-use crate::load::forms::terraform::heredocs;
-use crate::load::forms::{Repo, shell};
+use crate::load::render::helm::Chart;
+use crate::load::render::terraform::heredocs;
+use crate::load::render::{Repo, shell};
 use crate::yaml::Node;
 
 pub struct Leftovers<'a> {

@@ -33,7 +33,7 @@ use rustc_hash::FxHashSet;
 pub use unit::{SourceKind, Unit};
 
 use super::discover::{File, Files, sniff};
-use super::forms::Repo;
+use super::render::Repo;
 use super::request::Change;
 use crate::diagnostic::finding::Findings;
 use crate::k8s::object::Object;

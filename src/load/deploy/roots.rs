@@ -11,10 +11,10 @@ use crate::base::paths::{file_name, parent};
 use crate::base::source::Span;
 use crate::k8s::object::Object;
 use crate::load::discover::{Deferred, File, Form, sniff};
-use crate::load::forms::helm::{Chart, Release};
-use crate::load::forms::kustomize::Overlay;
-use crate::load::forms::terraform::{self, Applied};
-use crate::load::forms::{Built, Repo};
+use crate::load::render::helm::{Chart, Release};
+use crate::load::render::kustomize::Overlay;
+use crate::load::render::terraform::{self, Applied};
+use crate::load::render::{Built, Repo};
 
 pub struct Root {
     /// The file that stands for it. Once another deployment reads that, it is no root.

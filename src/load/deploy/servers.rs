@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashMap;
 
 use super::deployment::{Deployment, Destination};
-use crate::load::forms::Repo;
+use crate::load::render::Repo;
 
 /// Words that say what is deployed, and never to where.
 const GENERIC: [&str; 9] = ["apps", "charts", "clusters", "karpenter", "pools", "nodepools", "nodes", "values", "yaml"];

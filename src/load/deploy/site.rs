@@ -8,7 +8,7 @@ use crate::base::source::Span;
 use crate::diagnostic::SkipKind;
 use crate::k8s::object::Object;
 use crate::load::discover::sniff;
-use crate::load::forms::Repo;
+use crate::load::render::Repo;
 use crate::yaml::{Entry, Node};
 
 #[derive(Clone, Copy)]

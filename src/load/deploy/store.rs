@@ -7,7 +7,7 @@ use crate::base::paths::shared_depth;
 use crate::base::source::Role;
 use crate::base::text::decode_base64;
 use crate::k8s::object::Object;
-use crate::load::forms::Repo;
+use crate::load::render::Repo;
 use crate::yaml::{Entry, Node, Text};
 
 #[derive(Default)]

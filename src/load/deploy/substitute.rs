@@ -7,7 +7,7 @@ use crate::base::source::Span;
 use crate::base::text::{self, excerpt};
 use crate::diagnostic::finding::Finding;
 use crate::k8s::object::Object;
-use crate::load::forms::{Built, Repo};
+use crate::load::render::{Built, Repo};
 use crate::rules::references::undefined_variable::UNDEFINED_VARIABLE;
 use crate::yaml::{self, Embedded, Node, Placeholders, Style, Value};
 

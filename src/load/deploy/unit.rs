@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::deployment::{Deployer, Destination, Reads, Source};
 use super::engine::Job;
 use crate::load::discover::Content;
-use crate::load::forms::Repo;
+use crate::load::render::Repo;
 
 #[derive(Clone, Debug)]
 pub struct Unit {

@@ -9,7 +9,7 @@ use super::engine::Job;
 use crate::diagnostic::SkipKind;
 use crate::k8s::object::Object;
 use crate::load::discover::{CONTROLLER_IMAGE, sniff};
-use crate::load::forms::Repo;
+use crate::load::render::Repo;
 use crate::yaml::Node;
 
 /// Whether it could yield a pool, a class or Karpenter itself.

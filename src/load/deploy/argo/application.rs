@@ -11,9 +11,9 @@ use crate::diagnostic::SkipKind;
 use crate::load::deploy::deployment::{Deployment, Expansion, Source, Step};
 use crate::load::deploy::origin::{argo_sources, as_pattern, base_of, fixed_part, inside, is_root, matching};
 use crate::load::deploy::site::{Site, kustomize_fields};
-use crate::load::forms::Traces;
-use crate::load::forms::helm::{Chart, merge};
-use crate::load::forms::kustomize::{Kustomization, Overlay};
+use crate::load::render::Traces;
+use crate::load::render::helm::{Chart, merge};
+use crate::load::render::kustomize::{Kustomization, Overlay};
 use crate::yaml::Node;
 
 const SKIP_MARKER: &str = "+argocd:skip-file-rendering";

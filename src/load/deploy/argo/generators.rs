@@ -9,8 +9,8 @@ use crate::load::deploy::origin::{base_of, fixed_part, matching};
 use crate::load::deploy::registered::RegisteredCluster;
 use crate::load::deploy::site::Site;
 use crate::load::deploy::template::{Filler, Syntax, flat, normalize};
-use crate::load::forms::Traces;
-use crate::load::forms::helm::merge;
+use crate::load::render::Traces;
+use crate::load::render::helm::merge;
 use crate::yaml::{self, Entry, Node, Placeholders, Value};
 
 /// How many Applications one ApplicationSet may make.

@@ -12,9 +12,9 @@ use super::site::Site;
 use super::template::{Filler, Syntax};
 use crate::diagnostic::SkipKind;
 use crate::k8s::object::Object;
-use crate::load::forms::Traces;
-use crate::load::forms::helm::merge;
-use crate::load::forms::kustomize::Overlay;
+use crate::load::render::Traces;
+use crate::load::render::helm::merge;
+use crate::load::render::kustomize::Overlay;
 use crate::yaml::{Entry, Node, Placeholders};
 use generators::{Generators, Row};
 

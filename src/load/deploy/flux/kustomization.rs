@@ -13,8 +13,8 @@ use crate::load::deploy::site::{Site, kustomize_fields};
 use crate::load::deploy::store::entries_of;
 use crate::load::deploy::substitute::Variables;
 use crate::load::discover::KUSTOMIZATION_NAMES;
-use crate::load::forms::Repo;
-use crate::load::forms::kustomize::{Kustomization, Overlay};
+use crate::load::render::Repo;
+use crate::load::render::kustomize::{Kustomization, Overlay};
 use crate::yaml::{Entry, Node, Value};
 
 pub fn expand(site: &Site) -> Expansion {

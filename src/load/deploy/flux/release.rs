@@ -8,8 +8,8 @@ use crate::load::deploy::deployment::{Deployer, Deployment, Expansion, Source, S
 use crate::load::deploy::origin::{base_of, inside};
 use crate::load::deploy::site::{Site, kustomize_fields};
 use crate::load::deploy::store::entries_of;
-use crate::load::forms::Traces;
-use crate::load::forms::helm::{Chart, Release, Typing, Values, version_of};
+use crate::load::render::Traces;
+use crate::load::render::helm::{Chart, Release, Typing, Values, version_of};
 use crate::model::ChartRelease;
 use crate::yaml::Node;
 

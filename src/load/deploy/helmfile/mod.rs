@@ -11,9 +11,9 @@ use super::template::{Filler, Syntax};
 use crate::base::paths::{file_name, normalize, parent};
 use crate::base::source::Spanned;
 use crate::diagnostic::SkipKind;
-use crate::load::forms::helm::{Chart, Release, Typing, Values, merge, version_of};
-use crate::load::forms::kustomize::Overlay;
-use crate::load::forms::{Repo, Traces};
+use crate::load::render::helm::{Chart, Release, Typing, Values, merge, version_of};
+use crate::load::render::kustomize::Overlay;
+use crate::load::render::{Repo, Traces};
 use crate::model::ChartRelease;
 use crate::yaml::{Node, Value};
 

@@ -7,8 +7,8 @@ use crate::base::paths::{file_name, normalize, parent};
 use crate::base::source::{FileId, Role, Span};
 use crate::load::deploy::origin::matching;
 use crate::load::deploy::template::{Filler, Syntax};
-use crate::load::forms::helm::merge;
-use crate::load::forms::{Repo, Traces};
+use crate::load::render::helm::merge;
+use crate::load::render::{Repo, Traces};
 use crate::yaml::{self, Document, Entry, Node, Placeholders, Reader, Value};
 
 /// How deep helmfiles may include one another. It also ends a loop.

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::base::paths::{file_name, normalize, parent};
 use crate::base::source::{FileId, Role, Span};
-use crate::load::forms::Repo;
+use crate::load::render::Repo;
 
 pub struct Module {
     pub folder: PathBuf,

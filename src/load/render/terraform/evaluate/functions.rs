@@ -7,8 +7,8 @@ use super::Context;
 use super::{Run, file_text};
 use super::{collections, data, encode, template, terragrunt};
 use crate::base::source::{Role, Span};
-use crate::load::forms::Traced;
-use crate::load::forms::terraform::value::{
+use crate::load::render::Traced;
+use crate::load::render::terraform::value::{
     self, Evaluated, Failed, as_number, as_truth, boolean, list, string, unknown_from,
 };
 use crate::yaml::{Node, Placeholders, Value};

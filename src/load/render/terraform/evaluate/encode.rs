@@ -1,6 +1,6 @@
 //! `yamlencode` and `jsonencode`, whose text still knows where each value was set.
 
-use crate::load::forms::Traced;
+use crate::load::render::Traced;
 use crate::yaml::{Node, Value};
 
 pub fn yaml(node: &Node) -> Traced {

@@ -9,8 +9,8 @@ use super::graph::{Kustomization, Use};
 use crate::base::paths::{file_name, normalize};
 use crate::base::source::Span;
 use crate::k8s::object::Object;
-use crate::load::forms::Repo;
-use crate::load::forms::origin::adopt;
+use crate::load::render::Repo;
+use crate::load::render::origin::adopt;
 use crate::yaml::{self, Embedded, Entry, Node, Value};
 
 /// In the order in which kustomize applies them.

@@ -7,9 +7,9 @@ use rustc_hash::FxHashMap;
 
 use super::graph::{Kustomization, Overlay, Reference, Target, Use, visit_references};
 use crate::base::paths::{file_name, relative};
-use crate::load::forms::{Repo, digest};
 use crate::load::git::HOOK_VARIABLES;
 use crate::load::process::{RunError, Scratch, renderer, run_with_limit};
+use crate::load::render::{Repo, digest};
 use crate::yaml::{Node, Value};
 
 /// The text that the overlay builds to. Overlays with equal inputs share one run.

@@ -8,8 +8,8 @@ use super::{Instance, Run, file_text};
 use crate::base::paths::normalize;
 use crate::base::source::Role;
 use crate::load::discover::sniff;
-use crate::load::forms::terraform::module::{In, attribute, label};
-use crate::load::forms::terraform::value;
+use crate::load::render::terraform::module::{In, attribute, label};
+use crate::load::render::terraform::value;
 use crate::yaml::{Node, Placeholders, Reader};
 
 /// The attributes of a `data` block.

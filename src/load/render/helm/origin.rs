@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::template::Alignment;
 use crate::base::source::{Sources, Span};
-use crate::load::forms::origin::adopt;
+use crate::load::render::origin::adopt;
 use crate::yaml::{Node, Style, Text, Value};
 
 /// A value, and the keys on the way to it.

@@ -5,7 +5,7 @@ use hcl_edit::structure::Block;
 use super::evaluate::Context;
 use super::module::attribute;
 use crate::base::source::Spanned;
-use crate::load::forms::Built;
+use crate::load::render::Built;
 use crate::model::ChartRelease;
 use crate::yaml::{Node, Placeholders};
 

@@ -3,7 +3,7 @@
 use hcl_edit::expr::{Expression, ObjectKey};
 
 use super::Context;
-use crate::load::forms::terraform::value;
+use crate::load::render::terraform::value;
 use crate::yaml::{Entry, Node, Value};
 
 pub fn convert(node: &mut Node, wanted: &Expression, context: &Context) {

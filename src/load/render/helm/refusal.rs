@@ -8,7 +8,7 @@ use super::chart::Found;
 use super::{Release, template_at};
 use crate::base::source::Span;
 use crate::diagnostic::finding::Finding;
-use crate::load::forms::Repo;
+use crate::load::render::Repo;
 use crate::rules::yaml::render::RENDER_FAILURE;
 
 /// A template's path as Helm prints it, and perhaps a line.

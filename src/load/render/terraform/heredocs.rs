@@ -6,7 +6,7 @@ use crate::base::source::{FileId, Span};
 use crate::base::text;
 use crate::diagnostic::SkipKind;
 use crate::load::discover::{Content, Sorter, sniff};
-use crate::load::forms::shell;
+use crate::load::render::shell;
 
 /// Reads the heredocs as they stand, but for those that `covered` touches.
 pub fn read(sorter: Sorter, file: FileId, covered: &[Span]) -> Content {

@@ -21,8 +21,8 @@ use super::module::{Module, span_in};
 use super::value::{self, Evaluated, Failed};
 use crate::base::paths::normalize;
 use crate::base::source::{FileId, Role, Span};
-use crate::load::forms::{Repo, Traces};
 use crate::load::memo::Memo;
+use crate::load::render::{Repo, Traces};
 use crate::yaml::Node;
 
 /// How many values the evaluation of one root module may make.

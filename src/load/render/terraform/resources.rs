@@ -10,8 +10,8 @@ use crate::base::paths::normalize;
 use crate::base::source::{Span, Spanned};
 use crate::diagnostic::SkipKind;
 use crate::load::discover::sniff;
-use crate::load::forms::helm::{self, Chart, Release, Typing, Values};
-use crate::load::forms::{Built, nested};
+use crate::load::render::helm::{self, Chart, Release, Typing, Values};
+use crate::load::render::{Built, nested};
 use crate::model::ChartRelease;
 use crate::yaml::{Node, Value};
 

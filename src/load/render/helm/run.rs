@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::Release;
 use super::chart::{Chart, Found, files_of};
 use crate::k8s::names;
-use crate::load::forms::{Repo, digest};
 use crate::load::process::{RunError, Scratch, renderer, run_with_limit};
+use crate::load::render::{Repo, digest};
 use crate::yaml::{Node, Value};
 
 /// How deep charts may depend on one another. It also ends a loop.

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use super::{Caller, Context, Instance, Run};
 use crate::base::paths::{normalize, parent, relative, repository_root};
 use crate::base::source::Span;
-use crate::load::forms::terraform::module::attribute;
-use crate::load::forms::terraform::value::{self, Evaluated, Failed};
+use crate::load::render::terraform::module::attribute;
+use crate::load::render::terraform::value::{self, Evaluated, Failed};
 use crate::yaml::{Entry, Node, Value};
 
 pub const FILE_NAME: &str = "terragrunt.hcl";

@@ -9,7 +9,7 @@ use crate::base::paths::{file_name, normalize, parent};
 use crate::base::source::{Role, Span};
 use crate::base::suggest;
 use crate::load::discover::kustomization_in;
-use crate::load::forms::Repo;
+use crate::load::render::Repo;
 use crate::yaml::{self, Node, Placeholders, Problem};
 
 #[derive(Clone, Debug)]

@@ -10,7 +10,7 @@ use walkdir::WalkDir;
 use crate::base::paths::{file_name, normalize, parent};
 use crate::base::source::{self, FileId, MAX_FILE_BYTES, Role};
 use crate::load::discover::{File, sniff};
-use crate::load::forms::{Repo, digest};
+use crate::load::render::{Repo, digest};
 use crate::yaml::{Entry, Node};
 
 #[derive(Debug)]

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::source::{Role, Span};
 use crate::diagnostic::finding::Finding;
-use crate::load::forms::Repo;
+use crate::load::render::Repo;
 use crate::rules::yaml::lookalike;
 use crate::rules::yaml::syntax::SYNTAX;
 use crate::yaml::{self, Document, Entry, MAX_DEPTH, Node, Placeholders, ProblemKind, Step, Style, Value};

@@ -6,8 +6,8 @@ use hcl_edit::structure::Block;
 use super::{Caller, Context, Instance, MAX_INSTANCES, data, types};
 use crate::base::paths::relative;
 use crate::base::source::Span;
-use crate::load::forms::terraform::module::{In, attribute, label, span_in};
-use crate::load::forms::terraform::value::{self, unknown};
+use crate::load::render::terraform::module::{In, attribute, label, span_in};
+use crate::load::render::terraform::value::{self, unknown};
 use crate::yaml::{Node, Value};
 
 impl<'a> Instance<'a> {

@@ -8,8 +8,8 @@ use hcl_edit::template::{Directive, Element, ForTemplateExpr, HeredocTemplate, S
 use super::Context;
 use crate::base::source::{FileId, Span};
 use crate::base::text;
-use crate::load::forms::Traced;
-use crate::load::forms::terraform::value::{self, Evaluated, Failed, as_truth};
+use crate::load::render::Traced;
+use crate::load::render::terraform::value::{self, Evaluated, Failed, as_truth};
 use crate::yaml::Node;
 
 /// HCL strips and dedents a flat run of these, with one literal for each line, before it reads the directives.

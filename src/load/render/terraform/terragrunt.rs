@@ -11,7 +11,7 @@ use super::resources::{MODULE_ELSEWHERE, takes_pools};
 use super::{Applied, Call};
 use crate::base::paths::parent;
 use crate::diagnostic::SkipKind;
-use crate::load::forms::{Built, Repo};
+use crate::load::render::{Built, Repo};
 
 /// The calls of the repo's own modules, and a skip for each module elsewhere that is given pools.
 pub fn calls(modules: &Modules, repo: &Repo) -> (Vec<Call>, Vec<Applied>) {

@@ -2,7 +2,7 @@
 
 use super::MAX_INSTANCES;
 use crate::base::source::Span;
-use crate::load::forms::terraform::value::{self, Evaluated, Failed, as_number, boolean, list, turns};
+use crate::load::render::terraform::value::{self, Evaluated, Failed, as_number, boolean, list, turns};
 use crate::yaml::Node;
 
 /// `None` where the function is not one of these, or its result is not known.
