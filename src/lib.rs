@@ -7,6 +7,8 @@ mod base;
 
 mod yaml;
 
+mod edit;
+
 mod k8s;
 
 mod diagnostic;
@@ -24,6 +26,10 @@ mod simulate;
 mod rules;
 
 mod load;
+
+mod cluster;
+
+mod check;
 
 mod report;
 

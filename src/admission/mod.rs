@@ -12,8 +12,7 @@ mod subject;
 
 pub use api::missing_type::NOT_AN_OBJECT;
 pub use api::near_miss::is_near_miss;
-pub use registry::{Admitted, Expectation, Registry};
-pub use schema::unknown_field::UNKNOWN_FIELD;
+pub use registry::{Admitted, CheckedAgainst, Expectation, Registry};
 pub use schema::{Validator, refused_changes};
 
 use crate::diagnostic::rule::Rule;

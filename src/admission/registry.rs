@@ -11,7 +11,8 @@ use super::subject::Subject;
 use crate::base::source::{Sources, Span};
 use crate::diagnostic::SkipKind;
 use crate::diagnostic::finding::{Finding, Findings};
-use crate::facts::schema::{Constraint, Crd, Field, Publisher};
+use crate::facts::bundle::Publisher;
+use crate::facts::schema::{Constraint, Crd, Field};
 use crate::k8s::object::{Kind, Object};
 use crate::k8s::provider::{Provider, Release, Target};
 
@@ -24,11 +25,26 @@ pub struct Expectation<'a> {
     pub crds: &'a [Arc<Crd>],
 }
 
+/// What an object was checked against, in words.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct CheckedAgainst {
+    pub release: String,
+    /// Which schemas stood in for that release's.
+    caveat: Option<String>,
+}
+
+impl std::fmt::Display for CheckedAgainst {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.release)?;
+        self.caveat.iter().try_for_each(|caveat| write!(f, " ({caveat})"))
+    }
+}
+
 #[derive(Default)]
 pub struct Admitted {
     pub findings: Findings,
-    /// What the object was checked against, in words. `None` when it has no schema.
-    pub against: Option<String>,
+    /// `None` when it has no schema.
+    pub against: Option<CheckedAgainst>,
     pub validator: Option<Arc<Validator>>,
 }
 
@@ -53,7 +69,7 @@ impl Registry {
         // `--karpenter-version` numbers the releases of a bundled provider, and no other project's.
         let has_releases = object.kind != Kind::InstanceGroup && Publisher::of(provider).is_some();
         let pinned = if has_releases { expected.release } else { None };
-        let newest = Publisher::of(provider).unwrap_or(Publisher::Kwok).table().newest();
+        let newest = Publisher::of(provider).unwrap_or(Publisher::KWOK).table().newest();
         let release = pinned.unwrap_or(newest);
         object.target = Target { provider, release, pinned: pinned.is_some(), ahead: release > newest };
 
@@ -96,9 +112,9 @@ impl Registry {
         let validator = self.validator(Key::Supplied(crd.span, position), || crd.versions[position].1.clone());
         let findings = validate(&validator, object, None, sources);
         let Target { provider, release, pinned, .. } = object.target;
-        let against =
+        let release =
             if pinned { format!("the given CRDs and Karpenter {provider} {release}") } else { "the given CRDs".into() };
-        Admitted { findings, against: Some(against), validator: Some(validator) }
+        Admitted { findings, against: Some(CheckedAgainst { release, caveat: None }), validator: Some(validator) }
     }
 
     fn admit_by_bundle(&self, object: &mut Object, choice: Choice, sources: &Sources) -> Admitted {
@@ -129,13 +145,12 @@ impl Registry {
             _ if target.provider == Provider::EksAuto => "EKS Auto Mode, as core Karpenter".into(),
             _ => format!("Karpenter {}", target.provider),
         };
-        let against = match target.release {
-            release if target.ahead => format!("{name} {release} (newer than the bundled {})", history.release),
-            release if release != history.release => {
-                format!("{name} {release} (by the schemas of {})", history.release)
-            }
-            release => format!("{name} {release}"),
+        let caveat = match target.release {
+            _ if target.ahead => Some(format!("newer than the bundled {}", history.release)),
+            release if release != history.release => Some(format!("by the schemas of {}", history.release)),
+            _ => None,
         };
+        let against = CheckedAgainst { release: format!("{name} {}", target.release), caveat };
         Admitted { findings, against: Some(against), validator: Some(validator) }
     }
 }

@@ -1,7 +1,8 @@
 //! The object that is being admitted, as findings speak of it.
 
 use crate::base::source::Sources;
-use crate::facts::schema::{Publisher, Section};
+use crate::facts::bundle::Publisher;
+use crate::facts::schema::Section;
 use crate::k8s::provider::{Provider, Release};
 
 /// What the findings need to know of the object that is validated.

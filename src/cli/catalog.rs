@@ -7,7 +7,8 @@ use anyhow::Context;
 
 use super::Outcome;
 use crate::commands::catalog;
-use crate::facts::provider::{aws, azure};
+use crate::facts::provider;
+use crate::k8s::provider::Provider;
 
 /// Import or export a catalog of instance types, for `--instance-types`.
 #[derive(clap::Args)]
@@ -33,15 +34,18 @@ enum Command {
     },
     /// Print a built-in catalog.
     Export {
-        #[arg(value_enum)]
-        cloud: BuiltIn,
+        #[arg(value_parser = built_in())]
+        cloud: String,
     },
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum BuiltIn {
-    Aws,
-    Azure,
+/// Each built-in catalog, by its provider's name.
+fn catalogs() -> impl Iterator<Item = (&'static str, &'static str)> {
+    Provider::BUNDLED.into_iter().filter_map(|cloud| Some((cloud.id(), provider::of(cloud).catalog_text()?)))
+}
+
+fn built_in() -> clap::builder::PossibleValuesParser {
+    catalogs().map(|(name, _)| name).into()
 }
 
 const EXAMPLE: &str = "Example:
@@ -52,8 +56,10 @@ const EXAMPLE: &str = "Example:
 
 pub fn run(args: Args, out: &mut dyn Write) -> anyhow::Result<Outcome> {
     match args.command {
-        Command::Export { cloud: BuiltIn::Aws } => out.write_all(aws::CATALOG_TEXT.as_bytes())?,
-        Command::Export { cloud: BuiltIn::Azure } => out.write_all(azure::CATALOG_TEXT.as_bytes())?,
+        Command::Export { cloud } => {
+            let (_, text) = catalogs().find(|(name, _)| *name == cloud).context("there is no such catalog")?;
+            out.write_all(text.as_bytes())?;
+        }
         Command::Import { files, region, out: path } => {
             let catalog = catalog::import(&files, region.as_deref())?;
             match path {

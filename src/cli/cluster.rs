@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::cluster::Connection;
 use crate::k8s::duration;
-use crate::load::live::Connection;
 
 const HEADING: &str = "Cluster";
 

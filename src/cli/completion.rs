@@ -24,10 +24,8 @@ const OFFER_NO_FILES: &str = ":4";
 /// The command line, with rule ids as the values of the arguments that take them.
 fn command() -> Command {
     let with_rules = |arg: Arg| match arg.get_id().as_str() {
-        "select" | "ignore" => arg.value_parser(PossibleValuesParser::new(crate::commands::lint::rule_names())),
-        "id" => arg.value_parser(PossibleValuesParser::new(crate::commands::rules::names_of(
-            &super::rules::of_every_command(),
-        ))),
+        "select" | "ignore" => arg.value_parser(PossibleValuesParser::new(crate::check::rule_names())),
+        "id" => arg.value_parser(PossibleValuesParser::new(crate::check::names_of(&super::rules::of_every_command()))),
         _ => arg,
     };
     Cli::command().mut_subcommands(|command| command.mut_args(with_rules))

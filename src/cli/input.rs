@@ -62,9 +62,7 @@ pub fn request_for(paths: Vec<PathBuf>, config: Option<PathBuf>) -> anyhow::Resu
         .or_else(|| config::find(&first))
         .or_else(|| config::find(&cwd))
     {
-        Some(path) => {
-            config::load(&path, &relative(&cwd, &path).display().to_string(), &crate::commands::lint::rule_names())?
-        }
+        Some(path) => config::load(&path, &relative(&cwd, &path).display().to_string(), &crate::check::rule_names())?,
         None => Config::default(),
     };
     Ok(Request { cwd, paths, config, ..Request::default() })

@@ -12,7 +12,7 @@ use super::input::InputArgs;
 use super::report_file::ReportFile;
 use crate::base::paths::normalize;
 use crate::commands::lint::{self, Linted, fix};
-use crate::commands::{diff, rules, write};
+use crate::commands::{diff, rules};
 use crate::report::{Format, Report, Terminal};
 
 /// Check files, folders or standard input.
@@ -82,7 +82,7 @@ enum FailOn {
 
 fn rule_name(name: &str) -> anyhow::Result<String> {
     ensure!(diff::RULES.iter().all(|rule| rule.id != name), "only `diff` reports `{name}`");
-    rules::rules_named(name, &lint::all_rules()).map(|_| name.into())
+    rules::rules_named(name, &crate::check::all_rules()).map(|_| name.into())
 }
 
 pub fn run(args: Args, terminal: Terminal, out: &mut dyn Write) -> anyhow::Result<Outcome> {
@@ -102,7 +102,7 @@ pub fn run(args: Args, terminal: Terminal, out: &mut dyn Write) -> anyhow::Resul
     })?;
     if args.diff {
         for edit in &edits {
-            out.write_all(write::preview(&edit.name, &edit.before, &edit.after, 1).as_bytes())?;
+            out.write_all(crate::edit::preview(&edit.name, &edit.before, &edit.after, 1).as_bytes())?;
         }
         return Ok(Outcome::failed_if(!edits.is_empty()));
     }

@@ -5,7 +5,7 @@ use std::io::Write;
 use serde_json::json;
 
 use super::Outcome;
-use crate::commands::lint::all_rules;
+use crate::check::all_rules;
 use crate::commands::rules::rules_named;
 use crate::diagnostic::rule::Rule;
 use crate::report::{Terminal, write_json};

@@ -8,7 +8,7 @@ use anyhow::Context;
 use super::Outcome;
 use crate::base::text;
 use crate::commands::schema::{self, Added};
-use crate::facts::schema::Publisher;
+use crate::facts::bundle::Publisher;
 use crate::k8s::provider::{Provider, Release};
 
 /// List the bundled schemas, or export them for an editor.
@@ -55,7 +55,7 @@ enum Command {
 pub fn run(args: Args, out: &mut dyn Write) -> anyhow::Result<Outcome> {
     match args.command {
         Command::List => {
-            for publisher in Publisher::ALL {
+            for publisher in Publisher::all() {
                 let table = publisher.table();
                 writeln!(
                     out,
@@ -80,7 +80,7 @@ pub fn run(args: Args, out: &mut dyn Write) -> anyhow::Result<Outcome> {
             }
         }
         Command::Import { publisher, release, crds, into } => {
-            let path = into.join(publisher.file_name());
+            let path = into.join(format!("{}.tsv", publisher.id()));
             let Added { changes, unreviewed } = schema::add_release(&path, release, &crds)?;
             for change in &changes {
                 writeln!(out, "{}", text::printable(change))?;

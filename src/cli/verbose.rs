@@ -20,7 +20,7 @@ pub fn start() {
     });
     let lines = tracing_subscriber::fmt().fmt_fields(fields).without_time().with_level(false).with_target(false);
     // The libraries' events can hold request headers.
-    let own = Targets::new().with_target(env!("CARGO_CRATE_NAME"), Level::INFO);
+    let product_only = Targets::new().with_target(env!("CARGO_CRATE_NAME"), Level::INFO);
     // This fails only if it has been done already.
-    let _ = tracing::subscriber::set_global_default(lines.with_writer(io::stderr).finish().with(own));
+    let _ = tracing::subscriber::set_global_default(lines.with_writer(io::stderr).finish().with(product_only));
 }

@@ -4,9 +4,10 @@ use serde_json::{Map, Value as Json, json};
 
 use crate::admission::Validator;
 use crate::config;
+use crate::facts::bundle::Publisher;
 use crate::facts::provider::{self, known_keys};
 use crate::facts::schema::export::{self, Dialect};
-use crate::facts::schema::{Field, FieldType, Publisher, describe};
+use crate::facts::schema::{Field, FieldType, describe};
 use crate::k8s::provider::{Provider, Release};
 use crate::simulate::launch::values::choices;
 
@@ -14,11 +15,11 @@ const DRAFT: &str = "http://json-schema.org/draft-07/schema#";
 
 /// Each schema with its file name.
 pub fn schemas(provider: Provider, release: Option<Release>) -> Vec<(String, Json)> {
-    let mut config = config::json_schema(&crate::commands::lint::rule_names());
+    let mut config = config::json_schema(&crate::check::rule_names());
     config["$schema"] = DRAFT.into();
     let mut schemas = vec![("karp-config.json".into(), config)];
     for (publisher, release) in
-        [(Publisher::of(provider).unwrap_or(Publisher::Kwok), release), (Publisher::InstanceManager, None)]
+        [(Publisher::of(provider).unwrap_or(Publisher::KWOK), release), (Publisher::InstanceManager, None)]
     {
         let table = publisher.table();
         let release = table.nearest(release.unwrap_or(table.newest()));

@@ -1,5 +1,6 @@
 //! The commands. Each is a function from options to a result.
 
+mod baseline;
 pub mod catalog;
 pub mod diff;
 pub mod editor;

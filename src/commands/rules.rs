@@ -1,15 +1,8 @@
 //! The list of rules, and finding one by its name.
 
 use crate::base::suggest;
+use crate::check::names_of;
 use crate::diagnostic::rule::Rule;
-
-/// The categories and ids of some rules.
-pub fn names_of(rules: &[&'static Rule]) -> Vec<&'static str> {
-    let mut names: Vec<_> = rules.iter().flat_map(|rule| [rule.category(), rule.id]).collect();
-    names.sort_unstable();
-    names.dedup();
-    names
-}
 
 /// The rule with this id, or the rules of this category.
 pub fn rules_named(pattern: &str, among: &[&'static Rule]) -> anyhow::Result<Vec<&'static Rule>> {

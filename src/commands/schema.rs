@@ -7,7 +7,8 @@ use serde_json::Value as Json;
 
 use super::editor;
 use crate::base::source::{Sources, read_text};
-use crate::facts::schema::{Publisher, Table, export, import, read_crds};
+use crate::facts::bundle::Publisher;
+use crate::facts::schema::{Table, export, import, read_crds};
 use crate::k8s::provider::{Provider, Release};
 
 /// Writes the JSON Schemas for an editor, and returns their paths.

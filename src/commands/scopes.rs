@@ -33,7 +33,7 @@ pub fn run(request: Request) -> anyhow::Result<Listing> {
 
 fn listed(admitted: &AdmittedScope) -> Listed {
     let scope = &admitted.scope;
-    let releases: Vec<_> = admitted.releases.keys().filter_map(|release| release.split(" (").next()).collect();
+    let releases: Vec<_> = admitted.releases.keys().map(|against| against.release.as_str()).collect();
     Listed {
         name: scope.name.clone(),
         known: scope.certainty == Certainty::Known,

@@ -6,13 +6,13 @@ use anyhow::{Context, anyhow};
 use serde_path_to_error::Segment;
 use serde_yaml::Value as Yaml;
 
-use super::keys::{FileKeys, Level, ProviderName, RuleLevels, Scalar, SettingsKeys, json_schema};
+use super::keys::{FileKeys, Level, RuleLevels, Scalar, SettingsKeys, json_schema};
 use super::{Config, DeclaredChart, DeclaredScope, Levels, Override, Patterns, Settings};
 use crate::base::paths::{normalize, parent};
 use crate::base::source::{self, Sources, Span};
 use crate::base::suggest;
 use crate::diagnostic::rule::Severity;
-use crate::k8s::provider::{Provider, Release};
+use crate::k8s::provider::Release;
 use crate::yaml::{self, Node, Placeholders, Style, Value};
 
 pub const FILE_NAME: &str = ".karp.yaml";
@@ -133,12 +133,7 @@ impl Reader<'_> {
 
     fn settings(&self, keys: SettingsKeys, node: &Node) -> anyhow::Result<Settings> {
         Ok(Settings {
-            provider: keys.provider.map(|name| match name {
-                ProviderName::Aws => Provider::Aws,
-                ProviderName::Azure => Provider::Azure,
-                ProviderName::Kwok => Provider::Kwok,
-                ProviderName::EksAuto => Provider::EksAuto,
-            }),
+            provider: keys.provider,
             karpenter_version: self.release(keys.karpenter_version, under(node, "karpenterVersion"))?,
             kubernetes_version: self.release(keys.kubernetes_version, under(node, "kubernetesVersion"))?,
             crds: self.all_existing(&keys.crds, under(node, "crds"))?,

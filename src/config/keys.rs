@@ -1,5 +1,6 @@
 //! The keys of `.karp.yaml`, stated once for both reading it and its JSON Schema.
 
+use crate::k8s::provider::Provider;
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
@@ -39,10 +40,10 @@ macro_rules! section {
 
 /// A section that also has the keys of [`SettingsKeys`]. serde's `flatten` would let unknown keys through.
 macro_rules! with_settings {
-    ($name:ident { $($own:tt)* }) => {
+    ($name:ident { $($fields:tt)* }) => {
         section!($name {
             /// The provider. Default: from each object's node class.
-            #[serde(default)] "provider" provider: Option<ProviderName>,
+            #[serde(default)] "provider" provider: Option<Provider>,
             /// The provider's release, such as "1.8".
             #[serde(default)] "karpenterVersion" karpenter_version: Option<Scalar>,
             /// The cluster's Kubernetes version, such as "1.33".
@@ -61,7 +62,7 @@ macro_rules! with_settings {
             #[serde(default)] "variables" variables: BTreeMap<String, Scalar>,
             /// Files or folders of ValidatingAdmissionPolicies that hold without being deployed.
             #[serde(default)] "policies" policies: Vec<String>,
-            $($own)*
+            $($fields)*
         });
 
         impl $name {
@@ -86,7 +87,7 @@ macro_rules! with_settings {
 
 /// What both the top level and a scope can set.
 pub(super) struct SettingsKeys {
-    pub provider: Option<ProviderName>,
+    pub provider: Option<Provider>,
     pub karpenter_version: Option<Scalar>,
     pub kubernetes_version: Option<Scalar>,
     pub crds: Vec<String>,
@@ -178,15 +179,6 @@ pub(super) enum Version {
 }
 
 #[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(super) enum ProviderName {
-    Aws,
-    Azure,
-    Kwok,
-    EksAuto,
-}
-
-#[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Level {
     Off,
@@ -212,7 +204,7 @@ shapes! {
     Scalar => {"type": ["string", "number", "boolean"]},
     Flag => {"type": "boolean"},
     Version => {"enum": [1]},
-    ProviderName => {"enum": ["aws", "azure", "kwok", "eks-auto"]},
+    Provider => {"enum": (Provider::BUNDLED.map(Provider::id))},
     Level => {"enum": ["off", "note", "warning", "error"]},
     BTreeMap<String, Scalar> => {"type": "object", "additionalProperties": Scalar::schema(&[])},
 }

@@ -16,6 +16,16 @@ pub enum Evidence {
     NearMiss,
 }
 
+/// The objects, beside those that a finding points at, whose edit can bring it about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Dependence {
+    Nothing,
+    Classes,
+    PoolsAndClasses,
+    /// instance-manager's ConfigMap, and the Namespaces that opt out of it.
+    Defaults,
+}
+
 /// Where a finding arose. One place in a base or a template can give rise to it in many scopes and objects.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Occurrence {

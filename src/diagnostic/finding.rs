@@ -6,7 +6,8 @@ use crate::base::source::{Sources, Span};
 use crate::base::{suggest, text};
 use crate::diagnostic::rule::{Rule, Severity, Stage};
 pub use crate::diagnostic::skip::Skip;
-use crate::diagnostic::{Evidence, Occurrence};
+use crate::diagnostic::{Dependence, Evidence, Occurrence};
+use crate::edit::{Confidence, Fix};
 use crate::k8s::object::{Object, ObjectId};
 use crate::yaml::{FieldPath, Node, Value};
 
@@ -31,6 +32,7 @@ pub struct Finding {
     pub field: Option<String>,
     pub fix: Option<Fix>,
     pub evidence: Evidence,
+    pub depends_on: Dependence,
     pub occurrence: Occurrence,
     /// The source lines may hold a secret, so no excerpt is shown.
     pub concealed: bool,
@@ -42,17 +44,6 @@ pub struct Finding {
 pub struct Related {
     pub span: Span,
     pub message: String,
-}
-
-/// An edit that `--fix` makes. Only a certain one is attached: it replaces no node and changes no meaning.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Fix {
-    /// A scalar or a key.
-    pub span: Span,
-    /// What it reads as now. The edit is dropped if the file says otherwise, as it does under a template.
-    pub from: String,
-    /// The string that it becomes. Quotes are kept, and added where needed.
-    pub to: String,
 }
 
 impl Rule {
@@ -70,6 +61,7 @@ impl Rule {
             field: None,
             fix: None,
             evidence: Evidence::Object,
+            depends_on: Dependence::Nothing,
             occurrence: Occurrence::default(),
             concealed: false,
             scopes: Vec::new(),
@@ -86,18 +78,30 @@ impl Finding {
         Self { help: Some(help.into()), ..self }
     }
 
-    /// Offers `name`, if there is one, in place of any other help.
-    pub fn suggest(self, name: Option<&str>) -> Self {
+    /// Asks whether `name` was meant, if there is one, in place of any other help.
+    pub fn mention(self, name: Option<&str>) -> Self {
         match name {
             Some(name) => self.help(format!("did you mean `{name}`?")),
             None => self,
         }
     }
 
+    /// [`Self::mention`], where `name` would take the place of the very key or scalar that the finding points at.
+    pub fn suggest(self, name: Option<&str>) -> Self {
+        self.mention(name).offer_fix(None, name)
+    }
+
+    /// Offers to rewrite what the finding points at, unless it has a fix already.
+    pub fn offer_fix(self, from: Option<&str>, to: Option<&str>) -> Self {
+        let offered = to.map(|to| Fix::rewrite(self.span, from, to, Confidence::Offered));
+        Self { fix: self.fix.or(offered), ..self }
+    }
+
     /// Offers the choice that `written` was meant to be, or else all of them.
     pub fn offer(self, written: &str, choices: &[impl AsRef<str>]) -> Self {
         let choices = || choices.iter().map(AsRef::as_ref);
-        self.help(format!("use {}", text::code_list(choices(), "or"))).suggest(suggest::nearest(written, choices()))
+        let meant = suggest::nearest(written, choices());
+        self.help(format!("use {}", text::code_list(choices(), "or"))).mention(meant).offer_fix(Some(written), meant)
     }
 
     /// Its own place, then the related ones.
@@ -130,8 +134,13 @@ impl Finding {
     }
 
     /// Lets `--fix` rewrite the key or scalar that the finding points at.
-    pub fn fix(self, from: impl Into<String>, to: impl Into<String>) -> Self {
-        Self { fix: Some(Fix { span: self.span, from: from.into(), to: to.into() }), ..self }
+    pub fn fix(self, from: &str, to: &str) -> Self {
+        Self { fix: Some(Fix::rewrite(self.span, Some(from), to, Confidence::Certain)), ..self }
+    }
+
+    /// The fix that `--fix` makes.
+    pub fn certain_fix(&self) -> Option<&Fix> {
+        self.fix.as_ref().filter(|fix| fix.confidence == Confidence::Certain)
     }
 
     /// Identifies the finding by what it is about and not by where: no line, list index or wording goes in.
@@ -194,6 +203,14 @@ impl Findings {
 
     pub fn skip(&mut self, skip: Skip) {
         self.skips.push(skip);
+    }
+
+    /// Says of each finding which other objects of its cluster can give rise to it.
+    pub fn depending_on(mut self, dependence: Dependence) -> Self {
+        for finding in &mut self.findings {
+            finding.depends_on = dependence;
+        }
+        self
     }
 
     pub fn merge(mut self, other: Self) -> Self {

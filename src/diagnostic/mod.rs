@@ -5,5 +5,5 @@ pub mod finding;
 pub mod rule;
 mod skip;
 
-pub use evidence::{Evidence, Occurrence};
+pub use evidence::{Dependence, Evidence, Occurrence};
 pub use skip::SkipKind;

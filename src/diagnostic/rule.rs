@@ -44,6 +44,28 @@ impl Stage {
     }
 }
 
+/// What sets a rule's findings apart for the code that folds, lowers or adds to them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Nature {
+    Plain,
+    /// Findings that cite its place, and suffer this harm, fold into it.
+    Causes(Harm),
+    Suffers(Harm),
+    /// It folds into any other finding on the same key or value, as its explanation.
+    StrayCharacter,
+    /// A client that does not ask the API server to be strict has the field dropped instead.
+    UnknownField,
+    /// A class may be made outside the repo, unless an earlier revision shows that it was here.
+    MissingClass,
+}
+
+/// What an InstanceGroup suffers from a fault that is reported elsewhere.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Harm {
+    WrongImage,
+    MissingField,
+}
+
 #[derive(Debug)]
 pub struct Rule {
     /// `category/name`.
@@ -51,6 +73,7 @@ pub struct Rule {
     /// The usual severity and stage. A finding says so where it differs.
     pub severity: Severity,
     pub stage: Stage,
+    pub nature: Nature,
     pub doc: &'static str,
     pub bad: &'static str,
     pub good: &'static str,
@@ -122,13 +145,18 @@ fn dedent(text: &str) -> String {
 /// `# file: NAME` starts another file, such as `.karp.yaml`, and a first line `# args: …` gives flags.
 macro_rules! rules {
     ($($(#[doc = $doc:literal])+ $name:ident = $id:literal, $severity:ident, $stage:ident,
-       bad: $bad:expr, good: $good:expr;)+) => {
+       $(nature: $nature:expr,)? bad: $bad:expr, good: $good:expr;)+) => {
         $(
             $(#[doc = $doc])+
             pub static $name: $crate::diagnostic::rule::Rule = $crate::diagnostic::rule::Rule {
                 id: $id,
                 severity: $crate::diagnostic::rule::Severity::$severity,
                 stage: $crate::diagnostic::rule::Stage::$stage,
+                nature: {
+                    #[allow(unused_imports)]
+                    use $crate::diagnostic::rule::{Harm::*, Nature::*};
+                    [$($nature,)? Plain][0]
+                },
                 doc: concat!($($doc, "\n"),+),
                 bad: $bad,
                 good: $good,

@@ -203,13 +203,3 @@ pub static ADDONS: &[AddonFacts] = &[
         )
     },
 ];
-
-/// The volume drivers whose disks exist in one zone.
-pub const ZONAL_PROVISIONERS: [&str; 6] = [
-    "ebs.csi.aws.com",
-    "ebs.csi.eks.amazonaws.com",
-    "kubernetes.io/aws-ebs",
-    "disk.csi.azure.com",
-    "kubernetes.io/azure-disk",
-    "pd.csi.storage.gke.io",
-];

@@ -9,6 +9,7 @@ use super::scope::Scope;
 use crate::base::paths::parent;
 use crate::base::source::{self, FileId};
 use crate::diagnostic::finding::{Finding, Skip};
+use crate::diagnostic::{Dependence, Evidence};
 use crate::k8s::object::Kind;
 
 /// The files whose findings are wanted.
@@ -70,18 +71,18 @@ impl Focus {
 
     /// Whether the finding is in a named file, or could have been caused by one.
     pub fn wants(&self, finding: &Finding, scope: Option<&Scope>, sources: &source::Sources) -> bool {
-        let could_break = |kind: &Kind| match finding.rule.category() {
-            "references" => kind.is_class() && finding.related.is_empty(),
-            "conditionals" | "instancegroup" => matches!(kind, Kind::ConfigMap | Kind::Namespace),
-            "workloads" => kind.is_pool() || kind.is_class(),
-            _ => false,
+        let could_break = |kind: &Kind| match finding.depends_on {
+            Dependence::Nothing => false,
+            Dependence::Classes => kind.is_class() && finding.related.is_empty(),
+            Dependence::PoolsAndClasses => kind.is_pool() || kind.is_class(),
+            Dependence::Defaults => matches!(kind, Kind::ConfigMap | Kind::Namespace),
         };
         let is_their_catalog = |scope: &Scope| {
             scope.instance_types == Some(finding.span.file) && scope.named_kinds.iter().any(|kind| kind.is_pool())
         };
         finding.spans().any(|span| self.files.contains(&span.file) || self.covers(&sources.file(span.file).name))
             || scope.is_some_and(is_their_catalog)
-            || finding.evidence > crate::diagnostic::Evidence::Object
+            || finding.evidence > Evidence::Object
                 && scope.is_some_and(|scope| scope.named_kinds.iter().any(could_break))
     }
 

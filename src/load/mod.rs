@@ -5,7 +5,7 @@ mod deploy;
 mod discover;
 mod focus;
 mod git;
-pub mod live;
+
 mod memo;
 mod problems;
 mod process;

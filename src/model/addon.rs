@@ -141,7 +141,7 @@ impl<'a> Install<'a> {
     }
 
     pub fn is_rendered_as(self, workload: &Object) -> bool {
-        self.object().is_some_and(|own| std::ptr::eq(own, workload))
+        self.object().is_some_and(|object| std::ptr::eq(object, workload))
     }
 
     /// Nothing is set in those of a rendered workload.

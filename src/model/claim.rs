@@ -70,7 +70,7 @@ impl Claim {
     }
 
     pub fn label(&self, key: &str) -> Option<&str> {
-        let position = self.labels.binary_search_by(|(own, _)| own.as_str().cmp(key)).ok()?;
+        let position = self.labels.binary_search_by(|(label, _)| label.as_str().cmp(key)).ok()?;
         Some(&self.labels[position].1)
     }
 }

@@ -130,7 +130,7 @@ impl<'a> Cluster<'a> {
         let is_in_use = |provider| {
             let objects =
                 self.pools.iter().map(|pool| pool.object).chain(self.classes.iter().map(|class| class.object));
-            objects.map(|object| object.target.provider).any(|own| own == provider)
+            objects.map(|object| object.target.provider).any(|used| used == provider)
         };
         installs.iter().filter_map(|install| Controller::of(*install, is_in_use)).collect()
     }

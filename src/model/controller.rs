@@ -49,10 +49,11 @@ impl<'a> Controller<'a> {
         if !install.is(Addon::Karpenter) || !install.values().wrapped_karpenter().is_unset() {
             return None;
         }
-        let mut candidates =
-            Provider::BUNDLED.into_iter().filter_map(|own| Some((own, provider::of(own).controller()?)));
+        let mut candidates = Provider::BUNDLED
+            .into_iter()
+            .filter_map(|candidate| Some((candidate, provider::of(candidate).controller()?)));
         let by_address = candidates.clone().find(|(_, facts)| is_from(install, facts));
-        let (provider, facts) = by_address.or_else(|| candidates.find(|(own, _)| is_in_use(*own)))?;
+        let (provider, facts) = by_address.or_else(|| candidates.find(|(candidate, _)| is_in_use(*candidate)))?;
         let release = install.release();
         release.is_none_or(|release| release.value >= facts.releases.first).then_some(Self {
             install,
@@ -133,7 +134,7 @@ impl<'a> Controller<'a> {
         let written = match self.setting(controller::FEATURE_GATES) {
             Setting::Unknown => return None,
             Setting::Set(all) => {
-                let entry = gate_entries(&all.value).filter(|(own, _)| *own == name).last();
+                let entry = gate_entries(&all.value).filter(|(gate, _)| *gate == name).last();
                 entry.map_or(Setting::Unset, |(_, value)| Setting::Set(Spanned { value: value.into(), span: all.span }))
             }
             Setting::Unset => given(self.gate_values().key(&facts.key())),

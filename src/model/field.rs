@@ -250,7 +250,7 @@ impl<'a, T: Scalar<'a>> Field<'a, T> {
     where
         T: PartialEq,
     {
-        self.get().filter(|own| own.value == wanted).map(|own| own.span)
+        self.get().filter(|written| written.value == wanted).map(|written| written.span)
     }
 
     pub fn is(self, wanted: T) -> bool

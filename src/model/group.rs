@@ -116,10 +116,16 @@ impl<'a> Group<'a> {
         };
         require(*self.provisioner(), &[]);
         if self.is_self_managed() {
-            let own = self.configuration();
+            let configuration = self.configuration();
             require(
-                *own,
-                &[own.cluster_name(), own.subnets(), own.security_groups(), *own.image(), *own.instance_type()],
+                *configuration,
+                &[
+                    configuration.cluster_name(),
+                    configuration.subnets(),
+                    configuration.security_groups(),
+                    *configuration.image(),
+                    *configuration.instance_type(),
+                ],
             );
         } else if self.provisioner().is_word("eks-managed") {
             require(*self.eks_managed(), &[]);
@@ -150,6 +156,6 @@ impl<'a> Group<'a> {
 impl<'a> Field<'a, &'a str> {
     /// Whether it is this word in any letter case, which is how instance-manager compares.
     pub fn is_word(self, word: &str) -> bool {
-        self.value().is_some_and(|own| own.eq_ignore_ascii_case(word))
+        self.value().is_some_and(|value| value.eq_ignore_ascii_case(word))
     }
 }

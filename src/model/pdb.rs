@@ -46,7 +46,7 @@ impl<'a> Pdb<'a> {
         let namespaces = self.object.id.namespace.as_ref().zip(workload.object.id.namespace.as_ref());
         // Under policy/v1beta1 an empty selector matches nothing.
         let is_inert = self.object.id.version() == "v1beta1" && self.selector().is_empty();
-        namespaces.is_none_or(|(own, theirs)| own == theirs)
+        namespaces.is_none_or(|(of_budget, theirs)| of_budget == theirs)
             && !is_inert
             && self.selector().matches(workload.pod_metadata().labels()) != Some(false)
     }

@@ -28,7 +28,7 @@ impl<'a> Autoscaler<'a> {
     pub fn may_scale(self, workload: Workload<'_>) -> bool {
         let kind: Field<&str> = Place::of(&self.0.root).path("spec.scaleTargetRef.kind");
         let id = &workload.object.id;
-        self.0.id.namespace.as_ref().zip(id.namespace.as_ref()).is_none_or(|(own, theirs)| own == theirs)
+        self.0.id.namespace.as_ref().zip(id.namespace.as_ref()).is_none_or(|(of_scaler, theirs)| of_scaler == theirs)
             && kind.setting().or("Deployment").is_none_or(|kind| kind == id.kind)
     }
 

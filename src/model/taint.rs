@@ -38,9 +38,9 @@ impl Taint<'_> {
 impl Toleration<'_> {
     /// What is unknown may tolerate anything.
     pub fn tolerates(self, taint: Taint<'_>) -> bool {
-        let covers = |own: Field<&str>, theirs: Field<&str>| {
-            let own = own.value().unwrap_or_default();
-            own.is_empty() || theirs.is(own)
+        let covers = |tolerated: Field<&str>, theirs: Field<&str>| {
+            let tolerated = tolerated.value().unwrap_or_default();
+            tolerated.is_empty() || theirs.is(tolerated)
         };
         let compares_values = matches!(self.operator().value(), None | Some("" | "Equal"));
         let value = self.value().value().unwrap_or_default();

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use super::{Place, Report, Terminal, conceal, excerpt};
+use super::{Location, Report, Terminal, conceal, excerpt};
 use crate::base::source::Sources;
 use crate::base::text::{count, list, printable};
 use crate::diagnostic::finding::Finding;
@@ -26,7 +26,7 @@ pub fn write_finding(sources: &Sources, finding: &Finding, terminal: Terminal, o
         labels.partition(|&(span, _)| finding.concealed || conceal::is_line_sensitive(sources, span));
     for (span, label) in concealed {
         let label = label.map(|label| format!(": {}", printable(label)));
-        write!(out, "\n  at {}{}", Place::of(sources, span), label.unwrap_or_default())?;
+        write!(out, "\n  at {}{}", Location::of(sources, span), label.unwrap_or_default())?;
     }
     out.write_all(excerpt::draw(sources, &shown, finding.severity, terminal).as_bytes())?;
     if !finding.scopes.is_empty() {

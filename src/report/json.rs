@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::{Place, Report, Summary};
+use super::{Location, Report, Summary};
 use crate::base::source::Sources;
 use crate::diagnostic::finding::{Finding, Skip};
 use crate::diagnostic::rule::{Severity, Stage};
@@ -26,7 +26,7 @@ pub struct JsonFinding<'a> {
     message: &'a str,
     help: &'a str,
     #[serde(flatten)]
-    place: Place<'a>,
+    place: Location<'a>,
     object: Option<&'a ObjectId>,
     field: Option<&'a str>,
     related: Vec<JsonRelated<'a>>,
@@ -38,7 +38,7 @@ pub struct JsonFinding<'a> {
 #[derive(Serialize)]
 struct JsonRelated<'a> {
     #[serde(flatten)]
-    place: Place<'a>,
+    place: Location<'a>,
     message: &'a str,
 }
 
@@ -51,14 +51,14 @@ impl<'a> JsonFinding<'a> {
             stage: finding.stage,
             message: &finding.message,
             help: finding.help.as_deref().unwrap_or_default(),
-            place: Place::of(sources, finding.span),
+            place: Location::of(sources, finding.span),
             object: finding.object.as_ref(),
             field: finding.field.as_deref(),
             related: related
-                .map(|related| JsonRelated { place: Place::of(sources, related.span), message: &related.message })
+                .map(|related| JsonRelated { place: Location::of(sources, related.span), message: &related.message })
                 .collect(),
             scopes: &finding.scopes,
-            fixable: finding.fix.is_some(),
+            fixable: finding.certain_fix().is_some(),
         }
     }
 }

@@ -69,20 +69,20 @@ pub struct Report<'a> {
 
 /// A span as people and other programs name it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub struct Place<'a> {
+pub struct Location<'a> {
     pub file: &'a str,
     pub line: usize,
     pub column: usize,
 }
 
-impl<'a> Place<'a> {
+impl<'a> Location<'a> {
     pub fn of(sources: &'a Sources, span: Span) -> Self {
         let position = sources.position(span);
         Self { file: &sources.file(span.file).name, line: position.line, column: position.column }
     }
 }
 
-impl std::fmt::Display for Place<'_> {
+impl std::fmt::Display for Location<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}:{}:{}", crate::base::text::printable(self.file), self.line, self.column)
     }
@@ -103,7 +103,7 @@ impl<'a> Report<'a> {
         skips.dedup();
         let count = |severity| findings.iter().filter(|finding| finding.severity == severity).count();
         let (errors, warnings, notes) = (count(Severity::Error), count(Severity::Warning), count(Severity::Note));
-        let fixable = findings.iter().filter(|finding| finding.fix.is_some()).count();
+        let fixable = findings.iter().filter(|finding| finding.certain_fix().is_some()).count();
         let skipped = skips.iter().filter(|skip| !skip.is_placeholder()).count();
         Self {
             sources,
@@ -157,8 +157,8 @@ impl<'a> Report<'a> {
     /// Forges match a report's paths against the repository, wherever the command ran.
     fn path_in_repository(&self, name: &str) -> String {
         let path = normalize(&self.cwd, name);
-        let own = repository_root(&self.cwd).filter(|root| path.starts_with(root));
-        match own.or_else(|| repository_root(&path)).and_then(|root| path.strip_prefix(root).ok()) {
+        let around_cwd = repository_root(&self.cwd).filter(|root| path.starts_with(root));
+        match around_cwd.or_else(|| repository_root(&path)).and_then(|root| path.strip_prefix(root).ok()) {
             Some(inside) if path.exists() && !inside.as_os_str().is_empty() => inside.display().to_string(),
             _ => name.to_owned(),
         }
@@ -178,7 +178,7 @@ impl<'a> Report<'a> {
     fn describe(&self, finding: &Finding) -> String {
         let related = finding.related.iter().map(|related| {
             let place = self.place(related.span);
-            format!("{}: {}", Place { file: &self.path_in_repository(place.file), ..place }, related.message)
+            format!("{}: {}", Location { file: &self.path_in_repository(place.file), ..place }, related.message)
         });
         let scopes =
             (!finding.scopes.is_empty()).then(|| format!("in: {}", crate::base::text::list(&finding.scopes, "and")));
@@ -187,7 +187,7 @@ impl<'a> Report<'a> {
         lines.map(|line| crate::base::text::printable(&line).into_owned()).collect::<Vec<_>>().join("\n")
     }
 
-    fn place(&self, span: Span) -> Place<'a> {
-        Place::of(self.sources, span)
+    fn place(&self, span: Span) -> Location<'a> {
+        Location::of(self.sources, span)
     }
 }

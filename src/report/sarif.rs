@@ -8,6 +8,7 @@ use super::{Report, write_json};
 use crate::base::source::Span;
 use crate::base::text::printable;
 use crate::diagnostic::rule::Rule;
+use crate::edit::{Edit, Fix};
 
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let mut rules: Vec<&Rule> = report.findings.iter().map(|finding| finding.rule).collect();
@@ -18,8 +19,7 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         let related = finding.related.iter().enumerate().map(|(id, related)| {
             json!({"id": id, "physicalLocation": location(report, related.span), "message": message(&printable(&related.message))})
         });
-        json!({
-            "ruleId": finding.rule.id,
+        let mut result = json!({ "ruleId": finding.rule.id,
             "ruleIndex": rules.partition_point(|rule| rule.id < finding.rule.id),
             "level": finding.severity.name(),
             "message": message(&report.describe(finding)),
@@ -27,7 +27,11 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             "relatedLocations": related.collect::<Vec<_>>(),
             "partialFingerprints": {"kubectl-karp/v1": fingerprint},
             "properties": {"stage": finding.stage},
-        })
+        });
+        if let Some(fix) = finding.fix.as_ref().filter(|_| !finding.concealed) {
+            result["fixes"] = json!([describe_fix(report, fix)]);
+        }
+        result
     });
     let skips = report.summed_up_skips().into_iter().map(|skip| {
         let place = json!({"artifactLocation": {"uri": uri(&report.path_in_repository(&skip.file))}, "region": {"startLine": skip.line.unwrap_or(1)}});
@@ -58,6 +62,16 @@ fn describe(rule: &Rule) -> Json {
         "defaultConfiguration": {"level": rule.severity.name()},
         "properties": {"tags": [rule.category()]},
     })
+}
+
+fn describe_fix(report: &Report, fix: &Fix) -> Json {
+    let change = |edit: &Edit| {
+        let place = location(report, edit.span);
+        let text = edit.replacement(&report.sources.file(edit.span.file).text);
+        let replacement = json!({"deletedRegion": place["region"], "insertedContent": {"text": text}});
+        json!({"artifactLocation": place["artifactLocation"], "replacements": [replacement]})
+    };
+    json!({"description": message(&fix.title), "artifactChanges": fix.edits.iter().map(change).collect::<Vec<_>>()})
 }
 
 /// Viewers read `[text](target)` in a message as a link.

@@ -41,7 +41,8 @@ impl<'l, 'a> Candidates<'l, 'a> {
     pub fn new(launch: &'l Launch<'a>, faults: &ValueFaults) -> Self {
         let requirements = &launch.pool.requirements;
         let filters = faults.remaining(&launch.filters, requirements);
-        let is_consistent = || requirements.iter().all(|own| !allowed_on(requirements, own.key).is_unsatisfiable());
+        let is_consistent =
+            || requirements.iter().all(|required| !allowed_on(requirements, required.key).is_unsatisfiable());
         let is_whole = filters.len() == launch.filters.len() && is_consistent();
         let types = if is_whole {
             launch.types.clone()

@@ -3,30 +3,22 @@
 use rustc_hash::FxHashMap;
 
 use crate::diagnostic::finding::{Finding, Related};
-
-/// Each effect, and the rules that cause it when it cites the place of their finding.
-const CAUSES: [(&str, &[&str]); 2] = [
-    ("conditionals/wrong-image", &["instancegroup/arch-annotation"]),
-    (
-        "instancegroup/missing-field",
-        &["conditionals/unbounded-default", "conditionals/unknown-boundary", "conditionals/invalid-default"],
-    ),
-];
+use crate::diagnostic::rule::Nature;
 
 /// A default can hit thousands of groups, so beyond this only one is cited in each file.
 const MOST_RELATED: usize = 8;
 
 pub fn fold(findings: &mut Vec<Finding>) {
-    let causes_of = |finding: &Finding| CAUSES.iter().find(|pair| pair.0 == finding.rule.id).map(|pair| pair.1);
-    let effects: Vec<_> = findings.extract_if(.., |finding| causes_of(finding).is_some()).collect();
+    let effects: Vec<_> =
+        findings.extract_if(.., |finding| matches!(finding.rule.nature, Nature::Suffers(_))).collect();
     if effects.is_empty() {
         return;
     }
     let places: FxHashMap<_, _> =
-        findings.iter().enumerate().map(|(index, finding)| ((finding.rule.id, finding.span), index)).collect();
+        findings.iter().enumerate().map(|(index, finding)| ((finding.rule.nature, finding.span), index)).collect();
     for effect in effects {
-        let cited = |rule: &&str| effect.related.iter().find_map(|related| places.get(&(*rule, related.span)).copied());
-        match causes_of(&effect).into_iter().flatten().find_map(cited) {
+        let Nature::Suffers(harm) = effect.rule.nature else { continue };
+        match effect.related.iter().find_map(|related| places.get(&(Nature::Causes(harm), related.span)).copied()) {
             Some(index) => absorb(&mut findings[index], effect),
             None => findings.push(effect),
         }

@@ -12,7 +12,7 @@ use crate::diagnostic::finding::Findings;
 use crate::diagnostic::rule::Severity;
 use crate::k8s::provider::Provider;
 use crate::model::{Cluster, Pool};
-use crate::simulate::launch::{Launch, Origin, Overlay};
+use crate::simulate::launch::{CatalogSource, Launch, Overlay};
 
 pub fn check(cluster: &Cluster) -> Findings {
     let overlays = Overlay::all(cluster);
@@ -58,7 +58,7 @@ fn check_pool(cluster: &Cluster, pool: &Pool, launch: Option<&Launch>, overlays:
             found.add_all(pool.object, swap::check(cluster, launch));
         }
     }
-    if launch.provider_catalog.origin == Origin::Assumed {
+    if launch.provider_catalog.origin == CatalogSource::Assumed {
         for finding in &mut found.findings {
             finding.severity = Severity::Note;
             finding.help =

@@ -22,6 +22,7 @@ pub mod yaml;
 
 use rayon::prelude::*;
 
+use crate::diagnostic::Dependence;
 use crate::diagnostic::finding::Findings;
 use crate::diagnostic::rule::Rule;
 use crate::model::Cluster;
@@ -48,7 +49,7 @@ static CHECKS: &[fn(&Cluster) -> Findings] = &[
     labels::check,
     requirements::check,
     launch::check,
-    references::check,
+    |cluster| references::check(cluster).depending_on(Dependence::Classes),
     nodepool::check,
     nodeclass::check,
     userdata::check,
@@ -70,20 +71,22 @@ pub fn check(cluster: &Cluster) -> Findings {
 fn check_groups(cluster: &Cluster) -> Findings {
     let manager = Manager::of(cluster);
     let groups = manager.effective_groups();
-    conditionals::check(cluster, &manager, &groups).merge(instancegroup::check(&groups))
+    conditionals::check(cluster, &manager, &groups)
+        .merge(instancegroup::check(&groups))
+        .depending_on(Dependence::Defaults)
 }
 
 /// Several categories judge the workloads and add-ons around the pools, which are worked out once.
 fn check_surroundings(cluster: &Cluster) -> Findings {
     let around = surroundings::Surroundings::of(cluster);
-    let checks = [
-        workloads::check,
+    let checks: [fn(&surroundings::Surroundings) -> Findings; _] = [
+        |around| workloads::check(around).depending_on(Dependence::PoolsAndClasses),
         controller::check,
         disruption::check,
         nodepool::readiness::check,
         nodepool::devices::check,
         nodeclass::check_reach,
-        references::check_managed,
+        |around| references::check_managed(around).depending_on(Dependence::Classes),
     ];
     checks.par_iter().map(|check| check(&around)).reduce(Findings::default, Findings::merge)
 }

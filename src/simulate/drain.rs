@@ -62,8 +62,8 @@ pub fn held_workloads<'a>(cluster: &Cluster<'a>) -> Vec<(Workload<'a>, Blocker)>
         let pods: Option<Vec<_>> = covered.iter().map(|&position| cluster.replicas(workloads[position])).collect();
         let reason = match pods {
             Some(pods) => {
-                let (least, most) = pods.iter().fold((0u64, 0u64), |(least, most), own| {
-                    (least.saturating_add(own.least), most.saturating_add(own.most))
+                let (least, most) = pods.iter().fold((0u64, 0u64), |(least, most), replicas| {
+                    (least.saturating_add(replicas.least), most.saturating_add(replicas.most))
                 });
                 no_eviction(pdb, least, most)
             }

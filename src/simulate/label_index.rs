@@ -38,7 +38,7 @@ impl<'a> LabelIndex<'a> {
             };
         candidates.retain(|&position| {
             let workload = self.workloads[position];
-            namespace.zip(workload.object.id.namespace.as_deref()).is_none_or(|(own, theirs)| own == theirs)
+            namespace.zip(workload.object.id.namespace.as_deref()).is_none_or(|(wanted, theirs)| wanted == theirs)
                 && selector.matches(workload.pod_metadata().labels()) == Some(true)
         });
         candidates

@@ -166,9 +166,12 @@ impl Node {
 
     /// Puts an entry into a map, in place of any with its key. Anything else becomes a map first.
     pub fn insert(&mut self, entry: Entry) {
-        let Value::Map(entries) = &mut self.value else { return self.value = Value::Map(vec![entry]) };
-        match entries.iter_mut().find(|own| own.key == entry.key) {
-            Some(own) => *own = entry,
+        let Value::Map(entries) = &mut self.value else {
+            self.value = Value::Map(vec![entry]);
+            return;
+        };
+        match entries.iter_mut().find(|existing| existing.key == entry.key) {
+            Some(existing) => *existing = entry,
             None => entries.push(entry),
         }
     }

@@ -35,16 +35,16 @@ pub(super) fn misplaced(file: FileId, text: &str, document: Range<usize>) -> Opt
     // kubectl keeps the `---` with a document only where nothing stands before it.
     let has_own_start =
         before.is_some_and(|before| before.is_empty() || before.trim_end_matches(['\r', '\n']).ends_with("---"));
-    let own = text.get(document.clone())?;
-    let mut lines = crate::base::text::lines(own).skip(usize::from(before.is_some()));
+    let body = text.get(document.clone())?;
+    let mut lines = crate::base::text::lines(body).skip(usize::from(before.is_some()));
     match lines.find(|(_, line)| !is_blank(line)) {
-        Some((at, line)) if line.starts_with('%') && holds_nothing(own) => {
+        Some((at, line)) if line.starts_with('%') && holds_nothing(body) => {
             return Some(
                 Problem::syntax("kubectl cannot read a `%` directive", span(document.start + at))
                     .help("delete the line"),
             );
         }
-        Some((at, line)) if line.trim_end() == "..." && !has_own_start && is_blank(&own[..at]) => {
+        Some((at, line)) if line.trim_end() == "..." && !has_own_start && is_blank(&body[..at]) => {
             let problem =
                 Problem::syntax("kubectl cannot read a `...` that ends no document", span(document.start + at));
             return Some(problem.help("delete the line"));

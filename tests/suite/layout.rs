@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 
 /// Each folder may use only those before it.
-const LAYERS: [&str; 14] = [
+const LAYERS: &[&str] = &[
     "base",
     "yaml",
+    "edit",
     "k8s",
     "diagnostic",
     "config",
@@ -18,6 +19,8 @@ const LAYERS: [&str; 14] = [
     "simulate",
     "rules",
     "load",
+    "cluster",
+    "check",
     "report",
     "commands",
     "cli",
@@ -153,4 +156,32 @@ fn a_rule_id_names_its_folder() {
         }
     }
     assert!(declared > 80, "the rules were not found");
+}
+
+/// Each of these lists the providers that its folder has a file for.
+const PROVIDER_TABLES: [&str; 7] = [
+    "k8s::provider",
+    "k8s::kind",
+    "facts::provider",
+    "admission::schema::constraints",
+    "model::class",
+    "simulate::launch::provider",
+    "rules::nodeclass",
+];
+
+/// Azure stands for any further provider. AWS is also the default, and has rules of its own throughout.
+#[test]
+fn a_provider_is_named_only_by_its_files_and_the_tables() {
+    let name = Regex::new(r"(?i:azure)|\baks\b|Aks|AKS").unwrap();
+    let is_its_file = |module: &Module| module.iter().any(|part| name.is_match(part));
+    let naming = modules().into_iter().filter(|(module, code)| !is_its_file(module) && name.is_match(code));
+    let naming: BTreeSet<_> = naming.map(|(module, _)| module.join("::")).collect();
+    assert_eq!(naming, PROVIDER_TABLES.map(String::from).into());
+}
+
+#[test]
+fn only_the_cluster_folder_uses_the_client_and_its_runtime() {
+    let client = Regex::new(r"\b(kube|tokio)::").unwrap();
+    let users = modules().into_iter().filter(|(_, code)| client.is_match(code));
+    assert_eq!(users.map(|(module, _)| module[0].clone()).collect::<BTreeSet<_>>(), ["cluster".to_owned()].into());
 }

@@ -85,14 +85,12 @@ fn each_kind_of_change_reads_well() {
     }
 }
 
-/// Beside a folder of reference material, the pull requests against its fleet of twelve clusters.
+/// Pull requests against a fleet of twelve clusters.
 #[test]
 fn the_reference_fleets_plans_are_as_reviewed() {
-    let Ok(patches) = std::fs::read_dir(checkout("../shared/fleet/changes")) else {
-        return eprintln!("skipped: there is no ../shared/fleet");
-    };
+    let patches = std::fs::read_dir(checkout("testdata/fleet/changes")).unwrap();
     let folder = Folder::new(&[]);
-    folder.shell(&format!("cp -R '{}/.' . && chmod -R u+w .", checkout("../shared/fleet/repo").display()));
+    folder.shell(&format!("cp -R '{}/.' . && chmod -R u+w .", checkout("testdata/fleet/repo").display()));
     folder.commit();
     folder.shell("git remote add origin https://git.example.invalid/platform/fleet.git");
     for patch in patches.map(|entry| entry.unwrap().path()) {

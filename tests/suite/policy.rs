@@ -77,6 +77,29 @@ fn files_of_format_version_1_still_open() {
 }
 
 #[test]
+fn the_config_baseline_and_catalog_of_release_383c8d0_still_hold() {
+    let stored = checkout("testdata/compat/383c8d0");
+    let folder = Folder::new(&[("empty.json", r#"{"version": 1, "findings": []}"#)]);
+    assert_eq!(folder.faults(&[stored.to_str().unwrap()]), [""; 0]);
+    let unhidden = folder.faults(&[stored.to_str().unwrap(), "--baseline", "empty.json"]);
+    let unhidden: Vec<_> = unhidden.iter().map(|fault| fault.split_once(' ').unwrap().1).collect();
+    assert_eq!(
+        unhidden,
+        ["error schema/invalid-value", "error nodepool/unknown-limit", "error requirements/no-instance-type"]
+    );
+}
+
+#[test]
+fn sarif_offers_what_was_meant_and_fix_leaves_it() {
+    let manifest = example::manifest("# NodePool spec\nlimits: {'cpus': 100}");
+    let folder = Folder::new(&[("nodes.yaml", &manifest)]);
+    let sarif = folder.run(&["lint", "--fix", "--select", "nodepool/unknown-limit", "-o", "sarif"]).json();
+    let fix = &sarif["runs"][0]["results"][0]["fixes"][0];
+    assert_eq!(fix["artifactChanges"][0]["replacements"][0]["insertedContent"]["text"], "'cpu'");
+    assert_eq!(folder.read("nodes.yaml"), manifest);
+}
+
+#[test]
 fn fixes_keep_everything_else_and_settle_in_one_run() {
     let text = |kind: &str, key: &str, operator: &str, value: &str| {
         let requirements =

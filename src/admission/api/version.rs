@@ -5,7 +5,8 @@ use crate::admission::subject::History;
 use crate::base::text;
 use crate::diagnostic::finding::Finding;
 use crate::diagnostic::rule::{Severity, Stage, rules};
-use crate::facts::schema::{Publisher, Section};
+use crate::facts::bundle::Publisher;
+use crate::facts::schema::Section;
 use crate::k8s::object::{Kind, Object};
 use crate::k8s::provider::{Provider, Release};
 
@@ -52,7 +53,7 @@ fn publisher(kind: Kind, provider: Provider) -> Option<Publisher> {
         _ if kind == Kind::InstanceGroup => Some(Publisher::InstanceManager),
         Some(provider) => Publisher::of(provider),
         // KWOK's copies of the core CRDs have no provider's additions.
-        None if kind.provisions_nodes() => Publisher::of(provider).or(Some(Publisher::Kwok)),
+        None if kind.provisions_nodes() => Publisher::of(provider).or(Some(Publisher::KWOK)),
         None => None,
     }
 }
@@ -70,20 +71,22 @@ fn serving(publisher: Publisher, object: &Object, pinned: Option<Release>) -> Op
 /// `Ok(None)` when no schema of the kind is bundled.
 pub fn choose(object: &Object, provider: Provider, pinned: Option<Release>) -> Result<Option<Choice>, Box<Finding>> {
     let Some(publisher) = publisher(object.kind, provider) else { return Ok(None) };
-    let own = serving(publisher, object, pinned).map(|history| Choice { history, core_only: false });
-    if object.id.group() != "karpenter.sh" || publisher == Publisher::Aws {
-        return own.map(Some).ok_or_else(|| not_served(object, publisher, pinned).into());
+    let of_provider = serving(publisher, object, pinned).map(|history| Choice { history, core_only: false });
+    if object.id.group() != "karpenter.sh" || publisher == Publisher::AWS {
+        return of_provider.map(Some).ok_or_else(|| not_served(object, publisher, pinned).into());
     }
     // The AWS provider's releases follow core's, and all of them are bundled.
-    let core = |pinned| serving(Publisher::Aws, object, pinned).map(|history| Choice { history, core_only: true });
+    let core = |pinned| serving(Publisher::AWS, object, pinned).map(|history| Choice { history, core_only: true });
     let choice = match pinned {
-        Some(release) if publisher.table().releases.contains(&release) || release > publisher.table().newest() => own,
-        Some(_) if publisher == Publisher::Kwok => core(pinned),
-        Some(release) if publisher.table().releases.first().is_some_and(|&first| first < release) => own,
-        _ => own.or_else(|| core(None)),
+        Some(release) if publisher.table().releases.contains(&release) || release > publisher.table().newest() => {
+            of_provider
+        }
+        Some(_) if publisher == Publisher::KWOK => core(pinned),
+        Some(release) if publisher.table().releases.first().is_some_and(|&first| first < release) => of_provider,
+        _ => of_provider.or_else(|| core(None)),
     };
     choice.map(Some).ok_or_else(|| {
-        not_served(object, if publisher == Publisher::Kwok { Publisher::Aws } else { publisher }, pinned).into()
+        not_served(object, if publisher == Publisher::KWOK { Publisher::AWS } else { publisher }, pinned).into()
     })
 }
 

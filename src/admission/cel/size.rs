@@ -94,11 +94,11 @@ impl Size {
 
     /// The size of the largest collection, or of the longest string if the rule splits them.
     pub fn widest(&self, node: &Node) -> u64 {
-        let own = match node.as_str() {
+        let width = match node.as_str() {
             Some(text) if self.splits => text.len(),
             _ => node.children().count(),
         };
-        node.children().map(|child| self.widest(child)).fold(own as u64, u64::max)
+        node.children().map(|child| self.widest(child)).fold(width as u64, u64::max)
     }
 }
 

@@ -218,6 +218,9 @@ fn measure(value: &Value) -> (u64, u64) {
         Value::Map(map) => map.map.values().collect(),
         _ => return (0, 1),
     };
-    let own = children.len() as u64;
-    children.into_iter().map(measure).fold((own, own), |all, child| (all.0.max(child.0), all.1.saturating_add(child.1)))
+    let count = children.len() as u64;
+    children
+        .into_iter()
+        .map(measure)
+        .fold((count, count), |all, child| (all.0.max(child.0), all.1.saturating_add(child.1)))
 }

@@ -53,7 +53,7 @@ pub(super) struct Declared<'d> {
 
 impl Declared<'_> {
     fn variable(&self, name: &str) -> Option<&Expression> {
-        self.variables.iter().find(|(own, _)| own == name).map(|(_, variable)| variable)
+        self.variables.iter().find(|(declared, _)| declared == name).map(|(_, variable)| variable)
     }
 
     fn check_result(&self, gives: Option<Gives>) -> Result<(), String> {
@@ -153,7 +153,7 @@ impl Names<'_> {
         }
         let outer = self.bound.len();
         let loop_variables = match &tree.expr {
-            Expr::Comprehension(own) => vec![own.iter_var.clone(), own.accu_var.clone()],
+            Expr::Comprehension(comprehension) => vec![comprehension.iter_var.clone(), comprehension.accu_var.clone()],
             _ => Vec::new(),
         };
         for child in children(tree) {

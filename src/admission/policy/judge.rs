@@ -87,7 +87,7 @@ impl<'j> Judge<'j> {
 
         let is_there = |object: &&Object| {
             object.id.kind == kind.value
-                && namespace.zip(object.id.namespace.as_deref()).is_none_or(|(wanted, own)| wanted == own)
+                && namespace.zip(object.id.namespace.as_deref()).is_none_or(|(wanted, actual)| wanted == actual)
         };
         let is_meant = |object: &&Object| match name {
             Some(name) => object.id.name == name.value,
@@ -222,7 +222,8 @@ impl<'j> Judge<'j> {
 /// As on the server, a message expression that fails or gives no single line falls back to the message.
 fn message(validation: &Validation, evaluator: &Evaluator) -> String {
     const LONGEST: usize = 5 << 10;
-    if let Some(Ok(CelValue::String(text))) = validation.message_expression.as_ref().map(|own| evaluator.evaluate(own))
+    if let Some(Ok(CelValue::String(text))) =
+        validation.message_expression.as_ref().map(|expression| evaluator.evaluate(expression))
         && !text.trim().is_empty()
         && !text.trim().contains('\n')
         && text.len() <= LONGEST

@@ -2,7 +2,7 @@
 
 use super::Request;
 use crate::k8s::object::{Kind, Object, PROVISIONING_KINDS};
-use crate::k8s::requirement::{Operator, ValueSet};
+use crate::k8s::selector::{self, Label};
 use crate::yaml::Node;
 
 /// The name of a kind in a URL, and in a rule.
@@ -70,34 +70,17 @@ pub(super) fn matches(criteria: Option<&Node>, request: Request, namespace: Opti
         return by_labels;
     }
     let of_namespace = |key: &str| match key {
-        "kubernetes.io/metadata.name" => subject.id.namespace.as_deref().map(Some),
-        _ => label(namespace?, key),
+        "kubernetes.io/metadata.name" => subject.id.namespace.clone().map_or(Label::Unknown, Label::Is),
+        _ => namespace.map_or(Label::Unknown, |namespace| label(namespace, key)),
     };
     Some(selects(criteria.get("namespaceSelector"), of_namespace)? && by_labels?)
 }
 
-/// The label's value, or `Some(None)` where the object surely lacks it.
-pub(super) fn label<'o>(object: &'o Object, key: &str) -> Option<Option<&'o str>> {
-    match object.root.at("metadata.labels").and_then(|labels| labels.get(key)) {
-        Some(value) if value.is_unknown() => None,
-        value => Some(value.and_then(Node::as_str)),
-    }
+pub(super) fn label(object: &Object, key: &str) -> Label {
+    Label::among(object.root.at("metadata.labels"), key)
 }
 
-/// A selector that is absent or empty picks everything.
-pub(super) fn selects<'o>(selector: Option<&Node>, label: impl Fn(&str) -> Option<Option<&'o str>>) -> Option<bool> {
-    let Some(selector) = selector else { return Some(true) };
-    let exact = selector.get("matchLabels").into_iter().flat_map(Node::entries);
-    let exact = exact.map(|entry| Some(label(&entry.key)? == entry.value.as_str()));
-    let expressions = selector.items_at("matchExpressions").iter().map(|term| {
-        let values = term.items_at("values").iter().filter_map(Node::as_str);
-        let allowed = ValueSet::new(Operator::parse(term.str_at("operator")?.value)?, values);
-        Some(allowed.allows(label(term.str_at("key")?.value)?))
-    });
-    let verdicts: Vec<_> = exact.chain(expressions).collect();
-    if verdicts.contains(&Some(false)) {
-        Some(false)
-    } else {
-        verdicts.into_iter().all(|verdict| verdict.is_some()).then_some(true)
-    }
+/// A selector that is absent picks everything.
+pub(super) fn selects(selector: Option<&Node>, label: impl Fn(&str) -> Label) -> Option<bool> {
+    selector.map_or(Some(true), |selector| selector::selects(selector, label))
 }

@@ -65,20 +65,22 @@ pub(super) fn mend(tree: &mut IdedExpr) {
         Expr::Call(CallExpr { func_name: name.into(), target: target.map(Box::new), args })
     };
     match &mut tree.expr {
-        Expr::Call(own) if own.func_name == operators::OPT_SELECT => own.func_name = operators::OPT_INDEX.into(),
+        Expr::Call(call) if call.func_name == operators::OPT_SELECT => call.func_name = operators::OPT_INDEX.into(),
         // The parser makes `exists` and `all` loops that join their items with `||` and `&&`.
-        Expr::Comprehension(own) => {
-            if let Expr::Call(step) = &mut own.loop_step.expr
+        Expr::Comprehension(comprehension) => {
+            if let Expr::Call(step) = &mut comprehension.loop_step.expr
                 && [operators::LOGICAL_OR, operators::LOGICAL_AND].contains(&step.func_name.as_str())
                 && let Some(predicate) = step.args.pop()
             {
-                let name = IdedExpr { id, expr: Expr::Ident(own.iter_var.clone()) };
-                let [unsettled, range] = [&mut own.accu_init, &mut own.iter_range].map(std::mem::take);
+                let name = IdedExpr { id, expr: Expr::Ident(comprehension.iter_var.clone()) };
+                let [unsettled, range] =
+                    [&mut comprehension.accu_init, &mut comprehension.iter_range].map(std::mem::take);
                 tree.expr = call(QUANTIFY, None, vec![unsettled, range, name, predicate]);
             }
         }
         Expr::Select(select) => {
-            let is_optional = matches!(&select.operand.expr, Expr::Call(own) if own.func_name == operators::OPT_INDEX);
+            let is_optional =
+                matches!(&select.operand.expr, Expr::Call(call) if call.func_name == operators::OPT_INDEX);
             if let Expr::Ident(root) = &select.operand.expr
                 && (root == "variables" || root == "request" && select.field == "userInfo")
                 && !select.test

@@ -88,8 +88,10 @@ pub(super) fn misspelt_resources(policy: &Object) -> Vec<Finding> {
     let rules = policy.root.items_at("spec.matchConstraints.resourceRules");
     let mut found = Vec::new();
     for listed in rules.iter().flat_map(|rule| rule.items_at("resources")) {
-        let Some(written) = listed.as_str().filter(|written| !ours.iter().any(|own| own == written)) else { continue };
-        let Some(meant) = ours.iter().find(|own| **own == resource(written) || own.eq_ignore_ascii_case(written))
+        let Some(written) = listed.as_str().filter(|written| !ours.iter().any(|known| known == written)) else {
+            continue;
+        };
+        let Some(meant) = ours.iter().find(|known| **known == resource(written) || known.eq_ignore_ascii_case(written))
         else {
             continue;
         };

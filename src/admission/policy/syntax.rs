@@ -20,8 +20,14 @@ pub(super) fn parse(source: &str) -> Result<IdedExpr, String> {
 pub(super) fn children(tree: &mut IdedExpr) -> Vec<&mut IdedExpr> {
     match &mut tree.expr {
         Expr::Call(call) => call.target.as_deref_mut().into_iter().chain(&mut call.args).collect(),
-        Expr::Comprehension(own) => {
-            vec![&mut own.iter_range, &mut own.accu_init, &mut own.loop_cond, &mut own.loop_step, &mut own.result]
+        Expr::Comprehension(comprehension) => {
+            vec![
+                &mut comprehension.iter_range,
+                &mut comprehension.accu_init,
+                &mut comprehension.loop_cond,
+                &mut comprehension.loop_step,
+                &mut comprehension.result,
+            ]
         }
         Expr::List(list) => list.elements.iter_mut().collect(),
         Expr::Map(map) => {

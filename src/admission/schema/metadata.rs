@@ -58,8 +58,8 @@ pub fn complete(root: &mut Field) {
     ]
     .concat();
     for (name, field) in &mut metadata.properties {
-        if let Some((_, own)) = declared.iter().find(|(other, _)| other == name) {
-            *field = own.clone();
+        if let Some((_, declaration)) = declared.iter().find(|(other, _)| other == name) {
+            *field = declaration.clone();
         }
     }
     root.properties.retain(|(name, _)| name != "metadata");

@@ -15,7 +15,7 @@ rules! {
     /// kubectl refuses the object, and tools that do not validate strictly drop the field without a word. The
     /// finding gives the nearest name, the right place, or the release that added or removed the field. It is a
     /// warning when the release is newer than the bundled ones, or is not pinned and an older one has the field.
-    UNKNOWN_FIELD = "schema/unknown-field", Error, Apply,
+    UNKNOWN_FIELD = "schema/unknown-field", Error, Apply, nature: UnknownField,
     bad: "
         # NodePool spec
         disruption: {consolidateAfter: 1m, consolidationPolcy: WhenEmpty}",

@@ -7,10 +7,10 @@ use super::side::DiffSide;
 use super::{Action, Nodes, Plan, Sides, identity, is_compared};
 use crate::base::secrets::Concealer;
 use crate::base::text;
+use crate::cluster::{Session, Sessions, Stored};
 use crate::diagnostic::SkipKind;
 use crate::k8s::object::{Kind, Object};
 use crate::k8s::provider::Target;
-use crate::load::live::{Session, Sessions, Stored};
 use crate::load::project::Project;
 use crate::model::{Claim, ClassRef};
 use crate::simulate::drain;
@@ -23,10 +23,10 @@ pub fn against_clusters(sessions: &Sessions, project: &Project, prune: bool) -> 
     plan.add_refusals(project, |_| true);
     let sides = DiffSide::each(project);
     for (declared, session) in &sessions.0 {
-        let own: Vec<_> =
+        let served: Vec<_> =
             sides.iter().filter(|side| declared.is_none() || side.declared == *declared).cloned().collect();
-        if !own.is_empty() {
-            compare(session, project, own, prune, &mut plan)?;
+        if !served.is_empty() {
+            compare(session, project, served, prune, &mut plan)?;
         }
     }
     Ok(plan)
@@ -231,14 +231,14 @@ fn keep_foreign_metadata(manifest: &mut Object, live: &Object, was_applied: impl
             metadata.retain(|entry| entry.key != map);
             metadata.push(Entry::new(map, *span, Node::new(Value::Map(Vec::new()), *span)));
         }
-        let own = metadata.iter_mut().find(|entry| entry.key == map).map(|entry| &mut entry.value.value);
-        let Some(Value::Map(own)) = own else { continue };
+        let applied = metadata.iter_mut().find(|entry| entry.key == map).map(|entry| &mut entry.value.value);
+        let Some(Value::Map(applied)) = applied else { continue };
         let theirs =
             live.root.get("metadata").and_then(|metadata| metadata.get(map)).into_iter().flat_map(Node::entries);
         let foreign: Vec<_> = theirs
-            .filter(|entry| !was_applied(map, &entry.key) && own.iter().all(|own| own.key != entry.key))
+            .filter(|entry| !was_applied(map, &entry.key) && applied.iter().all(|applied| applied.key != entry.key))
             .cloned()
             .collect();
-        own.extend(foreign);
+        applied.extend(foreign);
     }
 }

@@ -84,8 +84,9 @@ pub(super) fn stranded<'a>(
     after: Option<&Scheduler<'a>>,
 ) -> Option<Finding> {
     let pod = before.pod(object)?;
-    let successor = after
-        .and_then(|after| Some((after, after.templates.iter().find(|own| own.pool.object.id.name == pool.id.name)?)));
+    let successor = after.and_then(|after| {
+        Some((after, after.templates.iter().find(|template| template.pool.object.id.name == pool.id.name)?))
+    });
     let fate = match successor.map(|(after, template)| after.refusal(template, &pod)) {
         None => "is deleted".to_owned(),
         Some(None) => "now can launch no instance type".to_owned(),

@@ -15,32 +15,32 @@ pub(super) fn apply(sides: &Sides, changes: &mut Vec<Change>, out: &mut Findings
     let (old, new) = (Manager::of(sides.old), Manager::of(sides.new));
     let before = old.effective_groups();
     let before: FxHashMap<_, _> = before.iter().map(|group| (identity(&group.object.id), group)).collect();
-    let own: FxHashMap<_, _> =
+    let edited: FxHashMap<_, _> =
         changes.iter().enumerate().map(|(position, change)| (change.key.clone(), position)).collect();
     let mut by_defaults = Replaces::None;
     for group in &new.effective_groups() {
         let key = identity(&group.object.id);
         let Some(was) = before.get(&key) else { continue };
-        let own = own.get(&key).copied();
+        let edited = edited.get(&key).copied();
         let is_in_doubt = [was.governance, group.governance].iter().any(|side| matches!(side, Governance::InDoubt));
         if is_in_doubt || sides.are_defaults_unread {
             let reason = "the defaults cannot be worked out, so this is the group's own spec".to_owned();
-            if let Some(own) = own {
-                changes[own].add_reason(Replaces::Unknown, reason);
+            if let Some(edited) = edited {
+                changes[edited].add_reason(Replaces::Unknown, reason);
             }
             by_defaults = by_defaults.max(Replaces::Unknown);
             continue;
         }
         let fields = fields::compare(&was.root, &group.root, sides.placeholder).changes;
         if fields.is_empty() {
-            if let Some(own) = own {
-                changes[own]
+            if let Some(edited) = edited {
+                changes[edited]
                     .add_reason(Replaces::None, "the defaults override this, so the effective spec stays".into());
             }
             continue;
         }
         falls_back(was, group, out);
-        let position = own.unwrap_or_else(|| {
+        let position = edited.unwrap_or_else(|| {
             changes.push(Change::new(group.object, Action::Update, sides.scope));
             changes.len() - 1
         });
@@ -53,7 +53,7 @@ pub(super) fn apply(sides: &Sides, changes: &mut Vec<Change>, out: &mut Findings
         if change.replaces != Replaces::None {
             change.reasons.push(format!("the effective spec changes in {}", text::list(decisive, "and")));
         }
-        if own.is_none() {
+        if edited.is_none() {
             change.reasons.push("the group itself is unchanged; this comes from the instance-manager defaults".into());
             by_defaults = by_defaults.max(change.replaces.min(Replaces::Some));
         }

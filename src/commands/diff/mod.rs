@@ -16,16 +16,16 @@ pub use findings::RULES;
 pub use report::Format;
 use rustc_hash::FxHashMap;
 
-use super::lint;
 use crate::admission::policy::Policies;
 use crate::admission::refused_changes;
 use crate::base::secrets::Concealer;
 use crate::base::text;
+use crate::check;
+use crate::cluster::{Connection, Session, Sessions};
 use crate::diagnostic::SkipKind;
 use crate::diagnostic::finding::Findings;
 use crate::diagnostic::rule::Severity;
 use crate::k8s::object::{Kind, Object, ObjectId};
-use crate::load::live::{Connection, Session, Sessions};
 use crate::load::project::Project;
 use crate::load::{Request, revision};
 use crate::model::{Claim, Cluster};
@@ -80,7 +80,7 @@ pub fn run(request: Request, against: &Against) -> anyhow::Result<(Project, Plan
     let request = Request { all_workloads: true, ..request };
     let (project, mut plan) = match against {
         Against::Revision(reference) => {
-            let (base, project) = revision::both_sides(&request, reference, &lint::rule_names())?;
+            let (base, project) = revision::both_sides(&request, reference, &check::rule_names())?;
             let plan = against_git::against_git(&base, &project, reference);
             (project, plan)
         }
@@ -91,7 +91,7 @@ pub fn run(request: Request, against: &Against) -> anyhow::Result<(Project, Plan
             (project, plan)
         }
     };
-    plan.findings.findings = lint::merge_occurrences(plan.findings.findings);
+    plan.findings.findings = check::merge_occurrences(plan.findings.findings);
     Ok((project, plan))
 }
 

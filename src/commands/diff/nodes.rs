@@ -72,13 +72,14 @@ pub(super) fn apply(sides: &Sides, changes: &mut Vec<Change>) {
 
     for old in &sides.old.pools {
         let (key, own_claims) = (identity(&old.object.id), claims_of(old));
-        let own = positions.get(&key).copied();
+        let edited = positions.get(&key).copied();
         let Some(new) = new_pools.get(&key) else {
-            if let Some(change) = own.map(|own| &mut changes[own]) {
+            if let Some(change) = edited.map(|edited| &mut changes[edited]) {
                 let replaces = if matches!(sides.nodes, Nodes::Unreadable) { Replaces::Unknown } else { Replaces::All };
                 change
                     .add_reason(replaces, "deleting a pool deletes its nodes at once, whatever its budgets say".into());
-                (change.node_claims, change.nodes) = (names(own_claims), is_listed.then_some(own_claims.len()));
+                change.node_claims = names(own_claims);
+                change.nodes = is_listed.then_some(own_claims.len());
             }
             continue;
         };
@@ -88,12 +89,12 @@ pub(super) fn apply(sides: &Sides, changes: &mut Vec<Change>) {
             .zip(sides.new.class_of(new))
             .filter(|(old, new)| old.object.id.name == new.object.id.name);
         let class = classes.and_then(|(old, new)| Some((old, new, *positions.get(&identity(&new.object.id))?)));
-        if own.is_none() && class.is_none() {
+        if edited.is_none() && class.is_none() {
             continue;
         }
         let revision = |cluster, pool| Revision { pool, launch: Launch::of(cluster, pool) };
         let (before, after) = (revision(sides.old, old), revision(sides.new, *new));
-        let of_pool = own.map(|own| drift::of_pool(&before, &after, &changes[own].fields)).unwrap_or_default();
+        let of_pool = edited.map(|edited| drift::of_pool(&before, &after, &changes[edited].fields)).unwrap_or_default();
         let mut of_class = Vec::new();
         if let Some((old, new, position)) = class {
             let status = sides.statuses.get(&changes[position].key).unwrap_or(&Json::Null);
@@ -107,10 +108,10 @@ pub(super) fn apply(sides: &Sides, changes: &mut Vec<Change>) {
         }
         let Outcome { replaces, drifted, reasons } =
             outcome(&Vec::from_iter(of_pool.iter().chain(&of_class)), sides.nodes, own_claims);
-        if own.is_none() && replaces == Replaces::None {
+        if edited.is_none() && replaces == Replaces::None {
             continue;
         }
-        let position = own.unwrap_or_else(|| {
+        let position = edited.unwrap_or_else(|| {
             changes.push(Change::new(new.object, Action::Update, sides.scope));
             changes.len() - 1
         });
@@ -123,12 +124,16 @@ pub(super) fn apply(sides: &Sides, changes: &mut Vec<Change>) {
         if change.fields.iter().any(|field| field.keys().any(|key| key == "budgets")) {
             let [was, is] = [old, *new].map(|pool| pace::describe(pool, listed, now));
             if was != is {
-                (change.pace_before, change.pace) = (was, is);
+                change.pace_before = was;
+                change.pace = is;
             }
         }
         change.names_unseen_class = names_unseen_class(sides, old, new);
-        (change.replaces, change.reasons, change.node_claims) = (replaces, reasons, names(&drifted));
-        (change.nodes, change.instance_types) = (is_listed.then_some(own_claims.len()), type_change(&before, &after));
+        change.replaces = replaces;
+        change.reasons = reasons;
+        change.node_claims = names(&drifted);
+        change.nodes = is_listed.then_some(own_claims.len());
+        change.instance_types = type_change(&before, &after);
     }
 
     sum_up_classes(by_class, changes);
@@ -171,7 +176,8 @@ fn judge_classes_alone(sides: &Sides, positions: &FxHashMap<Identity, usize>, ch
             };
             let causes = drift::of_class(class, new, &change.fields, &Json::Null);
             let Outcome { replaces, reasons, .. } = outcome(&Vec::from_iter(&causes), sides.nodes, &[]);
-            (change.replaces, change.reasons) = (replaces, reasons);
+            change.replaces = replaces;
+            change.reasons = reasons;
         }
     }
 }

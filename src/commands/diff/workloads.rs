@@ -20,13 +20,13 @@ pub(super) struct Move {
     pub name: Text,
     pub namespace: Option<Text>,
     pub scope: String,
-    pub from: Option<Place>,
-    pub to: Option<Place>,
+    pub from: Option<Landing>,
+    pub to: Option<Landing>,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Place {
+pub(super) struct Landing {
     pub node_pool: Text,
     pub instance_type: Option<Text>,
 }
@@ -66,11 +66,11 @@ impl<'a> Packed<'a> {
         self.forecast.pools[position].pool.object
     }
 
-    fn place(&self, id: &'a ObjectId) -> Option<Place> {
+    fn place(&self, id: &'a ObjectId) -> Option<Landing> {
         let home = self.placement(id)?.home?;
-        Some(Place {
+        Some(Landing {
             node_pool: self.pool(home.pool).id.name.clone(),
-            instance_type: home.instance.map(|own| own.name().into()),
+            instance_type: home.instance.map(|instance| instance.name().into()),
         })
     }
 }
@@ -153,7 +153,11 @@ fn add_blockers<'a>(sides: &Sides<'a>, old: &Scheduler<'a>, [before, after]: [&P
             // A DaemonSet is on every pool that lets it in.
             None => {
                 let Some(pod) = old.pod(workload.object) else { continue };
-                old.templates.iter().filter(|own| own.choice(&pod).is_some()).map(|own| own.pool.object).collect()
+                old.templates
+                    .iter()
+                    .filter(|template| template.choice(&pod).is_some())
+                    .map(|template| template.pool.object)
+                    .collect()
             }
         };
         for name in pools.into_iter().map(|pool| &pool.id.name) {

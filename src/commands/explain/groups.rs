@@ -17,6 +17,8 @@ pub struct GroupView {
     namespace: Option<String>,
     /// Whether the ConfigMap's defaults are in `spec`, or why not.
     defaults: &'static str,
+    #[serde(skip)]
+    is_managed: bool,
     conditionals: Vec<ConditionalView>,
     spec: Json,
     fields: Vec<FieldView>,
@@ -31,30 +33,32 @@ struct ConditionalView {
     number: usize,
     certain: bool,
     #[serde(flatten)]
-    place: Place,
+    place: FileLine,
 }
 
 #[derive(Serialize)]
 struct FieldView {
     path: String,
     #[serde(flatten)]
-    origin: Origin,
-    overrode: Vec<Origin>,
+    origin: ValueView,
+    overrode: Vec<ValueView>,
 }
 
 #[derive(Serialize)]
-struct Origin {
+struct ValueView {
     value: Json,
     /// `group`, `defaults`, `conditional N`, or `restricted` for a field that is cleared.
     source: String,
+    #[serde(skip)]
+    is_from_group: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     unknown: bool,
     #[serde(flatten)]
-    place: Place,
+    place: FileLine,
 }
 
 #[derive(Serialize)]
-struct Place {
+struct FileLine {
     file: String,
     line: usize,
 }
@@ -82,12 +86,13 @@ pub fn view(sources: &Sources, group: &Effective, concealer: &Concealer) -> Grou
             Governance::NoConfig => "not applied: the instance-manager ConfigMap is not among the inputs",
             Governance::InDoubt => "not applied: the ConfigMap is broken, templated or one of several",
         },
+        is_managed: matches!(group.governance, Governance::Managed(_)),
         conditionals: group
             .matching()
             .map(|(index, conditional, matched)| ConditionalView {
                 number: index + 1,
                 certain: matched == Match::Yes,
-                place: Place::of(sources, conditional.span),
+                place: FileLine::of(sources, conditional.span),
             })
             .collect(),
         spec,
@@ -113,29 +118,35 @@ fn gather(sources: &Sources, value: &Sourced, path: &str, fields: &mut Vec<Field
         }
         Content::Null if value.overrode.is_empty() => {}
         _ => {
-            let overrode = value.overrode.iter().map(|lost| Origin::of(sources, lost)).collect();
-            fields.push(FieldView { path: path.to_owned(), origin: Origin::of(sources, value), overrode });
+            let overrode = value.overrode.iter().map(|lost| ValueView::of(sources, lost)).collect();
+            fields.push(FieldView { path: path.to_owned(), origin: ValueView::of(sources, value), overrode });
         }
     }
 }
 
-impl Place {
+impl FileLine {
     fn of(sources: &Sources, span: Span) -> Self {
         Self { file: sources.file(span.file).name.clone(), line: sources.position(span).line }
     }
 }
 
-impl Origin {
+impl ValueView {
     fn of(sources: &Sources, value: &Sourced) -> Self {
+        let is_from_group = value.source == Source::Group || value.source == Source::Boundary && !value.is_null();
         let source = match value.source {
-            Source::Group => "group".into(),
             Source::Defaults => "defaults".into(),
             Source::Conditional(_) => value.source.to_string(),
-            Source::Boundary if value.is_null() => "restricted".into(),
-            Source::Boundary => "group".into(),
+            _ if is_from_group => "group".into(),
+            _ => "restricted".into(),
         };
         let unknown = matches!(value.content, Content::Unknown(_));
-        Self { value: value.to_node().to_json(), source, unknown, place: Place::of(sources, value.span) }
+        Self {
+            value: value.to_node().to_json(),
+            source,
+            is_from_group,
+            unknown,
+            place: FileLine::of(sources, value.span),
+        }
     }
 
     fn shown(&self) -> String {
@@ -160,7 +171,7 @@ impl GroupView {
             .iter()
             .map(|entry| format!("{}{}", entry.number, if entry.certain { "" } else { " (perhaps)" }));
         let summary = match text::list(matched, "and") {
-            _ if self.defaults != "applied" => self.defaults.to_owned(),
+            _ if !self.is_managed => self.defaults.to_owned(),
             none if none.is_empty() => "applied; no conditional matches".to_owned(),
             numbers => format!("applied; matching conditionals: {numbers}"),
         };
@@ -174,7 +185,7 @@ impl GroupView {
             if std::mem::replace(&mut section, parent) != parent {
                 lines.push((parent.trim_end_matches('.').to_owned(), String::new()));
             }
-            let is_plain = field.origin.source == "group" && field.overrode.is_empty();
+            let is_plain = field.origin.is_from_group && field.overrode.is_empty();
             let from = if is_plain { String::new() } else { format!("from {}", field.origin.cited()) };
             lines.push((format!("  {name}: {}", field.origin.shown()), from));
             lines.extend(

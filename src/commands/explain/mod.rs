@@ -17,11 +17,11 @@ use serde_json::Value as Json;
 use crate::base::secrets::Concealer;
 use crate::base::source::{Sources, read_text};
 use crate::base::{suggest, text};
+use crate::cluster::{Connection, Session};
 use crate::diagnostic::SkipKind;
 use crate::diagnostic::finding::Skip;
 use crate::k8s::object::{Kind, Object};
 use crate::load::Request;
-use crate::load::live::{Connection, Session};
 use crate::load::project::Project;
 use crate::model::{Certainty, Cluster};
 use crate::report::write_json;
@@ -67,7 +67,8 @@ pub fn run(options: Options) -> anyhow::Result<Explanation> {
         explanation.add_clusters(connection, &request)?;
     } else {
         let project = Project::load(&request)?;
-        (explanation.concealer, explanation.warning) = (Concealer::of([&project.sources]), super::faults_in(&project));
+        explanation.concealer = Concealer::of([&project.sources]);
+        explanation.warning = super::faults_in(&project);
         for admitted in &project.scopes {
             explanation.add(&project.cluster(admitted), &admitted.scope.name, None);
         }
@@ -208,16 +209,16 @@ impl Explanation {
             homed[home.pool] += 1;
         }
         let mut wanted: Vec<_> =
-            forecast.pools.iter().zip(homed).filter(|(own, _)| is_wanted(own.pool.object)).collect();
-        wanted.sort_by_key(|(own, _)| cluster.pools.element_offset(own.pool));
-        self.node_pools.par_extend(wanted.into_par_iter().map(|(own, workloads)| {
+            forecast.pools.iter().zip(homed).filter(|(packed, _)| is_wanted(packed.pool.object)).collect();
+        wanted.sort_by_key(|(packed, _)| cluster.pools.element_offset(packed.pool));
+        self.node_pools.par_extend(wanted.into_par_iter().map(|(packed, workloads)| {
             // The pods that wait say nothing of what a live pool needs in all.
-            let forecast = if usage.is_none() { own.figures } else { None };
+            let forecast = if usage.is_none() { packed.figures } else { None };
             Scoped::new(
                 cluster,
                 scope,
-                own.pool.object,
-                pools::PoolView { forecast, workloads, ..pools::view(cluster, own.pool) },
+                packed.pool.object,
+                pools::PoolView { forecast, workloads, ..pools::view(cluster, packed.pool) },
             )
         }));
         let viewer = workloads::Viewer { scheduler: &scheduler, usage, is_brief: selection.is_none() };

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Simulated;
+use crate::edit::Block;
 use crate::facts::catalog::{TypeSet, header};
 use crate::facts::provider::is_well_known;
 use crate::k8s::provider::{Provider, Target};
@@ -65,9 +66,7 @@ pub(super) fn node_pools(
             metadata["labels"] = labels.to_json();
         }
         let manifest = json!({"apiVersion": "karpenter.sh/v1", "kind": "NodePool", "metadata": metadata, "spec": spec});
-        let mut text = String::new();
-        write_yaml(&manifest, 0, &mut text);
-        documents.push(text);
+        documents.push(Block::from_json(&manifest).to_text());
     }
     Ok(documents.join("---\n"))
 }
@@ -76,8 +75,11 @@ pub(super) fn node_pools(
 fn in_place_of_class(pool: &Simulated, offered: &TypeSet) -> Vec<Value> {
     let (launch, catalog) = (&pool.launch, pool.launch.catalog());
     let mut extra = offered.clone();
-    let by_type =
-        launch.pool.requirements.iter().filter_map(|own| launch.provider_catalog.matching(own.key, &own.allowed()));
+    let by_type = launch
+        .pool
+        .requirements
+        .iter()
+        .filter_map(|required| launch.provider_catalog.matching(required.key, &required.allowed()));
     for keeps in by_type {
         extra.keep(&keeps);
     }
@@ -106,41 +108,5 @@ fn as_written(node: &Node) -> Value {
         }
         yaml::Value::List(items) => items.iter().map(as_written).collect(),
         _ => node.to_json(),
-    }
-}
-
-/// kubectl reads YAML 1.1, where `on` and `010` need the quotes that a YAML 1.2 writer leaves out.
-fn write_yaml(value: &Value, indent: usize, out: &mut String) {
-    let is_word = |text: &str| {
-        text.starts_with(char::is_alphabetic) && text.chars().all(|c| c.is_ascii_alphanumeric() || "./-_".contains(c))
-    };
-    let word = |text: &str| {
-        if is_word(text) && !yaml::needs_quotes(text) { text.to_owned() } else { Value::from(text).to_string() }
-    };
-    let scalar = |value: &Value| value.as_str().map_or_else(|| value.to_string(), word);
-    for (key, child) in value.as_object().into_iter().flatten() {
-        if !out.ends_with("- ") {
-            out.push_str(&" ".repeat(indent));
-        }
-        match child {
-            Value::Object(map) if !map.is_empty() => {
-                *out += &format!("{}:\n", word(key));
-                write_yaml(child, indent + 2, out);
-            }
-            Value::Array(items)
-                if !items.is_empty()
-                    && items.iter().all(|item| item.as_object().is_some_and(|map| !map.is_empty())) =>
-            {
-                *out += &format!("{}:\n", word(key));
-                for item in items {
-                    *out += &format!("{:indent$}  - ", "");
-                    write_yaml(item, indent + 4, out);
-                }
-            }
-            Value::Array(items) => {
-                *out += &format!("{}: [{}]\n", word(key), items.iter().map(scalar).collect::<Vec<_>>().join(", "))
-            }
-            _ => *out += &format!("{}: {}\n", word(key), scalar(child)),
-        }
     }
 }

@@ -56,8 +56,9 @@ impl<'s, 'a> Offers<'s, 'a> {
             }
             let on_kwok = Target { provider: Provider::Kwok, ..target };
             let keys = launch.pool.requirements.iter().map(|requirement| requirement.key);
-            let own = keys.filter(|key| is_well_known(target, key) && !is_well_known(on_kwok, key));
-            unsimulated.extend(own.filter(|key| *key == aws::ZONE_ID || launch.provider_catalog.header(key).is_none()));
+            let of_cloud = keys.filter(|key| is_well_known(target, key) && !is_well_known(on_kwok, key));
+            unsimulated
+                .extend(of_cloud.filter(|key| *key == aws::ZONE_ID || launch.provider_catalog.header(key).is_none()));
         }
         Self { pools, zones: zones(pools), labels: labels.into_iter().collect(), unsimulated }
     }
@@ -104,7 +105,7 @@ impl<'s, 'a> Offers<'s, 'a> {
         });
         let labels: Vec<_> = labels.chain(self.unsimulated.iter().map(|key| anything(key))).collect();
         let is_sold = |header, value: &str| {
-            instance.cell(header) == Cell::Unknown || instance.cell(header).values().any(|own| own == value)
+            instance.cell(header) == Cell::Unknown || instance.cell(header).values().any(|listed| listed == value)
         };
         let estimate =
             || 0.04 * instance.vcpus().unwrap_or(1) as f64 + 0.005 * instance.memory_mib().unwrap_or(0) as f64 / 1024.0;
@@ -140,8 +141,12 @@ fn zones(pools: &[Simulated]) -> BTreeSet<String> {
         let (in_zones, in_regions) = (launch.allowed(header::ZONE), launch.allowed(header::REGION));
         let suits = |zone: &String| in_zones.contains(zone) && in_regions.allows(aws_region_of(zone));
         if !zones.iter().any(suits) {
-            let mentioned =
-                launch.pool.requirements.iter().filter(|own| own.key == header::ZONE).flat_map(|own| &own.values);
+            let mentioned = launch
+                .pool
+                .requirements
+                .iter()
+                .filter(|required| required.key == header::ZONE)
+                .flat_map(|required| &required.values);
             let of_zones = named(header::ZONE).chain(mentioned.map(|zone| zone.value)).filter_map(aws_region_of);
             let mut regions = named(header::REGION)
                 .chain(of_zones)

@@ -5,21 +5,19 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::check::check;
-use super::policy::Policy;
 use crate::base::paths::{normalize, relative};
+use crate::check::{self, Levels};
 use crate::diagnostic::finding::{Finding, Findings, Skip};
-use crate::diagnostic::rule::{Severity, Stage};
+use crate::diagnostic::rule::{Nature, Severity, Stage};
 use crate::k8s::object::ObjectId;
 use crate::load::project::Project;
 use crate::load::revision::{ReadWith, Revision};
 use crate::load::{Change, Request, Scope, context_of};
-use crate::rules::references::node_class::MISSING_CLASS;
 
 pub struct Changes {
     revision: Revision,
     /// The files that were named, and what changed under the folders that were. All their findings are reported.
-    own: Change,
+    named_change: Change,
     /// What a change elsewhere breaks is reported if it has to do with one of these.
     folders: Vec<PathBuf>,
 }
@@ -37,7 +35,7 @@ impl Changes {
         let (mut folders, files): (Vec<_>, Vec<_>) = named.partition(|path| path.is_dir());
         let is_named =
             |path: &&PathBuf| folders.iter().any(|folder| path.starts_with(folder) || folder.starts_with(path));
-        let own = Change {
+        let named_change = Change {
             paths: change.paths.iter().filter(is_named).chain(&files).cloned().collect(),
             ..Change::default()
         };
@@ -50,13 +48,13 @@ impl Changes {
         let is_outside = |path: &&PathBuf| !path.starts_with(&top) && !top.starts_with(path);
         let paths = match request.context {
             true => std::iter::once(&top).chain(files.iter().chain(&folders).filter(is_outside)).collect(),
-            false => own.paths.iter().filter(|path| path.is_file()).collect::<Vec<_>>(),
+            false => named_change.paths.iter().filter(|path| path.is_file()).collect::<Vec<_>>(),
         };
         request.paths = paths.into_iter().map(|path| relative(&request.cwd, path)).collect();
         request.context = false;
         change.paths.extend(files);
         request.change = Some(change);
-        Ok(Some(Self { revision, own, folders }))
+        Ok(Some(Self { revision, named_change, folders }))
     }
 
     /// Keeps the findings that are in changed files or are new, and fails a pool whose class was deleted.
@@ -65,31 +63,31 @@ impl Changes {
             finding
                 .spans()
                 .filter_map(|span| project.sources.file(span.file).path.as_deref())
-                .any(|path| self.own.touches(path))
+                .any(|path| self.named_change.touches(path))
         };
         let is_own_skip = |skip: &Skip| {
             std::iter::once(&skip.file)
                 .chain(&skip.concerns)
-                .any(|name| self.own.touches(&normalize(&request.cwd, name)))
+                .any(|name| self.named_change.touches(&normalize(&request.cwd, name)))
         };
         if project.reach.0.is_empty() {
             found.findings.retain(is_own);
             found.skips.retain(is_own_skip);
         }
         found.findings.retain(|finding| is_own(finding) || self.concerns_folders(finding, project));
-        let needs_base = |finding: &Finding| !is_own(finding) || finding.rule.id == MISSING_CLASS.id;
+        let needs_base = |finding: &Finding| !is_own(finding) || finding.rule.nature == Nature::MissingClass;
         if !found.findings.iter().any(needs_base) && found.skips.iter().all(is_own_skip) {
             return Ok(());
         }
 
-        let mut earlier = self.revision.earlier(request, ReadWith::ItsOwnConfig, &super::rule_names())?;
+        let mut earlier = self.revision.earlier(request, ReadWith::ItsOwnConfig, &check::rule_names())?;
         earlier.request.may_lack_scopes = true;
         if let Some(change) = &mut earlier.request.change {
             change.also.clone_from(&project.reach.0);
         }
         let base = earlier.load()?;
         self.fail_deleted_classes(found, project, &base);
-        let before = check(&base);
+        let before = check::find(&base);
         let old: FxHashMap<_, _> =
             before.findings.iter().map(|finding| graded(finding, &base, &earlier.request)).collect();
         found.findings.retain(|finding| {
@@ -109,7 +107,7 @@ impl Changes {
         let has_own = |scope: &Scope| {
             let mut paths =
                 scope.objects.iter().filter_map(|object| project.sources.file(object.root.span.file).path.as_deref());
-            paths.any(|path| self.own.touches(path))
+            paths.any(|path| self.named_change.touches(path))
         };
         project.sources.file(finding.span.file).path.as_deref().is_none_or(is_inside)
             || finding
@@ -122,7 +120,7 @@ impl Changes {
     /// A class that is nowhere in a repo may be made elsewhere. One that was there, and is gone, is proven missing.
     fn fail_deleted_classes(&self, found: &mut Findings, project: &Project, base: &Project) {
         let linked = linked_pools(base);
-        for finding in found.findings.iter_mut().filter(|finding| finding.rule.id == MISSING_CLASS.id) {
+        for finding in found.findings.iter_mut().filter(|finding| finding.rule.nature == Nature::MissingClass) {
             let Some(scope) = finding.occurrence.scope.map(|position| &project.scopes[position].scope) else {
                 continue;
             };
@@ -139,7 +137,8 @@ impl Changes {
                     self.revision.reference
                 );
                 finding.help = Some("keep the class, or point the pool at another".into());
-                (finding.severity, finding.stage) = (Severity::Error, Stage::Runtime);
+                finding.severity = Severity::Error;
+                finding.stage = Stage::Runtime;
             }
         }
     }
@@ -151,7 +150,7 @@ fn graded(finding: &Finding, project: &Project, request: &Request) -> ((u64, Vec
     let clusters =
         finding.occurrence.scope.map(|position| &project.scopes[position].scope).filter(|scope| scope.is_cluster);
     let mut finding = finding.clone();
-    let is_on = Policy { config: &request.config, select: &[], ignore: &[] }.set_level(&mut finding, project);
+    let is_on = Levels::of(&request.config).set_level(&mut finding, project);
     ((key, clusters.map(|scope| scope.name.clone()).into_iter().collect()), is_on.then_some(finding.severity))
 }
 

@@ -1,29 +1,23 @@
-//! Runs the rules over a project, and leaves one finding for each fault.
+//! `lint`: checks a project, or what a change does to it, with `--fix` and the baseline.
 
 pub mod changes;
-mod check;
 pub mod fix;
-mod fold;
-pub mod policy;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
 use changes::Changes;
-pub use check::check;
-use fix::Fixer;
-pub use fold::merge_occurrences;
-use policy::{Baseline, Policy};
 
-use super::rules::names_of;
-use crate::base::source::Sources;
-use crate::diagnostic::finding::{Finding, Findings, Related};
-use crate::diagnostic::rule::Rule;
+use fix::Fixer;
+
+use super::baseline::Baseline;
+use crate::check::{self, Checked, Levels};
+use crate::diagnostic::finding::Findings;
+
+use crate::cluster::{self, Connection, Session, Sessions};
 use crate::load::Request;
-use crate::load::live::{self, Connection, Session, Sessions};
 use crate::load::project::Project;
 use crate::report::Summary;
-use crate::{admission, rules};
 
 /// One fix can uncover another, as a mended `kind` does the fields under it.
 const MOST_FIX_PASSES: usize = 10;
@@ -50,19 +44,7 @@ pub struct Linted {
     pub found: Findings,
     pub summary: Summary,
     /// The files that `--fix` changed, or would change.
-    pub edits: Vec<fix::Edit>,
-}
-
-/// Every rule that `lint` can report, by id.
-pub fn all_rules() -> Vec<&'static Rule> {
-    let mut all: Vec<_> = policy::RULES.iter().copied().chain(admission::rules()).chain(rules::all()).collect();
-    all.sort_by_key(|rule| rule.id);
-    all
-}
-
-/// The categories and ids of `lint`'s rules.
-pub fn rule_names() -> Vec<&'static str> {
-    names_of(&all_rules())
+    pub edits: Vec<fix::FixedFile>,
 }
 
 pub fn run(mut options: Options) -> anyhow::Result<Linted> {
@@ -94,7 +76,7 @@ pub fn run(mut options: Options) -> anyhow::Result<Linted> {
     }
     if let Some(path) = baseline {
         if options.update_baseline {
-            Baseline::update(&path, &linted.found, &linted.project.sources, &options.request, &options.policy())?;
+            Baseline::update(&path, &linted.found, &linted.project.sources, &options.request, &options.levels())?;
         }
         let baseline = Baseline::read(&path, &options.request.cwd)?;
         linted.summary.baselined = baseline.hide(&mut linted.found.findings, &linted.project.sources, &path);
@@ -103,8 +85,8 @@ pub fn run(mut options: Options) -> anyhow::Result<Linted> {
 }
 
 impl Options {
-    fn policy(&self) -> Policy<'_> {
-        Policy { config: &self.request.config, select: &self.select, ignore: &self.ignore }
+    fn levels(&self) -> Levels<'_> {
+        Levels { config: &self.request.config, select: &self.select, ignore: &self.ignore }
     }
 }
 
@@ -113,40 +95,22 @@ fn lint_once(options: &Options, changes: Option<&Changes>, sessions: Option<&Ses
         Some(sessions) => sessions.load(&options.request, Session::context)?,
         None => Project::load(&options.request)?,
     };
-    let mut found = check(&project);
+    let mut found = check::find(&project);
     if let Some(changes) = changes {
         changes.narrow(&mut found, &project, &options.request)?;
     }
 
-    // Ignores and levels come first, so that hiding a cause never hides the effect that would be folded into it.
-    let policy = options.policy();
-    let mut comments = policy::Comments::read(&project.sources);
-    let ignored = found.findings.extract_if(.., |finding| comments.hide(finding)).collect();
-    found.findings.extend(comments.unused(&found.skips, &project, &rule_names()));
-    found.findings.retain_mut(|finding| policy.set_level(finding, &project));
-    found.findings = fold::fold(found.findings, &project);
+    let Checked { mut found, ignored } = check::settle(found, &project, &options.levels());
     if sessions.is_some() {
-        live::keep_to_inputs(&mut found, &project);
+        cluster::keep_to_inputs(&mut found, &project);
     }
-    show_uses(&mut found.findings, &project.sources);
-    fix::keep_safe(&mut found.findings, &project.sources);
 
     let summary = Summary {
         files: project.files,
         objects: project.objects(),
         releases: project.releases(),
-        ignored: fold::fold(ignored, &project).len(),
+        ignored,
         ..Summary::default()
     };
     Ok(Linted { project, found, summary, edits: Vec::new() })
-}
-
-/// A finding on a value also shows the template line that puts it into the object.
-fn show_uses(findings: &mut [Finding], sources: &Sources) {
-    let uses = sources.uses();
-    for finding in findings {
-        if let Some(&[place]) = uses.get(&finding.span).map(Vec::as_slice) {
-            finding.related.push(Related { span: place, message: "the value is used here".into() });
-        }
-    }
 }

@@ -2,9 +2,8 @@
 
 use serde_json::json;
 
-use super::Obstacle;
-use super::block::{Block, Content, Field};
 use crate::base::source::Span;
+use crate::edit::{Block, Content, Field, Obstacle};
 use crate::yaml::Node;
 
 /// The most terms that one selector's lists of values may multiply to. The CRD takes 30.

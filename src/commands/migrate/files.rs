@@ -38,11 +38,17 @@ pub(super) struct Part {
 
 impl Part {
     fn new(text: &str, range: Range<usize>, is_heredoc: bool) -> Self {
-        let own = &text[range.clone()];
-        let indents = own.lines().filter(|line| !line.trim().is_empty()).map(text::indent);
+        let written = &text[range.clone()];
+        let indents = written.lines().filter(|line| !line.trim().is_empty()).map(text::indent);
         let margin = if is_heredoc { indents.min().unwrap_or(0) } else { 0 };
-        let yaml = own.lines().flat_map(|line| [&line[text::indent(line).min(margin)..], "\n"]).collect();
-        Self { lines_above: text[..range.start].lines().count(), range, margin, uses_crlf: own.contains("\r\n"), yaml }
+        let yaml = written.lines().flat_map(|line| [&line[text::indent(line).min(margin)..], "\n"]).collect();
+        Self {
+            lines_above: text[..range.start].lines().count(),
+            range,
+            margin,
+            uses_crlf: written.contains("\r\n"),
+            yaml,
+        }
     }
 
     /// YAML in the form that this part is written in.

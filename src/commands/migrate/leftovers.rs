@@ -31,7 +31,9 @@ pub(super) fn notes(pass: &Pass, position: usize, ids: &[FileId]) -> Vec<Note> {
     let mut broken = Vec::new();
     for (part, &id) in ids.iter().enumerate() {
         for document in yaml::parse(id, &pass.sources.file(id).text, Placeholders::Unknown) {
-            if let Some(fault) = document.problems.iter().find(|own| !matches!(own.kind, ProblemKind::Unrendered)) {
+            if let Some(fault) =
+                document.problems.iter().find(|problem| !matches!(problem.kind, ProblemKind::Unrendered))
+            {
                 let line = line_at(part, fault.span.range().start);
                 broken.push((lines_of(part, document.span.range()), line, fault.to_string()));
             }

@@ -2,12 +2,11 @@
 //!
 //! A file is converted whole or not at all, and so are the files that must change with it.
 
-mod block;
 mod class;
 mod files;
 mod keys;
 mod leftovers;
-mod lines;
+
 mod outcome;
 mod pass;
 mod pool;
@@ -19,25 +18,13 @@ use files::{File, Found, Part};
 use outcome::{Converted, Migration, Note};
 use pass::{Document, Pass};
 
-use crate::base::source::{FileId, Sources, Span};
+use crate::base::source::{FileId, Sources};
 use crate::load::Request;
 
 pub struct Options {
     pub request: Request,
     /// The nodes' IAM role, for a template that names no instance profile.
     pub role: Option<String>,
-}
-
-/// Why an object cannot be converted without a person.
-struct Obstacle {
-    span: Option<Span>,
-    reason: String,
-}
-
-impl Obstacle {
-    fn new(span: Span, reason: impl Into<String>) -> Self {
-        Self { span: Some(span), reason: reason.into() }
-    }
 }
 
 pub fn run(options: &Options) -> anyhow::Result<Migration> {
@@ -69,8 +56,10 @@ pub fn run(options: &Options) -> anyhow::Result<Migration> {
         let (mut after, mut manifests) = (file.text.clone(), Vec::new());
         for (number, part) in parts[position].iter().enumerate().rev() {
             let mut yaml = sources.file(ids[position][number]).text.clone();
-            let own = texts.iter().rev().map(|(&at, text)| (&documents[at], text));
-            for (document, text) in own.filter(|(document, _)| (document.file, document.part) == (position, number)) {
+            let rewritten = texts.iter().rev().map(|(&at, text)| (&documents[at], text));
+            for (document, text) in
+                rewritten.filter(|(document, _)| (document.file, document.part) == (position, number))
+            {
                 yaml.replace_range(document.range.clone(), text);
             }
             if yaml != part.yaml {

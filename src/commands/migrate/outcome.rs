@@ -59,7 +59,7 @@ impl Migration {
     }
 
     pub fn preview(&self) -> String {
-        self.changed().map(|file| write::preview(&file.name, &file.before, &file.after, 3)).collect()
+        self.changed().map(|file| crate::edit::preview(&file.name, &file.before, &file.after, 3)).collect()
     }
 
     pub fn summary(&self, is_written: bool) -> String {

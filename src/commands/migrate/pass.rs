@@ -5,14 +5,14 @@ use std::ops::Range;
 
 use serde_json::json;
 
-use super::block::{Block, Content, Field};
 use super::class::Conversion;
 use super::files::{File, Part};
-use super::{Note, Obstacle, lines, pool};
+use super::{Note, pool};
 use crate::admission::{Expectation, Registry};
 use crate::base::paths::shared_depth;
 use crate::base::source::{FileId, Sources, Span};
 use crate::diagnostic::rule::Severity;
+use crate::edit::{Block, Content, Field, Obstacle};
 use crate::k8s::object::{Kind, Object};
 use crate::k8s::provider::Provider;
 use crate::load::Form;
@@ -104,7 +104,7 @@ impl<'a> Pass<'a> {
             (
                 class.file == pool.file,
                 class.part == pool.part && class.file == pool.file,
-                paths.map(|(own, theirs)| shared_depth(own, theirs)),
+                paths.map(|(of_pool, theirs)| shared_depth(of_pool, theirs)),
             )
         };
         let mut named: Vec<_> = self
@@ -182,14 +182,16 @@ impl<'a> Pass<'a> {
         kubelet
             .take_if(|kubelet| kubelet.comments().is_empty() && [json!(null), json!({})].contains(&kubelet.to_json()));
         let Some(provider) = provider else { return Ok(Draft { objects: vec![root], kubelet }) };
-        let mut own = Block { fields: vec![Field::new("apiVersion", ""), Field::new("kind", "")], ..Block::default() };
+        let mut inline_class =
+            Block { fields: vec![Field::new("apiVersion", ""), Field::new("kind", "")], ..Block::default() };
         let name = root.map("metadata")?.get("name").cloned();
-        own.fields
+        inline_class
+            .fields
             .push(Field::holding("metadata", Content::Map(Block { fields: Vec::from_iter(name), ..Block::default() })));
-        own.fields.push(provider.renamed("spec"));
-        class(true).convert(&mut own)?;
-        own.map("spec")?.fields.extend(kubelet);
-        Ok(Draft { objects: vec![root, own], kubelet: None })
+        inline_class.fields.push(provider.renamed("spec"));
+        class(true).convert(&mut inline_class)?;
+        inline_class.map("spec")?.fields.extend(kubelet);
+        Ok(Draft { objects: vec![root, inline_class], kubelet: None })
     }
 
     /// Gives a class the kubelet settings of its pools, with a copy of it for each set that differs.
@@ -200,13 +202,16 @@ impl<'a> Pass<'a> {
             let kubelet = kubelet_of(pool);
             match sets
                 .iter_mut()
-                .find(|(own, _)| own.as_ref().map(Field::to_json) == kubelet.as_ref().map(Field::to_json))
+                .find(|(shared, _)| shared.as_ref().map(Field::to_json) == kubelet.as_ref().map(Field::to_json))
             {
-                Some((own, members)) => {
-                    if let Some((own, other)) = own.as_mut().zip(kubelet) {
-                        let known = own.comments();
-                        own.above.extend(
-                            other.comments().into_iter().filter(|line| known.iter().all(|own| own.text != line.text)),
+                Some((shared, members)) => {
+                    if let Some((shared, other)) = shared.as_mut().zip(kubelet) {
+                        let known = shared.comments();
+                        shared.above.extend(
+                            other
+                                .comments()
+                                .into_iter()
+                                .filter(|line| known.iter().all(|shared| shared.text != line.text)),
                         );
                     }
                     members.push(*pool);
@@ -290,9 +295,8 @@ impl<'a> Pass<'a> {
 }
 
 fn prove(root: &Block, is_json: bool, registry: &Registry) -> Result<String, String> {
-    let (meant, mut lines) = (root.to_json(), Vec::new());
-    root.write(0, &mut lines);
-    let text = if is_json { format!("{meant:#}\n") } else { lines::join(&lines) };
+    let meant = root.to_json();
+    let text = if is_json { format!("{meant:#}\n") } else { root.to_text() };
     let sources = Sources::default();
     let mut documents = yaml::parse(sources.add("", None, text.clone()), &text, Placeholders::Unknown);
     let read = documents

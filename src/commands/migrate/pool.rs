@@ -2,8 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use super::Obstacle;
-use super::block::{Block, Content, Field};
+use crate::edit::{Block, Content, Field, Obstacle};
 use crate::facts::catalog::header::{ARCH, CAPACITY_TYPE, OS};
 use crate::k8s::duration::Duration;
 use crate::k8s::object::{Kind, Object};
@@ -40,8 +39,11 @@ pub(super) fn convert<'a>(object: &Object, root: &mut Block<'a>, class: (&str, &
         Some(Json::String(version)) if version.contains('/') => {
             version.split('/').next().unwrap_or_default().to_owned()
         }
-        _ if kind.as_ref().is_some_and(|kind| kind == "AKSNodeClass") => "karpenter.azure.com".to_owned(),
-        _ => class.0.to_owned(),
+        _ => {
+            let named =
+                Kind::all().find(|(_, name, known)| known.is_class() && kind.as_ref().is_some_and(|kind| kind == name));
+            named.map_or(class.0, |(group, ..)| group).to_owned()
+        }
     };
     if kind.is_none() && reference.get("kind").is_none() {
         reference.fields.insert(0, Field::new("kind", class.1));
@@ -86,12 +88,12 @@ fn from_beta<'a>(object: &Object, spec: &mut Block<'a>) -> Result<Moved<'a>, Obs
 
 fn from_provisioner<'a>(object: &Object, spec: &mut Block<'a>) -> Result<Moved<'a>, Obstacle> {
     let moved = Moved {
-        kubelet: spec.take("kubeletConfiguration").map(|own| own.renamed("kubelet")),
+        kubelet: spec.take("kubeletConfiguration").map(|field| field.renamed("kubelet")),
         provider: spec.take("provider"),
     };
     if object.root.has("spec.limits.resources") {
         let limits = spec.map("limits")?;
-        let comments = limits.get("resources").map(|own| std::mem::take(&mut own.above)).unwrap_or_default();
+        let comments = limits.get("resources").map(|field| std::mem::take(&mut field.above)).unwrap_or_default();
         let mut resources = std::mem::take(limits.map("resources")?);
         resources.remark += &limits.remark;
         resources.tail.extend(comments.into_iter().chain(std::mem::take(&mut limits.tail)));

@@ -39,7 +39,7 @@ fn stem(key: &str) -> &str {
 
 /// `None` when the key looks like an ordinary custom label.
 pub fn hint_for_key(provider: Provider, key: &str) -> Option<KeyHint> {
-    let own = || known_keys(provider).map(|known| known.key);
+    let keys = || known_keys(provider).map(|known| known.key);
     if let Some(&(_, successor)) = REPLACED.iter().find(|(old, _)| *old == key) {
         return Some(KeyHint::Replaced(successor));
     }
@@ -47,29 +47,31 @@ pub fn hint_for_key(provider: Provider, key: &str) -> Option<KeyHint> {
         return Some(KeyHint::OtherRelease(known));
     }
     if let Some(owner) = Provider::BUNDLED.into_iter().find(|&other| known_keys(other).any(|known| known.key == key)) {
-        return Some(KeyHint::Foreign(owner, own().find(|known| stem(known) == stem(key))));
+        return Some(KeyHint::Foreign(owner, keys().find(|known| stem(known) == stem(key))));
     }
-    misspelling(key, own).map(KeyHint::Misspelt)
+    misspelling(key, keys).map(KeyHint::Misspelt)
 }
 
-fn misspelling<I: Iterator<Item = &'static str>>(key: &str, own: impl Fn() -> I) -> Option<&'static str> {
+fn misspelling<I: Iterator<Item = &'static str>>(key: &str, keys: impl Fn() -> I) -> Option<&'static str> {
     let name_of = |key: &'static str| key.rsplit('/').next().unwrap_or(key);
     let Some((domain, name)) = key.split_once('/') else {
         // `zone` or `instance-type` alone may well be a team's own label. A dot in place of the slash is not.
-        return suggest::within(key, own(), 2);
+        return suggest::within(key, keys(), 2);
     };
-    let in_domain = || own().filter(|known| names::domain(known) == domain);
+    let in_domain = || keys().filter(|known| names::domain(known) == domain);
     if in_domain().next().is_some() {
         // Kubernetes' own domains hold many keys that Karpenter does not know, so only a close name counts.
         let by_name = suggest::nearest(name, in_domain().map(name_of))
             .and_then(|near| in_domain().find(|known| name_of(known) == near));
         let by_stem = || in_domain().find(|known| domain.contains("karpenter") && stem(known) == stem(key));
-        return by_name.or_else(|| own().find(|known| name_of(known) == name)).or_else(by_stem);
+        return by_name.or_else(|| keys().find(|known| name_of(known) == name)).or_else(by_stem);
     }
     let lower = domain.to_lowercase();
     // `karpenter.example.com` is a team's own domain.
     let is_official_label = |label: &str| {
-        label.len() <= 3 || OFFICIAL_LABELS.contains(&label) || suggest::within(label, OFFICIAL_LABELS, 2).is_some()
+        label.len() <= 3
+            || official_labels().any(|word| word == label)
+            || suggest::within(label, official_labels(), 2).is_some()
     };
     if !lower.split('.').all(is_official_label) {
         return None;
@@ -80,19 +82,32 @@ fn misspelling<I: Iterator<Item = &'static str>>(key: &str, own: impl Fn() -> I)
         || lower.starts_with("topology.k8s")
         || lower.starts_with("node.k8s")
         || lower == "k8s.io"
-        || suggest::within(domain, own().map(names::domain), 2).is_some();
+        || suggest::within(domain, keys().map(names::domain), 2).is_some();
     if !is_official {
         return None;
     }
-    own().find(|known| name_of(known) == name).or_else(|| {
-        let near = suggest::nearest(name, own().map(name_of))?;
-        own().find(|known| name_of(known) == near)
+    keys().find(|known| name_of(known) == name).or_else(|| {
+        let near = suggest::nearest(name, keys().map(name_of))?;
+        keys().find(|known| name_of(known) == near)
     })
 }
 
 /// The longer words of which the official domains are made.
-const OFFICIAL_LABELS: [&str; 9] =
-    ["karpenter", "kubernetes", "topology", "node", "azure", "amazonaws", "kwok", "beta", "amazon"];
+fn official_labels() -> impl Iterator<Item = &'static str> {
+    let of_providers = Provider::BUNDLED.into_iter().filter_map(Provider::domain).flat_map(|domain| domain.split('.'));
+    of_providers.filter(|word| word.len() > 3).chain(["kubernetes", "topology", "node", "beta", "amazon"])
+}
+
+impl KeyHint {
+    /// The key to write instead.
+    pub fn meant(self) -> Option<&'static str> {
+        match self {
+            Self::OtherRelease(_) => None,
+            Self::Foreign(_, key) => key,
+            Self::Replaced(key) | Self::Misspelt(key) => Some(key),
+        }
+    }
+}
 
 impl fmt::Display for KeyHint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -3,11 +3,11 @@
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::aws::import as aws;
-use super::azure::import as azure;
-use crate::facts::catalog::Catalog;
+use crate::facts::catalog::{Catalog, Cloud, Row};
+use crate::k8s::provider::Provider;
 
 /// One file of JSON, with the name to blame.
+#[derive(Clone, Copy)]
 pub struct Listing<'a> {
     pub name: &'a str,
     pub text: &'a str,
@@ -22,15 +22,30 @@ pub enum ImportError {
          or `az vm list-skus`"
     )]
     Unrecognised(String),
-    #[error("the files mix AWS and Azure; a catalog describes one cloud")]
-    TwoClouds,
+    #[error("the files mix {0} and {1}; a catalog describes one cloud")]
+    TwoClouds(Provider, Provider),
     #[error("the files cover several regions ({0}); import one, or choose it with --region")]
     SeveralRegions(String),
     #[error("the files describe no instance type{0}")]
     Empty(&'static str),
 }
 
+/// The instance types of one cloud.
+pub struct Types {
+    pub cloud: &'static Cloud,
+    pub region: Option<String>,
+    pub rows: Vec<Row>,
+}
+
+pub type Imported = Result<Option<Types>, ImportError>;
+
 impl Listing<'_> {
+    /// Takes out and reads the listings that have something at a JSON pointer.
+    pub(super) fn take<T: DeserializeOwned>(listings: &mut Vec<Self>, pointer: &str) -> Result<Vec<T>, ImportError> {
+        let has_it = |listing: &mut Self| listing.read::<Value>().is_ok_and(|json| json.pointer(pointer).is_some());
+        listings.extract_if(.., has_it).map(|listing| listing.read()).collect()
+    }
+
     fn read<T: DeserializeOwned>(&self) -> Result<T, ImportError> {
         serde_json::from_str(self.text.trim_start_matches('\u{feff}'))
             .map_err(|cause| ImportError::Json { file: self.name.to_owned(), cause })
@@ -39,40 +54,29 @@ impl Listing<'_> {
 
 /// The text of a catalog for the listed types. `region` picks one region out of listings that cover several.
 pub fn import(listings: &[Listing<'_>], date: &str, region: Option<&str>) -> Result<String, ImportError> {
-    let (mut types, mut offerings, mut skus) = (Vec::new(), Vec::new(), Vec::new());
-    for listing in listings {
-        let shape: Value = listing.read()?;
-        if shape.get("InstanceTypes").is_some() {
-            types.extend(listing.read::<aws::Described>()?.instance_types);
-        } else if shape.get("InstanceTypeOfferings").is_some() {
-            offerings.extend(listing.read::<aws::Offered>()?.instance_type_offerings);
-        } else if shape.pointer("/0/resourceType").is_some() {
-            skus.extend(listing.read::<Vec<azure::Sku>>()?);
-        } else {
-            return Err(ImportError::Unrecognised(listing.name.to_owned()));
-        }
+    let mut unread = listings.to_vec();
+    let mut clouds = Vec::new();
+    for provider in Provider::BUNDLED {
+        clouds.extend(super::of(provider).import(&mut unread, region)?);
     }
-    let (cloud, region, rows) = if skus.is_empty() {
-        let region = one_region(region, offerings.iter().filter_map(aws::Offering::region))?;
-        let rows = aws::rows(types, &offerings, region.as_deref());
-        (&super::aws::CLOUD, region, rows)
-    } else if types.is_empty() && offerings.is_empty() {
-        let region = one_region(region, skus.iter().flat_map(azure::Sku::regions))?;
-        let rows = azure::rows(skus, region.as_deref());
-        (&super::azure::CLOUD, region, rows)
-    } else {
-        return Err(ImportError::TwoClouds);
-    };
-    if rows.is_empty() {
-        let hint = if offerings.is_empty() { "" } else { "; offerings need `describe-instance-types` beside them" };
-        return Err(ImportError::Empty(hint));
+    if let Some(listing) = unread.first() {
+        listing.read::<Value>()?;
+        return Err(ImportError::Unrecognised(listing.name.to_owned()));
     }
+    if let [first, second, ..] = &clouds[..] {
+        return Err(ImportError::TwoClouds(first.cloud.provider, second.cloud.provider));
+    }
+    let Types { cloud, region, rows } =
+        clouds.pop().filter(|types| !types.rows.is_empty()).ok_or(ImportError::Empty(""))?;
     let mut properties = vec![("date", date)];
     properties.extend(region.as_deref().map(|region| ("region", region)));
     Ok(Catalog::write(cloud, &properties, &rows))
 }
 
-fn one_region<'a>(chosen: Option<&str>, found: impl Iterator<Item = &'a str>) -> Result<Option<String>, ImportError> {
+pub(super) fn one_region<'a>(
+    chosen: Option<&str>,
+    found: impl Iterator<Item = &'a str>,
+) -> Result<Option<String>, ImportError> {
     if let Some(chosen) = chosen {
         return Ok(Some(chosen.to_lowercase()));
     }

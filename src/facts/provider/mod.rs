@@ -70,8 +70,33 @@ pub trait ProviderFacts {
         &[]
     }
 
+    /// Its file in `schemas/`.
+    fn schemas(&self) -> Option<&'static str> {
+        None
+    }
+
     fn catalog(&self) -> Option<&'static Catalog> {
         None
+    }
+
+    /// Its file in `catalogs/`.
+    fn catalog_text(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// The catalog that its cloud's listings among `listings` make. `None` if there is none of its own.
+    fn import(&self, _listings: &mut Vec<import::Listing>, _region: Option<&str>) -> import::Imported {
+        Ok(None)
+    }
+
+    /// The fields of its class's `spec` that are left out of the hash. `None` where drift by hash is not known.
+    fn unhashed_fields(&self) -> Option<&'static [&'static str]> {
+        None
+    }
+
+    /// The volume drivers whose disks exist in one zone.
+    fn zonal_provisioners(&self) -> &'static [&'static str] {
+        &[]
     }
 
     /// The column that one of its label keys selects on.
@@ -138,9 +163,18 @@ pub fn named_by(key: &str) -> Option<Named> {
     }
 }
 
+pub fn is_zonal_provisioner(driver: &str) -> bool {
+    let mut providers = Provider::BUNDLED.into_iter().chain([Provider::Other]);
+    providers.any(|provider| of(provider).zonal_provisioners().contains(&driver))
+}
+
 struct Unbundled;
 
-impl ProviderFacts for Unbundled {}
+impl ProviderFacts for Unbundled {
+    fn zonal_provisioners(&self) -> &'static [&'static str] {
+        &["pd.csi.storage.gke.io"]
+    }
+}
 
 const BOOLEANS: &[&str] = &["true", "false"];
 

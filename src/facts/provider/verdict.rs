@@ -37,6 +37,11 @@ impl Hint {
 }
 
 impl Verdict {
+    /// The value to write instead.
+    pub fn meant(&self) -> Option<&str> {
+        if let Some(Hint::Value(value)) = self.hint() { Some(value) } else { None }
+    }
+
     pub(super) fn advise(advice: &str) -> Self {
         Self::Wrong(Some(Hint::Advice(advice.to_owned())))
     }

@@ -116,7 +116,7 @@ pub enum Constraint {
     PrimaryInterface,
     DistinctInterfaces,
 
-    // On an AKSNodeClass.
+    // On a class's image, ports and local DNS.
     FipsImage,
     SwapAllowed,
     PortWithin {

@@ -34,12 +34,12 @@ pub fn describe(schema: &mut Json, path: &str) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::facts::schema::Publisher;
+    use crate::facts::bundle::Publisher;
 
     #[test]
     fn every_field_of_every_release_is_described() {
         let mut lacking = Vec::new();
-        for section in Publisher::ALL.iter().flat_map(|publisher| &publisher.table().sections) {
+        for section in Publisher::all().flat_map(|publisher| &publisher.table().sections) {
             for row in section.rows().filter(|row| !row.path.ends_with('*')) {
                 let steps = row.path.split('.').filter(|step| !matches!(*step, "" | "[]"));
                 let path = Vec::from_iter([section.kind].into_iter().chain(steps)).join(".");

@@ -1,6 +1,5 @@
 //! Facts about the shape of each kind, from the bundled files or from CRDs. `admission` applies them.
 
-mod bundle;
 mod constraint;
 mod crd;
 mod description;
@@ -9,7 +8,6 @@ mod field;
 pub mod import;
 mod table;
 
-pub use bundle::{Publisher, instance_group};
 pub use constraint::Constraint;
 pub use crd::{Crd, read_crds};
 pub use description::describe;

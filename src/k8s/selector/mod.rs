@@ -1,8 +1,11 @@
-//! Kubernetes label selectors in their string form, which instance-manager applies to annotations.
+//! Kubernetes label selectors. instance-manager applies their string form to annotations.
 
 mod parser;
+mod structured;
 
 use std::ops::Range;
+
+pub use structured::{Label, selects};
 
 /// Terms that must all hold. With none, it matches everything.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

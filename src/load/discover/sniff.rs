@@ -178,14 +178,11 @@ pub fn builds_object(text: &str) -> bool {
 
 /// Whether the text seems to define a provisioning object, and not just to mention one.
 pub fn defines_object(text: &str) -> bool {
-    let has_api_version = contains_any!(
-        text,
-        "karpenter.sh/v",
-        "karpenter.k8s.aws/v",
-        "karpenter.azure.com/v",
-        "karpenter.kwok.sh/v",
-        "instancemgr.keikoproj.io/v"
-    );
+    // Auto Mode's group is also the domain of much else in EKS.
+    let mut groups = crate::k8s::object::PROVISIONING_KINDS
+        .iter()
+        .filter(|known| known.2 != crate::k8s::object::Kind::AutoNodeClass);
+    let has_api_version = groups.any(|(group, ..)| text.contains(&format!("{group}/v")));
     let sets_kind = |line: &str| {
         let value = line
             .trim_start_matches([' ', '-', '"'])

@@ -7,12 +7,12 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::providers;
-use crate::admission::{Admitted, Expectation, Registry, UNKNOWN_FIELD, Validator};
+use crate::admission::{Admitted, CheckedAgainst, Expectation, Registry, Validator};
 use crate::base::source::{FileId, Sources};
 use crate::base::text;
 use crate::diagnostic::SkipKind;
 use crate::diagnostic::finding::{Findings, Skip};
-use crate::diagnostic::rule::Severity;
+use crate::diagnostic::rule::{Nature, Severity};
 use crate::facts::schema::{Crd, Field, FieldType};
 use crate::k8s::object::{Kind, Object};
 use crate::k8s::provider::Provider;
@@ -23,8 +23,8 @@ pub struct AdmittedScope {
     pub scope: Scope,
     /// What the API server would refuse.
     pub findings: Findings,
-    /// What the objects were checked against, in words, and the file that pins each.
-    pub releases: BTreeMap<String, Option<FileId>>,
+    /// What the objects were checked against, and the file that pins each.
+    pub releases: BTreeMap<CheckedAgainst, Option<FileId>>,
     validators: FxHashMap<(Text, Text, Provider), Arc<Validator>>,
 }
 
@@ -114,7 +114,7 @@ impl Admission<'_> {
 
     /// Helm 3 does not ask the API server to be strict, so there an unknown field does not stop the release.
     fn mention_helm(&self, object: &Object, findings: &mut Findings) {
-        for finding in findings.findings.iter_mut().filter(|finding| finding.rule.id == UNKNOWN_FIELD.id) {
+        for finding in findings.findings.iter_mut().filter(|finding| finding.rule.nature == Nature::UnknownField) {
             let mut renderings = self.scope.renderings.iter();
             if renderings.any(|rendering| rendering.is_installed_by_helm && rendering.objects.contains(&object.id)) {
                 finding.message += "; Helm 4 refuses the release, and Helm 3 drops the field with a warning";

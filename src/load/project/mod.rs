@@ -2,7 +2,7 @@
 
 mod admit;
 mod policies;
-pub(super) mod providers;
+pub mod providers;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -149,12 +149,12 @@ impl Project {
 
     /// What the objects were checked against, each release once.
     pub fn releases(&self) -> Vec<String> {
-        let mut pins = BTreeMap::<&str, BTreeSet<&str>>::new();
+        let mut pins = BTreeMap::<String, BTreeSet<&str>>::new();
         for (release, pin) in self.scopes.iter().flat_map(|admitted| &admitted.releases) {
-            pins.entry(release).or_default().extend(pin.map(|file| self.sources.file(file).name.as_str()));
+            pins.entry(release.to_string()).or_default().extend(pin.map(|file| self.sources.file(file).name.as_str()));
         }
-        let in_words = |(release, files): (&str, BTreeSet<&str>)| match (files.first(), files.len()) {
-            (None, _) => release.to_owned(),
+        let in_words = |(release, files): (String, BTreeSet<&str>)| match (files.first(), files.len()) {
+            (None, _) => release,
             (Some(only), 1) => format!("{release} (pinned in {only})"),
             (Some(_), count) => format!("{release} (pinned in {count} files)"),
         };

@@ -4,7 +4,8 @@ use crate::base::source::Span;
 use crate::base::suggest;
 use crate::diagnostic::finding::Findings;
 use crate::diagnostic::rule::{Severity, rules};
-use crate::facts::schema::{self, Field};
+use crate::facts::bundle;
+use crate::facts::schema::Field;
 use crate::rules::group_examples::{config_map, setting};
 use crate::simulate::instance_manager::{Boundary, CONFIGURATION, Config, Effective, Sharing};
 use crate::yaml::Node;
@@ -13,7 +14,7 @@ rules! {
     /// A boundary names a path that an InstanceGroup does not have, so it neither restricts nor fills in anything.
     ///
     /// A path is field names joined by dots, in their exact letter case. It cannot reach into a list.
-    UNKNOWN_BOUNDARY = "conditionals/unknown-boundary", Warning, Runtime,
+    UNKNOWN_BOUNDARY = "conditionals/unknown-boundary", Warning, Runtime, nature: Causes(MissingField),
     bad: config_map!("boundaries": ["restricted: [spec.eks.configuration.keypairName]"]),
     good: config_map!("boundaries": ["restricted: [spec.eks.configuration.keyPairName]"]);
 
@@ -70,12 +71,12 @@ pub(super) fn settings<'a>(config: &'a Config, defaults: Option<&'a Node>) -> Ve
 }
 
 pub(super) fn exists(path: &str) -> bool {
-    path.split('.').next() == Some("metadata") || schema::instance_group().at(path).is_some()
+    path.split('.').next() == Some("metadata") || bundle::instance_group().at(path).is_some()
 }
 
 /// The path that one which does not exist was meant to be: a slip in one name, or a field at another depth.
 pub(super) fn meant_path(path: &str) -> Option<String> {
-    let mut field: &Field = schema::instance_group();
+    let mut field: &Field = bundle::instance_group();
     let corrected = path.split('.').map(|step| {
         let name = if field.child(step).is_some() { step } else { suggest::nearest(step, field.property_names())? };
         field = field.child(name)?;

@@ -8,7 +8,8 @@ use crate::base::source::Span;
 use crate::base::suggest;
 use crate::diagnostic::finding::{Finding, Findings};
 use crate::diagnostic::rule::{Severity, rules};
-use crate::facts::schema::{self, Field, FieldType};
+use crate::facts::bundle;
+use crate::facts::schema::{Field, FieldType};
 use crate::rules::group_examples::{conditional, config_map, image_config, setting};
 use crate::simulate::instance_manager::{Config, Effective, IMAGE, Section, Sharing, Source};
 use crate::yaml::{Node, Value};
@@ -17,14 +18,14 @@ rules! {
     /// A default does not fit the InstanceGroup schema.
     ///
     /// A value of the wrong type fails every group that takes it. An unknown field is dropped, which is a warning.
-    INVALID_DEFAULT = "conditionals/invalid-default", Error, Runtime,
+    INVALID_DEFAULT = "conditionals/invalid-default", Error, Runtime, nature: Causes(MissingField),
     bad: config_map!("boundaries": ["restricted: [spec.eks.configuration.subnets]"], "defaults": [setting!("subnets: subnet-0a1")]),
     good: config_map!("boundaries": ["restricted: [spec.eks.configuration.subnets]"], "defaults": [setting!("subnets: [subnet-0a1]")]);
 
     /// A default or a conditional sets a path that no boundary lists, so it does nothing.
     ///
     /// It is an error when that leaves a group without a required field.
-    UNBOUNDED_DEFAULT = "conditionals/unbounded-default", Warning, Runtime,
+    UNBOUNDED_DEFAULT = "conditionals/unbounded-default", Warning, Runtime, nature: Causes(MissingField),
     bad: config_map!("defaults": [setting!("keyPairName: ops")]),
     good: config_map!("boundaries": ["shared: {replace: [spec.eks.configuration.keyPairName]}"], "defaults": [setting!("keyPairName: ops")]);
 
@@ -54,9 +55,9 @@ pub(super) fn check(config: &Config, groups: &[Effective], blamed: &FxHashSet<Sp
         for setting in settings(config, defaults).iter().filter(|setting| !blamed.contains(&setting.key_span)) {
             let path = &setting.path;
             if !exists(path) {
-                findings.push(unknown_field(setting.key_span, path).suggest(meant_path(path).as_deref()));
+                findings.push(unknown_field(setting.key_span, path).mention(meant_path(path).as_deref()));
             } else if setting.boundary.is_some() {
-                if let Some(field) = schema::instance_group().at(path) {
+                if let Some(field) = bundle::instance_group().at(path) {
                     check_value(setting.value, field, path, &mut findings);
                 }
             } else if boundaries_are_whole && !meant.contains(path) {

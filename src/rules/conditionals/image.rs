@@ -22,7 +22,7 @@ rules! {
     /// This is what a removed or misspelt conditional leaves behind. An AMI id says nothing of itself, so what it
     /// serves is read from the other groups that take it, the default instance type and the conditionals. One id on
     /// instance types of two architectures is an error. `latest` and `ssm://` images are resolved for each group.
-    WRONG_IMAGE = "conditionals/wrong-image", Warning, Runtime,
+    WRONG_IMAGE = "conditionals/wrong-image", Warning, Runtime, nature: Suffers(WrongImage),
     bad: concat!(image_config!(), group!("instancemgr.keikoproj.io/arch: arm64", "instanceType: m6g.large")),
     good: concat!(
         image_config!("conditionals": [conditional!("instancemgr.keikoproj.io/arch = arm64", "image: ami-0a4a64")]),

@@ -37,14 +37,14 @@ pub(super) fn check_group(group: &Effective, out: &mut Findings) {
     let restricted = || config.boundaries.iter().filter(|boundary| boundary.sharing == Sharing::Restricted);
     for boundary in restricted() {
         let path = boundary.path.as_str();
-        let (Some(own), Some(winner)) = (group.own_value(boundary), group.sourced.at(path)) else { continue };
+        let (Some(written), Some(winner)) = (group.own_value(boundary), group.sourced.at(path)) else { continue };
         let outermost = restricted().filter(|other| other.covers(path)).min_by_key(|other| other.path.len());
         if outermost.is_none_or(|other| other.span != boundary.span) {
             continue;
         }
         let Some(entry) = group.object.root.entry_at(path) else { continue };
         let kept = winner.to_node();
-        if own.same_value(&kept) || !kept.is_null() && own.is_unknown() {
+        if written.same_value(&kept) || !kept.is_null() && written.is_unknown() {
             continue;
         }
         let outcome = if kept.is_null() {

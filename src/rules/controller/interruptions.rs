@@ -33,7 +33,8 @@ rules! {
 
 pub(super) fn check(around: &Surroundings, controller: Controller, pools: &[&Pool], out: &mut Findings) {
     let mut requirements = pools.iter().flat_map(|pool| &pool.requirements);
-    let spot = requirements.find(|own| own.key == header::CAPACITY_TYPE && own.allowed().contains("spot"));
+    let spot =
+        requirements.find(|required| required.key == header::CAPACITY_TYPE && required.allowed().contains("spot"));
     for handler in around.installs_of(Addon::TerminationHandler) {
         let finding = shared_queue(controller, handler).or_else(|| rebalance_loop(handler, spot?.span));
         add_for(out, handler, finding.map(|finding| finding.rests_on(Evidence::SameCluster)));

@@ -69,8 +69,8 @@ pub(super) fn old_affinity(controller: Controller) -> Option<Finding> {
     }
     let terms = pod.affinity().required_terms().iter();
     let asked: Vec<Requirement> = terms.flat_map(|term| term.expressions().read(controller.provider)).collect();
-    let stale = asked.iter().find(|own| own.key == old && own.operator == Some(Operator::DoesNotExist))?;
-    if asked.iter().any(|own| own.key != old && !own.key.starts_with("kubernetes.io/")) {
+    let stale = asked.iter().find(|term| term.key == old && term.operator == Some(Operator::DoesNotExist))?;
+    if asked.iter().any(|term| term.key != old && !term.key.starts_with("kubernetes.io/")) {
         return None;
     }
     let message = format!(

@@ -228,7 +228,7 @@ fn gates(controller: Controller) -> Vec<Finding> {
                 text::excerpt(name)
             );
             findings.push(
-                INVALID_SETTING.at(all.span, message).severity(Severity::Warning).help("remove it").suggest(meant),
+                INVALID_SETTING.at(all.span, message).severity(Severity::Warning).help("remove it").mention(meant),
             );
         }
     }

@@ -118,7 +118,7 @@ impl Unread<'_> {
             ([_, ..], _) => {
                 format!("move {}", text::list(moves.iter().map(|(old, new)| format!("`{old}` to `{new}`")), "and"))
             }
-            (_, Some(releases)) if release.is_some_and(|own| own < releases.first) => {
+            (_, Some(releases)) if release.is_some_and(|installed| installed < releases.first) => {
                 format!("upgrade the chart to {} or later, or remove it", releases.first)
             }
             _ if self.is_drift_gate() => {

@@ -64,9 +64,9 @@ enum Fault {
 impl Protected<'_> {
     /// The first thing that looks like a protection and is none, whatever the release.
     fn fault(&self) -> Option<(Span, Fault)> {
-        let own = self.annotations.get(DO_NOT_DISRUPT);
-        if !own.is_unset() {
-            let value = own.get().filter(|value| !matches!(value.value, "true" | "false" | ""))?;
+        let annotation = self.annotations.get(DO_NOT_DISRUPT);
+        if !annotation.is_unset() {
+            let value = annotation.get().filter(|value| !matches!(value.value, "true" | "false" | ""))?;
             let is_duration = Duration::parse(value.value).is_ok_and(|length| length > Duration::ZERO);
             return Some((value.span, if is_duration { Fault::Duration } else { Fault::Value }));
         }
@@ -138,10 +138,10 @@ pub(super) fn check_workload<'a>(
     scheduler: &Scheduler<'a>,
     workload: Workload<'a>,
 ) -> Option<Finding> {
-    let own = workload.pod_metadata();
+    let metadata = workload.pod_metadata();
     let pods = Protected {
-        annotations: own.annotations(),
-        labels: own.labels(),
+        annotations: metadata.annotations(),
+        labels: metadata.labels(),
         outer: workload.outer_metadata(),
         is_pod: true,
     };

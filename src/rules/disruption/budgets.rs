@@ -80,8 +80,8 @@ fn no_eviction<'a>(scheduler: &Scheduler<'a>, pdb: Pdb<'a>, covered: &[Workload<
         if !pdb.selects(*workload) {
             return None;
         }
-        let own = scheduler.cluster.replicas(*workload)?;
-        Some(Replicas { least: all.least.saturating_add(own.least), most: all.most.saturating_add(own.most) })
+        let replicas = scheduler.cluster.replicas(*workload)?;
+        Some(Replicas { least: all.least.saturating_add(replicas.least), most: all.most.saturating_add(replicas.most) })
     };
     let replicas = covered.iter().try_fold(Replicas { least: 0, most: 0 }, add);
     let at_minimum = replicas.filter(|replicas| replicas.least > 0 && pdb.allowed_evictions(replicas.least) == Some(0));

@@ -11,7 +11,7 @@ use crate::rules::group_examples::group;
 use crate::simulate::instance_manager::Effective;
 use crate::simulate::instance_manager::architecture::{annotated, of_type};
 use crate::simulate::launch::values::{self, Hint};
-use crate::simulate::launch::{Origin, ProviderCatalog};
+use crate::simulate::launch::{CatalogSource, ProviderCatalog};
 
 rules! {
     /// EC2 has no such instance type, so the group launches nothing.
@@ -23,7 +23,7 @@ rules! {
     ///
     /// Conditionals select on the annotation, so the group gets the defaults, and the image, of the other architecture.
     /// It is an error when a group of that architecture takes the same AMI.
-    ARCH_ANNOTATION = "instancegroup/arch-annotation", Warning, Runtime,
+    ARCH_ANNOTATION = "instancegroup/arch-annotation", Warning, Runtime, nature: Causes(WrongImage),
     bad: group!("instancemgr.keikoproj.io/arch: arm64", "instanceType: m6i.large", "image: latest"),
     good: group!("instancemgr.keikoproj.io/arch: arm64", "instanceType: m6g.large", "image: latest");
 
@@ -76,13 +76,13 @@ pub(super) fn check(group: &Effective) -> Vec<Finding> {
 fn unknown_type(name: Spanned<&str>) -> Option<Finding> {
     // Every release of Karpenter knows the instance-type label, so any will do to look a name up.
     let target = Target { provider: Provider::Aws, release: Release::new(1, 0), ..Target::default() };
-    let provider_catalog = ProviderCatalog { catalog: aws::catalog(), target, origin: Origin::BuiltIn };
+    let provider_catalog = ProviderCatalog { catalog: aws::catalog(), target, origin: CatalogSource::BuiltIn };
     let verdict = values::judge(target, Some(provider_catalog), header::NAME, name.value);
     (verdict.is_impossible() && !name.value.is_empty()).then(|| {
         let finding = UNKNOWN_TYPE.at(
             name.span,
             format!("EC2 has no instance type `{}`, so the group cannot launch it", text::excerpt(name.value)),
         );
-        finding.help(verdict.hint().map_or("correct the name".to_owned(), Hint::help))
+        finding.help(verdict.hint().map_or("correct the name".to_owned(), Hint::help)).offer_fix(None, verdict.meant())
     })
 }

@@ -13,7 +13,7 @@ rules! {
     ///
     /// The group is admitted and never gets an Auto Scaling group. Without the `instance-manager` ConfigMap among
     /// the inputs this is a note, since the cluster's may supply the field.
-    MISSING_FIELD = "instancegroup/missing-field", Error, Runtime,
+    MISSING_FIELD = "instancegroup/missing-field", Error, Runtime, nature: Suffers(MissingField),
     bad: concat!(image_config!(), group!("")),
     good: concat!(image_config!(), group!("", "instanceType: m6i.large"));
 }

@@ -6,7 +6,7 @@ use crate::diagnostic::rule::rules;
 use crate::facts::provider::{is_well_known, known_keys};
 use crate::k8s::provider::{Provider, Release, Target};
 use crate::model::{Cluster, Pool};
-use crate::simulate::launch::{Origin, ProviderCatalog};
+use crate::simulate::launch::{CatalogSource, ProviderCatalog};
 
 rules! {
     /// A pool on KWOK requires a cloud provider's key that no offering in the instance-types file carries.
@@ -50,7 +50,7 @@ pub(super) fn check(cluster: &Cluster, pool: &Pool, out: &mut Findings) {
     let mut from_offerings = pool
         .requirements
         .iter()
-        .filter(|own| provider_catalog.header(own.key).is_some() && !is_well_known(target, own.key));
+        .filter(|required| provider_catalog.header(required.key).is_some() && !is_well_known(target, required.key));
     if target.pinned
         && target.release < OFFERING_KEYS_SINCE
         && let Some(first) = from_offerings.next()
@@ -69,12 +69,14 @@ pub(super) fn check(cluster: &Cluster, pool: &Pool, out: &mut Findings) {
     }
 
     let mut lacking: Vec<_> = (pool.requirements.iter())
-        .filter(|own| !own.is_label && provider_catalog.header(own.key).is_none() && is_cloud_key(target, own.key))
-        .filter(|own| !cluster.settings.known_labels.iter().any(|known| known == own.key))
+        .filter(|required| {
+            !required.is_label && provider_catalog.header(required.key).is_none() && is_cloud_key(target, required.key)
+        })
+        .filter(|required| !cluster.settings.known_labels.iter().any(|known| known == required.key))
         .collect();
     lacking.sort_by_key(|requirement| requirement.key);
     lacking.dedup_by_key(|requirement| requirement.key);
-    if provider_catalog.origin == Origin::Assumed {
+    if provider_catalog.origin == CatalogSource::Assumed {
         if let Some(first) = lacking.first() {
             let message = format!(
                 "on KWOK, `{}` filters no instance type unless the offerings in an instance-types file have that label",

@@ -72,16 +72,16 @@ pub(super) fn check(instance: &KwokType) -> Vec<Finding> {
     let mut reported: Vec<&str> = Vec::new();
     for label in instance.offerings.iter().flat_map(|offering| &offering.labels) {
         if !reported.contains(&label.key.as_str())
-            && let Some((own, span)) = disagreement(instance, label)
+            && let Some((actual, span)) = disagreement(instance, label)
         {
             reported.push(&label.key);
             let message = format!(
-                "an offering labels `{name}` with `{}: {}`, but the type has {own}, so pools select it by the wrong value",
+                "an offering labels `{name}` with `{}: {}`, but the type has {actual}, so pools select it by the wrong value",
                 label.key,
                 label.values.join(", ")
             );
             findings.push(
-                LABEL_MISMATCH.at(label.span, message).related(span, own).help("make the label and the type agree"),
+                LABEL_MISMATCH.at(label.span, message).related(span, actual).help("make the label and the type agree"),
             );
         }
     }
@@ -94,14 +94,15 @@ fn disagreement(instance: &KwokType, label: &OfferingLabel) -> Option<(String, S
         return None;
     }
     let (domain, key) = label.key.split_once('/')?;
-    let is_of_cloud = Provider::BUNDLED.iter().any(|own| *own != Provider::Kwok && own.domain() == Some(domain));
-    let named = |what: &str, own: &str, span| {
-        (!label.values.iter().any(|value| value == own)).then(|| (format!("{what} {own}"), span))
+    let is_of_cloud =
+        Provider::BUNDLED.iter().any(|provider| *provider != Provider::Kwok && provider.domain() == Some(domain));
+    let named = |what: &str, actual: &str, span| {
+        (!label.values.iter().any(|value| value == actual)).then(|| (format!("{what} {actual}"), span))
     };
     let sized = |resource: &str, fits: fn(f64, Quantity) -> bool| {
-        let own = instance.resource(resource)?;
-        let agrees = label.values.iter().any(|value| value.parse().is_ok_and(|number| fits(number, own.value)));
-        (!agrees).then(|| (format!("{resource} {}", own.value), own.span))
+        let actual = instance.resource(resource)?;
+        let agrees = label.values.iter().any(|value| value.parse().is_ok_and(|number| fits(number, actual.value)));
+        (!agrees).then(|| (format!("{resource} {}", actual.value), actual.span))
     };
     let name = &instance.name;
     let parts = name.value.split_once('.').filter(|(_, size)| is_aws_size(size));
@@ -109,7 +110,7 @@ fn disagreement(instance: &KwokType, label: &OfferingLabel) -> Option<(String, S
     match (domain, key) {
         ("node.kubernetes.io", "instance-type") => named("the name", &name.value, name.span),
         ("kubernetes.io", "arch") => {
-            instance.architecture.as_ref().and_then(|own| named("architecture", &own.value, own.span))
+            instance.architecture.as_ref().and_then(|actual| named("architecture", &actual.value, actual.span))
         }
         _ if is_of_cloud => match key {
             "instance-family" => named("family", parts?.0, name.span),
@@ -117,11 +118,13 @@ fn disagreement(instance: &KwokType, label: &OfferingLabel) -> Option<(String, S
             "instance-category" => named("category", family()?.category, name.span),
             "instance-generation" => named("generation", &family()?.generation.to_string(), name.span),
             // A file may give what is allocatable, which is a little less than the label.
-            "instance-cpu" | "sku-cpu" => sized("cpu", |vcpus, own| (vcpus * 0.9..=vcpus).contains(&own.as_f64())),
-            "instance-memory" | "sku-memory" => {
-                sized("memory", |mib, own| (mib * 0.75 - 512.0..=mib * 1.02).contains(&(own.as_f64() / 1_048_576.0)))
+            "instance-cpu" | "sku-cpu" => {
+                sized("cpu", |vcpus, actual| (vcpus * 0.9..=vcpus).contains(&actual.as_f64()))
             }
-            "instance-gpu-count" | "sku-gpu-count" => sized("nvidia.com/gpu", |count, own| count == own.as_f64()),
+            "instance-memory" | "sku-memory" => sized("memory", |mib, actual| {
+                (mib * 0.75 - 512.0..=mib * 1.02).contains(&(actual.as_f64() / 1_048_576.0))
+            }),
+            "instance-gpu-count" | "sku-gpu-count" => sized("nvidia.com/gpu", |count, actual| count == actual.as_f64()),
             _ => None,
         },
         _ => None,

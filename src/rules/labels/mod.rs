@@ -88,8 +88,7 @@ pub fn check(cluster: &Cluster) -> Findings {
     });
     for overlay in cluster.of_kind(Kind::NodeOverlay) {
         let requirements = Requirements::of(overlay).read(overlay.target.provider);
-        let findings = requirements.filter_map(|requirement| judge(cluster, overlay, &requirement));
-        out.add_all(overlay, findings.filter(|finding| finding.rule.id != FOREIGN_KEY.id));
+        out.add_all(overlay, requirements.filter_map(|requirement| judge(cluster, overlay, &requirement)));
     }
     out
 }
@@ -141,6 +140,8 @@ fn judge(cluster: &Cluster, object: &Object, requirement: &Requirement) -> Optio
         Some(KeyHint::Misspelt(_)) => (&MISSPELT_KEY, "Karpenter does not know this key".into()),
         // Pools carry such labels on purpose, so that workloads that select on them keep running.
         _ if requirement.is_label => return None,
+        // An overlay can select on a custom label of any name.
+        _ if object.kind == Kind::NodeOverlay => return None,
         // The `kwok` rules know what the simulation carries, and another provider's keys may be an unbundled one's own.
         Some(KeyHint::Foreign(..)) if matches!(target.provider, Provider::Kwok | Provider::Other) => return None,
         Some(KeyHint::OtherRelease(_)) => {
@@ -163,7 +164,8 @@ fn judge(cluster: &Cluster, object: &Object, requirement: &Requirement) -> Optio
     Some(
         rule.at(written.span, format!("`{key}` in {object} {consequence}: {why}"))
             .label("taken as a custom label")
-            .help(hint?.to_string()),
+            .help(hint?.to_string())
+            .offer_fix(Some(written.value), hint?.meant()),
     )
 }
 

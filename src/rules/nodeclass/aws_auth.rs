@@ -57,8 +57,8 @@ fn judge<'a>(
     is_only_way_in: bool,
 ) -> Option<Finding> {
     let name = role.value;
-    let own: Vec<_> = mappings.iter().filter(|mapping| may_name(mapping.arn(), name)).collect();
-    let Some(mapping) = own.last() else {
+    let of_role: Vec<_> = mappings.iter().filter(|mapping| may_name(mapping.arn(), name)).collect();
+    let Some(mapping) = of_role.last() else {
         if !is_only_way_in || mappings.is_open() {
             return None;
         }
@@ -70,7 +70,7 @@ fn judge<'a>(
     };
     // An EKS node group or an access entry may admit a role that is mapped here for another purpose.
     let arn = mapping.arn().template()?;
-    if own.len() > 1 || mapping.groups().is_open() || mapping.is_open() || !arn.value.ends_with(name) {
+    if of_role.len() > 1 || mapping.groups().is_open() || mapping.is_open() || !arn.value.ends_with(name) {
         return None;
     }
     let report = |message: String| ROLE_NOT_MAPPED.at(role.span, message).related(arn.span, "its entry in `aws-auth`");
@@ -88,7 +88,8 @@ fn judge<'a>(
     }
     let is_windows = class.ami_family().is_some_and(|family| family.value.is_windows());
     let needed = ["system:nodes"].into_iter().chain(is_windows.then_some("eks:kube-proxy-windows"));
-    let missing: Vec<_> = needed.filter(|group| mapping.groups().values().all(|own| own.value != *group)).collect();
+    let missing: Vec<_> =
+        needed.filter(|group| mapping.groups().values().all(|listed| listed.value != *group)).collect();
     let outcome = if *missing.first()? == "system:nodes" {
         "its nodes may not register"
     } else {

@@ -96,7 +96,7 @@ fn bad_amount(map: &str, value: Place, amount: Option<Threshold>, wanted: &str) 
         Some(Threshold::Amount(size)) if in_bytes && size > Quantity::ZERO && size < Quantity::units(100_000) => {
             let message = format!("`{written}` means {} bytes, so `{map}` keeps next to nothing free", size.as_f64());
             let number = written.trim_end_matches(char::is_alphabetic);
-            Some(KUBELET_SETTING.at(span, message).help(format!("did you mean `{number}Mi`?")))
+            Some(KUBELET_SETTING.at(span, message).suggest(Some(&format!("{number}Mi"))))
         }
         Some(_) => None,
         None => {

@@ -39,12 +39,12 @@ fn unused(cluster: &Cluster, class: &Class) -> Option<Finding> {
         return None;
     }
     // A pool whose class is in doubt may use this one.
-    let users = cluster.pools.iter().filter(|pool| cluster.class_of(pool).is_none_or(|own| std::ptr::eq(own, class)));
+    let users = cluster.pools.iter().filter(|pool| cluster.class_of(pool).is_none_or(|used| std::ptr::eq(used, class)));
     if users.clone().any(|pool| allowed_on(&pool.requirements, header::CAPACITY_TYPE).contains("reserved")) {
         return None;
     }
     let pool = users.clone().find(|pool| cluster.class_of(pool).is_some())?;
-    let requirement = pool.requirements.iter().find(|own| own.key == header::CAPACITY_TYPE)?;
+    let requirement = pool.requirements.iter().find(|required| required.key == header::CAPACITY_TYPE)?;
     let message = format!(
         "no pool of {} allows the capacity type `reserved`, so the reservations that it selects are paid for and stay empty",
         class.object

@@ -87,7 +87,7 @@ fn check_cpu_unit(cluster: &Cluster, candidates: &Candidates, out: &mut Findings
         let message =
             format!("the kubelet reserves {cpus} whole CPUs, so Karpenter launches only types with more than that");
         let finding = NO_ROOM.at(written.span, message).severity(Severity::Warning);
-        add_to_holder(cluster, pool, finding.help(format!("did you mean `{cpus}m`?")), out);
+        add_to_holder(cluster, pool, finding.suggest(Some(&format!("{cpus}m"))), out);
     }
 }
 

@@ -11,7 +11,7 @@ use crate::facts::provider::named_by;
 use crate::k8s::names::short;
 use crate::k8s::requirement::{Operator, Requirement};
 use crate::model::Taint;
-use crate::simulate::launch::{Launch, Origin};
+use crate::simulate::launch::{CatalogSource, Launch};
 
 rules! {
     /// A pool that allows spot has very few instance types to choose from.
@@ -90,7 +90,7 @@ const RIVALS: usize = 16;
 
 pub(in crate::rules) fn check(launch: &Launch, out: &mut Findings) {
     let (pool, catalog) = (launch.pool, launch.catalog());
-    if launch.provider_catalog.origin == Origin::Assumed
+    if launch.provider_catalog.origin == CatalogSource::Assumed
         || pool.open
         || !pool.requirements.iter().all(Requirement::is_known)
     {

@@ -127,7 +127,7 @@ fn wrong_unit(pool: &Pool, launch: Option<&Launch>, limit: &Limit, written: &str
         let bytes = text::count(amount.as_units() as usize, "byte");
         let message =
             format!("{}: its {resource} limit of `{written}` is only {bytes}", unsatisfiable_headline(pool.object));
-        return Some(LIMIT_UNIT.at(*span, message).help(format!("did you mean `{number}Gi`?")));
+        return Some(LIMIT_UNIT.at(*span, message).suggest(Some(&format!("{number}Gi"))));
     }
     let has_odd_unit = written.ends_with(['i', 'M', 'G']) || written.ends_with('m') && *amount <= Quantity::units(1);
     if *resource != Resource::Cpu || !has_odd_unit {
@@ -138,7 +138,7 @@ fn wrong_unit(pool: &Pool, launch: Option<&Launch>, limit: &Limit, written: &str
         *amount < Quantity::units(1) || launch.is_some_and(|launch| launch.catalog().rows(&launch.types).all(exceeds));
     let cores = if amount.as_millis() == 1000 { "one core".to_owned() } else { format!("{} cores", amount.as_f64()) };
     let message = format!("a cpu limit of `{written}` is {cores} for all nodes of {} together", pool.object);
-    let finding = LIMIT_UNIT.at(*span, message).help(format!("did you mean `{number}`?"));
+    let finding = LIMIT_UNIT.at(*span, message).suggest(Some(number));
     Some(finding.severity(if is_fatal { Severity::Error } else { Severity::Warning }))
 }
 

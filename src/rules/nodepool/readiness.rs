@@ -180,8 +180,8 @@ impl<'a> Node<'_, 'a> {
         let own_taint = agent.lifts.and_then(|key| self.pool.startup_taint(key));
         let (install, obstacle) = self.kept_off(addon, own_taint)?;
         let (rule, outcome) = match (own_taint, agent.duty) {
-            (Some(own), _) => {
-                (&STARTUP_TAINT_STAYS, format!("it never lifts `{}` and no node takes a pod", own.key().value()?))
+            (Some(taint), _) => {
+                (&STARTUP_TAINT_STAYS, format!("it never lifts `{}` and no node takes a pod", taint.key().value()?))
             }
             // A selector is the usual way to make room for another CNI.
             (None, Duty::Network) if matches!(obstacle, Obstacle::Taint(_)) => {
@@ -206,7 +206,7 @@ impl<'a> Node<'_, 'a> {
                     .help(format!("give it the toleration `{{key: {}, operator: Exists}}`", key.value))
             }
             Obstacle::Selector(span) => {
-                let place = own_taint.and_then(|own| own.key().span()).unwrap_or(pool.name_span());
+                let place = own_taint.and_then(|taint| taint.key().span()).unwrap_or(pool.name_span());
                 rule.at(place, format!("{name} does not select the nodes of {pool}, so {outcome}"))
                     .related(span, "this keeps it on other nodes")
                     .help("widen its `nodeSelector` or its affinity")

@@ -46,7 +46,8 @@ fn slips<'a>(pool: &Pool<'a>) -> impl Iterator<Item = (Spanned<&'a str>, &'stati
 pub(super) fn misspelt<'a>(around: &Surroundings<'a>, pool: &Pool<'a>) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (key, meant) in slips(pool) {
-        let may_be_configured = |cilium| cilium_key(around.cluster, cilium).is_none_or(|own| own == key.value);
+        let may_be_configured =
+            |cilium| cilium_key(around.cluster, cilium).is_none_or(|configured| configured == key.value);
         if meant == CILIUM_TAINT && around.installs_of(Addon::Cilium).any(may_be_configured) {
             continue;
         }
@@ -115,8 +116,9 @@ fn undeclared(pool: &Pool, who: &str, key: &str, cause: Span) -> Finding {
 
 /// Only with the Custom family does userData decide which taints a node registers with.
 pub(super) fn of_user_data(cluster: &Cluster, pool: &Pool) -> Option<Finding> {
-    let class =
-        cluster.class_of(pool).filter(|class| class.ami_family().is_some_and(|own| own.value == AmiFamily::Custom))?;
+    let class = cluster
+        .class_of(pool)
+        .filter(|class| class.ami_family().is_some_and(|family| family.value == AmiFamily::Custom))?;
     let user_data = class.ec2()?.user_data();
     let text = user_data.value()?;
     let lists = code_lines(text, 0..text.len()).filter_map(|line| {
@@ -153,7 +155,8 @@ fn cilium_sets_taint(cluster: &Cluster, cilium: Install) -> Option<Span> {
         return CiliumConfig::of(cluster.config_map(CiliumConfig::NAME)?).sets_node_taints().span_if("true");
     }
     let values = cilium.values();
-    let by_default = cilium.is_complete() && cilium.release().is_some_and(|own| own.value >= Release::new(1, 14));
+    let by_default =
+        cilium.is_complete() && cilium.release().is_some_and(|release| release.value >= Release::new(1, 14));
     let default = || Some(values.removes_node_taints().setting().or(true)? && by_default);
     values.sets_node_taints().setting().or_else(default)?.then(|| cilium.span())
 }

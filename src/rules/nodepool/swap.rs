@@ -38,14 +38,17 @@ pub(in crate::rules) fn check(cluster: &Cluster, launch: &Launch) -> Option<Find
         SWAP.at(span, message).help("require `karpenter.k8s.aws/instance-generation` above 2, or leave the type out")
     };
     for value in pool.requirements.iter().flat_map(|requirement| &requirement.values) {
-        let is_named = |own: &&InstanceType| own.name() == value.value || own.family() == Some(value.value);
+        let is_named =
+            |candidate: &&InstanceType| candidate.name() == value.value || candidate.family() == Some(value.value);
         if let Some(named) = with_swap.iter().find(is_named) {
             return Some(report(value.span, *named));
         }
     }
     // Karpenter takes the cheapest type that fits, so a dearer one is seldom launched.
-    let is_cheapest = |own: &&InstanceType| {
-        let is_cheaper = |other: InstanceType| other.price().zip(own.price()).is_some_and(|(other, own)| other < own);
+    let is_cheapest = |candidate: &&InstanceType| {
+        let is_cheaper = |other: InstanceType| {
+            other.price().zip(candidate.price()).is_some_and(|(other, candidate)| other < candidate)
+        };
         !catalog.types(&launch.types).any(is_cheaper)
     };
     Some(report(pool.object.name_span(), *with_swap.iter().find(is_cheapest)?).advice())

@@ -17,7 +17,7 @@ rules! {
     ///
     /// The pool never turns ready. Where the inputs hold no class at all, the classes are taken to live elsewhere
     /// and this is a note. The `default` classes that a managed service creates need no manifest.
-    MISSING_CLASS = "references/missing-class", Error, Runtime,
+    MISSING_CLASS = "references/missing-class", Error, Runtime, nature: MissingClass,
     bad: "
         # NodePool spec.template.spec
         nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: defualt}",
@@ -78,7 +78,7 @@ pub fn check(cluster: &Cluster) -> Findings {
 /// The managed services make these themselves.
 fn is_built_in(reference: ClassRef, name: &str) -> bool {
     let kind = reference.group.zip(reference.kind).map(|(group, kind)| Kind::of(group.value, kind.value));
-    kind.and_then(Kind::class_provider).is_some_and(|own| provider::of(own).built_in_classes().contains(&name))
+    kind.and_then(Kind::class_provider).is_some_and(|owner| provider::of(owner).built_in_classes().contains(&name))
 }
 
 fn wrong_kind(pool: &Pool, reference: ClassRef, name: &str, classes: &Classes) -> Option<Finding> {

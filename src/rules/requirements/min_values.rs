@@ -28,7 +28,8 @@ pub(in crate::rules) fn check(candidates: &Candidates, faults: &ValueFaults, out
             && !is_well_known(object.target, key)
             && launch.provider_catalog.header(key).is_some()
     };
-    for requirement in launch.pool.requirements.iter().filter(|own| !is_reported(own) && is_only_in_offerings(own.key))
+    for requirement in
+        launch.pool.requirements.iter().filter(|required| !is_reported(required) && is_only_in_offerings(required.key))
     {
         let Some(least) = requirement.min_values else { continue };
         let message = format!(

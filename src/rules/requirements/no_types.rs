@@ -179,9 +179,9 @@ enum Awaited {
 /// A category and a later generation than it has conflict only until AWS brings that generation out.
 fn awaited_generation(provider_catalog: ProviderCatalog, conflict: &[&Filter]) -> Option<Awaited> {
     let on = |header| {
-        conflict
-            .iter()
-            .find(|filter| filter.requirement().is_some_and(|own| provider_catalog.header(own.key) == Some(header)))
+        conflict.iter().find(|filter| {
+            filter.requirement().is_some_and(|required| provider_catalog.header(required.key) == Some(header))
+        })
     };
     let (category, generation) = (on(aws::CATEGORY)?, on(aws::GENERATION)?);
     if conflict.len() != 2 || provider_catalog.catalog.provider() != Provider::Aws {

@@ -9,7 +9,7 @@ use crate::facts::catalog::TypeSet;
 use crate::facts::provider;
 use crate::k8s::requirement::Requirement;
 use crate::model::{Cluster, OverlaySpec, Pool};
-use crate::simulate::launch::{Launch, Origin, Overlay, ProviderCatalog, allowed_on, minimal_conflict};
+use crate::simulate::launch::{CatalogSource, Launch, Overlay, ProviderCatalog, allowed_on, minimal_conflict};
 
 rules! {
     /// A NodeOverlay selects no instance type, so it changes nothing.
@@ -112,7 +112,7 @@ pub(in crate::rules) fn check(cluster: &Cluster, overlays: &[Overlay], launches:
             continue;
         }
         let provider_catalog = ProviderCatalog::of(cluster, overlay.target)
-            .filter(|provider_catalog| provider_catalog.origin != Origin::Assumed);
+            .filter(|provider_catalog| provider_catalog.origin != CatalogSource::Assumed);
         let faults = values::check(object, overlay.target, provider_catalog, &overlay.requirements, out);
         let Some(provider_catalog) = provider_catalog else { continue };
         if faults.is_newer_than_catalog {
@@ -192,8 +192,8 @@ fn unused(overlay: &Overlay, launches: &[&Launch]) -> Option<Finding> {
 fn contested<'a>(a: OverlaySpec<'a>, b: OverlaySpec<'a>) -> Option<(&'a str, Span, Span)> {
     let price =
         |spec: OverlaySpec| [spec.price(), spec.price_adjustment()].into_iter().find(|price| price.is_set())?.span();
-    if let Some((own, theirs)) = price(a).zip(price(b)) {
-        return Some(("the price", own, theirs));
+    if let Some((first, theirs)) = price(a).zip(price(b)) {
+        return Some(("the price", first, theirs));
     }
     a.capacity().iter().find_map(|(name, _)| Some((name.value, name.span, b.capacity().get(name.value).key_span()?)))
 }
@@ -216,7 +216,9 @@ fn conflict(cluster: &Cluster, launches: &[&Launch], earlier: &Applied, later: &
     // Karpenter looks for conflicts pool by pool, among the types of the pool's class.
     let suits_class = |pool: &Pool| {
         let launch = launches.iter().find(|launch| std::ptr::addr_eq(launch.pool, pool));
-        both().all(|own| launch.and_then(|launch| launch.fixed(own.key)).is_none_or(|fixed| fixed.fits(&own.allowed())))
+        both().all(|required| {
+            launch.and_then(|launch| launch.fixed(required.key)).is_none_or(|fixed| fixed.fits(&required.allowed()))
+        })
     };
     let reaches_both = |pool: &Pool| {
         suits_class(pool) && [earlier, later].iter().all(|one| one.overlay.reaches(pool, Some(one.provider_catalog)))

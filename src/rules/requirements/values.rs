@@ -169,8 +169,10 @@ fn names(requirement: &Requirement, judged: &[&Judged]) -> String {
 /// One finding for all the values, which leads with the first that has a hint.
 fn about(judged: &[&Judged], message: String) -> Option<Finding> {
     let (lead, verdict) = judged.iter().find(|(_, verdict)| verdict.hint().is_some()).or(judged.first())?;
-    let mut finding =
-        UNKNOWN_VALUE.at(lead.span, message).help(verdict.hint().map_or("correct or remove it".to_owned(), Hint::help));
+    let mut finding = UNKNOWN_VALUE
+        .at(lead.span, message)
+        .help(verdict.hint().map_or("correct or remove it".to_owned(), Hint::help))
+        .offer_fix(Some(lead.value), verdict.meant());
     for (value, verdict) in judged.iter().filter(|(value, _)| value.span != lead.span).take(8) {
         finding = finding.related(value.span, verdict.hint().map_or("no node has this either".to_owned(), Hint::help));
     }

@@ -34,8 +34,8 @@ pub(super) fn check<'a>(
             "prefer a label of the other nodes instead, such as their node group's".to_owned()
         }
         Ignored::RestrictedKey(asked) if POOL_KEYS.contains(&asked.key) && is_for_pools => {
-            let own = POOL_KEYS[usize::from(asked.key == POOL_KEYS[0])];
-            format!("the nodes of these pools are labelled `{own}`: select on that key")
+            let pool_key = POOL_KEYS[usize::from(asked.key == POOL_KEYS[0])];
+            format!("the nodes of these pools are labelled `{pool_key}`: select on that key")
         }
         Ignored::RestrictedKey(asked) if asked.key == HOSTNAME && !asked.allowed().allows_absent() => return None,
         Ignored::RestrictedKey(asked) if asked.key == HOSTNAME && is_for_pools => {

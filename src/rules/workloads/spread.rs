@@ -39,7 +39,7 @@ fn domains<'a>(template: &NodeClaimTemplate<'a>, key: &str) -> Option<Vec<&'a st
     match allowed.members() {
         Some(members) => Some(members.to_vec()),
         None if key == header::CAPACITY_TYPE => {
-            Some(["on-demand", "spot"].into_iter().filter(|own| allowed.contains(own)).collect())
+            Some(["on-demand", "spot"].into_iter().filter(|capacity_type| allowed.contains(capacity_type)).collect())
         }
         None => None,
     }
@@ -55,21 +55,23 @@ pub(super) fn reachable<'a>(hosts: &[&NodeClaimTemplate<'a>], pod: &Pod<'a>, key
 pub(super) fn check<'a>(scheduler: &Scheduler<'a>, workload: Workload<'a>, pod: &Pod<'a>) -> Option<Finding> {
     let labels = workload.pod_metadata().labels();
     let is_wide = |key: Option<&str>| key.is_some_and(|key| key != HOSTNAME);
-    let spreads = pod.spec.spreads().iter().filter(|own| own.is_binding() && is_wide(own.topology_key().value()));
-    let spreads: Vec<_> = spreads.filter(|own| own.selector().matches(labels) == Some(true)).collect();
-    let repulsions = pod.spec.affinity().pod_anti_affinity().iter().filter(|own| is_wide(own.topology_key().value()));
-    let repulsions: Vec<_> = repulsions.filter(|own| own.selector().matches(labels) == Some(true)).collect();
+    let spreads =
+        pod.spec.spreads().iter().filter(|spread| spread.is_binding() && is_wide(spread.topology_key().value()));
+    let spreads: Vec<_> = spreads.filter(|spread| spread.selector().matches(labels) == Some(true)).collect();
+    let repulsions = pod.spec.affinity().pod_anti_affinity().iter().filter(|term| is_wide(term.topology_key().value()));
+    let repulsions: Vec<_> = repulsions.filter(|term| term.selector().matches(labels) == Some(true)).collect();
     if spreads.is_empty() && repulsions.is_empty() {
         return None;
     }
     let (replicas, hosts) = (scheduler.cluster.replicas(workload)?, scheduler.hosts_of(pod));
     let judge = Judge { scheduler, workload, pod, hosts: &hosts };
     let by_spread = spreads.into_iter().find_map(|spread| judge.spread(spread, replicas.most));
-    let finding = by_spread
-        .or_else(|| repulsions.iter().find_map(|own| judge.anti_affinity(own.topology_key().get()?, replicas.least)))?;
+    let finding = by_spread.or_else(|| {
+        repulsions.iter().find_map(|term| judge.anti_affinity(term.topology_key().get()?, replicas.least))
+    })?;
     Some(
         finding
-            .related_all(hosts.iter().take(3).map(|own| own.pool.object.name_span()), "its pool")
+            .related_all(hosts.iter().take(3).map(|host| host.pool.object.name_span()), "its pool")
             .rests_on(Evidence::WholeCluster),
     )
 }

@@ -5,8 +5,8 @@ use crate::base::text;
 use crate::diagnostic::Evidence;
 use crate::diagnostic::finding::Finding;
 use crate::diagnostic::rule::rules;
-use crate::facts::addon::ZONAL_PROVISIONERS;
 use crate::facts::catalog::header;
+use crate::facts::provider::is_zonal_provisioner;
 use crate::k8s::provider::{Provider, canonical_key};
 use crate::model::Workload;
 use crate::model::storage::{StorageClass, Topology};
@@ -69,17 +69,17 @@ fn elsewhere<'a>(
     workload: Workload,
     pod: &Pod<'a>,
 ) -> Option<Finding> {
-    let (own, provider) = (reachable(hosts, pod, header::ZONE)?, hosts.first()?.pool.object.target.provider);
+    let (zones, provider) = (reachable(hosts, pod, header::ZONE)?, hosts.first()?.pool.object.target.provider);
     let excluding = |term: NodeSelectorTerm<'a>| {
         let mut on_zone = term.expressions().read(provider).filter(|required| required.key == header::ZONE);
-        on_zone.find(|required| !own.iter().any(|zone| required.allowed().contains(zone)))
+        on_zone.find(|required| !zones.iter().any(|zone| required.allowed().contains(zone)))
     };
     let exclusions: Vec<_> = volume.node_terms().iter().map(excluding).collect::<Option<_>>()?;
     let required = exclusions.first()?;
     let message = format!(
         "this volume needs a node with `{required}`, and {} gets nodes only in {}, so its pods stay Pending",
         workload.object,
-        text::code_list(&own, "and")
+        text::code_list(&zones, "and")
     );
     Some(UNREACHABLE_VOLUME.at(required.span, message).help("add the volume's zone to the pool"))
 }
@@ -103,8 +103,8 @@ fn zones_of<'a>(topology: Topology<'a>, provider: Provider) -> Option<Vec<&'a st
     let mut on_zone = topology
         .expressions()
         .iter()
-        .filter(|own| own.key().value().is_some_and(|key| canonical_key(provider, key) == header::ZONE));
-    let values = on_zone.next().filter(|own| !own.holds_unknown())?.values();
+        .filter(|term| term.key().value().is_some_and(|key| canonical_key(provider, key) == header::ZONE));
+    let values = on_zone.next().filter(|term| !term.holds_unknown())?.values();
     Some(values.values().map(|zone| zone.value).collect())
 }
 
@@ -115,12 +115,12 @@ fn wrong_zone<'a>(
     workload: Workload,
     pod: &Pod<'a>,
 ) -> Option<Finding> {
-    let (own, provider) = (reachable(hosts, pod, header::ZONE)?, hosts.first()?.pool.object.target.provider);
-    let where_it_runs = format!("{} gets nodes only in {}", workload.object, text::code_list(&own, "and"));
+    let (zones, provider) = (reachable(hosts, pod, header::ZONE)?, hosts.first()?.pool.object.target.provider);
+    let where_it_runs = format!("{} gets nodes only in {}", workload.object, text::code_list(&zones, "and"));
     let topologies = class.allowed_topologies();
     let allowed: Option<Vec<_>> = topologies.iter().map(|topology| zones_of(topology, provider)).collect();
     let allowed = allowed?.concat();
-    if !allowed.is_empty() && !allowed.iter().any(|zone| own.contains(zone)) {
+    if !allowed.is_empty() && !allowed.iter().any(|zone| zones.contains(zone)) {
         let message = format!(
             "this storage class makes volumes only in {}, and {where_it_runs}, so its pods stay Pending",
             text::code_list(&allowed, "and")
@@ -131,7 +131,7 @@ fn wrong_zone<'a>(
                 .help("allow one of the pool's zones here, or add the zone to the pool"),
         );
     }
-    let is_zonal = class.provisioner().value().is_some_and(|driver| ZONAL_PROVISIONERS.contains(&driver));
+    let is_zonal = class.provisioner().value().is_some_and(is_zonal_provisioner);
     if !is_zonal || topologies.is_open() || class.binding_mode().setting().or("Immediate") != Some("Immediate") {
         return None;
     }
@@ -140,7 +140,7 @@ fn wrong_zone<'a>(
         .iter()
         .flat_map(|template| template.allowed(header::ZONE).members().unwrap_or_default().to_vec());
     let candidates = if allowed.is_empty() { of_pools.collect() } else { allowed };
-    let stray = candidates.into_iter().find(|zone| !own.contains(zone))?;
+    let stray = candidates.into_iter().find(|zone| !zones.contains(zone))?;
     let message = format!(
         "this storage class makes a volume before its pod has a node, perhaps in `{stray}`, and {where_it_runs}, so a pod may never reach it"
     );

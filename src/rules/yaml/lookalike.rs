@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::diagnostic::finding::Finding;
-use crate::diagnostic::rule::{Severity, Stage, rules};
+use crate::diagnostic::rule::{Nature, Severity, Stage, rules};
 use crate::yaml::{Problem, ProblemKind};
 
 rules! {
@@ -11,7 +11,7 @@ rules! {
     ///
     /// They come with text that is pasted from a web page or a chat. It is an error where it changes the structure,
     /// the `apiVersion` or the `kind`. Where another rule objects to the value, that finding names the cause instead.
-    LOOKALIKE = "yaml/lookalike", Warning, Runtime,
+    LOOKALIKE = "yaml/lookalike", Warning, Runtime, nature: StrayCharacter,
     bad: "# NodePool spec.template\nmetadata: {annotations: {team: “platform”}}\n",
     good: "# NodePool spec.template\nmetadata: {annotations: {team: \"platform\"}}\n";
 }
@@ -30,7 +30,7 @@ pub fn report(problem: &Problem) -> Finding {
 
 /// Moves each cause into the finding that another rule has for the same key or value.
 pub fn fold(findings: &mut Vec<Finding>) {
-    let is_cause = |finding: &Finding| finding.rule.id == LOOKALIKE.id;
+    let is_cause = |finding: &Finding| finding.rule.nature == Nature::StrayCharacter;
     let place = |finding: &Finding| (finding.span.file, finding.span.start);
     let causes = findings.iter().filter(|finding| is_cause(finding));
     let mut causes: FxHashMap<_, _> = causes.map(|cause| (place(cause), (cause.clone(), false))).collect();
@@ -40,7 +40,9 @@ pub fn fold(findings: &mut Vec<Finding>) {
     for finding in findings.iter_mut().filter(|finding| !is_cause(finding) && finding.severity > Severity::Note) {
         let Some((cause, folded)) = causes.get_mut(&place(finding)) else { continue };
         finding.message = format!("{} ({})", finding.message, cause.label.as_deref().unwrap_or_default());
-        (finding.help, finding.fix, *folded) = (cause.help.clone(), None, true);
+        finding.help = cause.help.clone();
+        finding.fix = None;
+        *folded = true;
     }
     findings.retain(|finding| !is_cause(finding) || !causes[&place(finding)].1);
 }

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::facts::provider;
 use crate::k8s::duration::Duration;
 use crate::k8s::object::{Kind, kind_of};
 use crate::k8s::quantity::Quantity;
@@ -46,23 +47,11 @@ const DURATIONS: [&str; 6] = [
 ];
 
 /// The structs of a kind that are hashed, each with the fields that are left out.
-fn hashed_structs(kind: Kind) -> &'static [(&'static str, &'static [&'static str])] {
-    match kind {
-        Kind::NodePool => &[("spec.template.metadata", &[]), ("spec.template.spec", &["requirements"])],
-        // The AMI family is hashed once it is resolved, whether `amiFamily` or an alias gives it.
-        Kind::Ec2NodeClass => &[(
-            "spec",
-            &[
-                "amiFamily",
-                "amiSelectorTerms",
-                "subnetSelectorTerms",
-                "securityGroupSelectorTerms",
-                "capacityReservationSelectorTerms",
-                "ipPrefixCount",
-            ],
-        )],
-        Kind::AksNodeClass => &[("spec", &["tags"])],
-        _ => &[],
+fn hashed_structs(kind: Kind) -> Vec<(&'static str, &'static [&'static str])> {
+    match (kind, kind.class_provider()) {
+        (Kind::NodePool, _) => vec![("spec.template.metadata", &[]), ("spec.template.spec", &["requirements"])],
+        (Kind::AwsNodeTemplate, _) | (_, None) => Vec::new(),
+        (_, Some(owner)) => Vec::from_iter(provider::of(owner).unhashed_fields().map(|fields| ("spec", fields))),
     }
 }
 
@@ -91,7 +80,7 @@ impl HashedField<'_> {
 /// Every hashed field that either version of an object has.
 pub(super) fn fields<'a>(old: &'a Node, new: &'a Node) -> Vec<HashedField<'a>> {
     let mut fields = Vec::new();
-    for &(parent, ignored) in hashed_structs(kind_of(new)) {
+    for (parent, ignored) in hashed_structs(kind_of(new)) {
         let parents = [old, new].map(|root| root.at(parent));
         let names: BTreeSet<_> =
             parents.iter().flatten().flat_map(|side| side.all_entries()).map(|entry| &*entry.key).collect();

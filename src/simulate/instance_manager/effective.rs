@@ -80,7 +80,7 @@ fn decide<'a>(
     boundary: &'a Boundary,
     config: &'a Config,
     matches: &[(usize, Match)],
-    own: Option<Sourced<'a>>,
+    of_group: Option<Sourced<'a>>,
 ) -> Option<Sourced<'a>> {
     let path = boundary.path.as_str();
     let global = config.default(path).map(|node| Sourced::new(node, Source::Defaults));
@@ -96,18 +96,18 @@ fn decide<'a>(
     let later_wins = |earlier, later: Sourced<'a>| later.over(Some(earlier));
     if boundary.sharing == Sharing::Restricted {
         let cleared = || Sourced::made(Content::Null, Source::Boundary, boundary.span);
-        return Some(offers.reduce(later_wins).unwrap_or_else(cleared).over(own));
+        return Some(offers.reduce(later_wins).unwrap_or_else(cleared).over(of_group));
     }
     let offers = offers.filter(|offer| !offer.is_null());
     let default = match boundary.sharing {
         Sharing::Replace => offers.reduce(later_wins),
         _ => offers.reduce(|earlier, later| merge(later, earlier, path, Winner::First)),
     }?;
-    Some(match (own, boundary.sharing) {
+    Some(match (of_group, boundary.sharing) {
         (None, _) => default,
-        (Some(own), Sharing::Merge) => merge(default, own, path, Winner::First),
-        (Some(own), Sharing::MergeOverride) => merge(default, own, path, Winner::Second),
-        (Some(own), _) => own.over(Some(default)),
+        (Some(of_group), Sharing::Merge) => merge(default, of_group, path, Winner::First),
+        (Some(of_group), Sharing::MergeOverride) => merge(default, of_group, path, Winner::Second),
+        (Some(of_group), _) => of_group.over(Some(default)),
     })
 }
 

@@ -1,6 +1,6 @@
 //! `minValues`: how many values of a label the instance types that are left must have between them.
 
-use super::{Launch, Origin, values};
+use super::{CatalogSource, Launch, values};
 use crate::base::source::Spanned;
 use crate::facts::catalog::{TypeSet, header};
 use crate::facts::provider::{is_restricted, is_well_known};
@@ -42,7 +42,7 @@ impl<'a> Launch<'a> {
         } else {
             // A key that looks like a provider's is reported as misspelt or refused.
             let is_custom = !is_well_known(target, key) && !is_restricted(target, key) && !key.contains("instance");
-            let is_sure = is_custom && self.provider_catalog.origin == Origin::BuiltIn;
+            let is_sure = is_custom && self.provider_catalog.origin == CatalogSource::BuiltIn;
             return is_sure.then_some(Shortfall { requirement, least, values: None });
         };
         (values.len() < needed).then_some(Shortfall { requirement, least, values: Some(values) })

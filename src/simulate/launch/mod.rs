@@ -14,7 +14,7 @@ pub use min_values::Shortfall;
 pub use overlay::Overlay;
 use provider::Constraints;
 pub use provider::Sizing;
-pub use provider_catalog::{Origin, ProviderCatalog};
+pub use provider_catalog::{CatalogSource, ProviderCatalog};
 
 use crate::base::source::Span;
 use crate::facts::catalog::{Catalog, InstanceType, TypeSet, header};

@@ -7,7 +7,7 @@ use crate::k8s::requirement::ValueSet;
 use crate::model::Cluster;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Origin {
+pub enum CatalogSource {
     BuiltIn,
     Supplied,
     /// KWOK's generic types, which a file outside the repo may replace. Nothing is proven by them.
@@ -18,7 +18,7 @@ pub enum Origin {
 pub struct ProviderCatalog<'a> {
     pub catalog: &'a Catalog,
     pub target: Target,
-    pub origin: Origin,
+    pub origin: CatalogSource,
 }
 
 impl<'a> ProviderCatalog<'a> {
@@ -34,12 +34,12 @@ impl<'a> ProviderCatalog<'a> {
                 && !cluster.pools.iter().any(|pool| is_kwok(pool.object.target))
         };
         if !supplied.kwok.is_empty() && (is_kwok(target) || is_asked_for()) {
-            return with(supplied.simulated()?, Origin::Supplied);
+            return with(supplied.simulated()?, CatalogSource::Supplied);
         }
         let built_in = provider::of(target.provider).catalog()?;
-        let origin = if is_kwok(target) { Origin::Assumed } else { Origin::BuiltIn };
+        let origin = if is_kwok(target) { CatalogSource::Assumed } else { CatalogSource::BuiltIn };
         match &supplied.imported {
-            Some(Ok(imported)) if imported.provider() == built_in.provider() => with(imported, Origin::Supplied),
+            Some(Ok(imported)) if imported.provider() == built_in.provider() => with(imported, CatalogSource::Supplied),
             Some(Err(_)) => None,
             _ => with(built_in, origin),
         }
@@ -86,7 +86,7 @@ impl<'a> ProviderCatalog<'a> {
     /// Where the facts come from, to follow "in" or "by".
     pub fn describe(&self) -> String {
         match (self.origin, self.catalog.region(), self.catalog.date()) {
-            (Origin::Assumed, ..) => "KWOK's built-in types".to_owned(),
+            (CatalogSource::Assumed, ..) => "KWOK's built-in types".to_owned(),
             (_, _, None) => "the instance-types file".to_owned(),
             (_, Some(region), Some(date)) => format!("the {region} catalog of {date}"),
             (_, None, Some(date)) => format!("the catalog of {date}"),

@@ -13,7 +13,7 @@ fn provider_catalog(provider: Provider) -> ProviderCatalog<'static> {
     ProviderCatalog {
         catalog,
         target: Target { provider, release: Release::new(1, 14), ..Target::default() },
-        origin: Origin::BuiltIn,
+        origin: CatalogSource::BuiltIn,
     }
 }
 

@@ -1,6 +1,6 @@
 //! Whether a value of a well-known label can be right, allowing for the catalog's age.
 
-use super::{Origin, ProviderCatalog};
+use super::{CatalogSource, ProviderCatalog};
 use crate::base::{suggest, text};
 use crate::facts::catalog::{Catalog, header};
 pub use crate::facts::provider::verdict::{Hint, Verdict};
@@ -27,7 +27,7 @@ const SYNONYMS: [(&str, &str); 11] = [
 ];
 
 pub fn judge(target: Target, types: Option<ProviderCatalog<'_>>, key: &str, value: &str) -> Verdict {
-    let types = types.filter(|types| types.origin != Origin::Assumed);
+    let types = types.filter(|types| types.origin != CatalogSource::Assumed);
     let selected = types.and_then(|types| Some((types, types.header(key)?, types.column(key)?)));
     if selected.is_some_and(|(_, _, column)| column.has(value)) || selected.is_none() && !is_well_known(target, key) {
         return Verdict::Fine;
@@ -48,7 +48,7 @@ pub fn judge(target: Target, types: Option<ProviderCatalog<'_>>, key: &str, valu
     let built_in =
         if is_simulated { is_aws_name.then(aws::catalog) } else { provider::of(types.catalog.provider()).catalog() };
     match built_in.map_or(Verdict::Fine, |catalog| judge_by_built_in(catalog, header, value)) {
-        Verdict::Fine if types.origin == Origin::Supplied && column.unknown().is_empty() => Verdict::Elsewhere,
+        Verdict::Fine if types.origin == CatalogSource::Supplied && column.unknown().is_empty() => Verdict::Elsewhere,
         Verdict::Newer | Verdict::Nonexistent(_) if is_simulated => Verdict::Elsewhere,
         verdict => verdict,
     }
@@ -68,8 +68,8 @@ fn judge_choice(provider: Provider, key: &str, value: &str, choices: &[&str]) ->
     if choices.contains(&value) {
         return Verdict::Fine;
     }
-    let is_synonym = |(other, own): &(&str, &str)| other.eq_ignore_ascii_case(value) && choices.contains(own);
-    let synonym = SYNONYMS.into_iter().find(is_synonym).map(|(_, own)| own);
+    let is_synonym = |(other, choice): &(&str, &str)| other.eq_ignore_ascii_case(value) && choices.contains(choice);
+    let synonym = SYNONYMS.into_iter().find(is_synonym).map(|(_, choice)| choice);
     if let Some(meant) = synonym.or_else(|| suggest::nearest(value, choices.iter().copied())) {
         return Verdict::Wrong(Hint::value(Some(meant)));
     }
@@ -147,7 +147,7 @@ mod tests {
     fn verdict(provider: Provider, key: &str, value: &str) -> String {
         let target = Target { provider, release: Release::new(1, 14), ..Target::default() };
         let catalog = provider::of(provider).catalog().unwrap();
-        match judge(target, Some(ProviderCatalog { catalog, target, origin: Origin::BuiltIn }), key, value) {
+        match judge(target, Some(ProviderCatalog { catalog, target, origin: CatalogSource::BuiltIn }), key, value) {
             Verdict::Wrong(Some(Hint::Value(meant))) => format!("wrong {meant}"),
             Verdict::Wrong(_) => "wrong".to_owned(),
             Verdict::Nonexistent(_) => "nonexistent".to_owned(),

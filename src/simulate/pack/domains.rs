@@ -15,11 +15,11 @@ pub(super) struct Masks(pub SmallVec<[u64; 4]>);
 
 impl Masks {
     pub fn and(&self, other: &Self) -> Self {
-        Self(self.0.iter().zip(&other.0).map(|(own, theirs)| own & theirs).collect())
+        Self(self.0.iter().zip(&other.0).map(|(ours, theirs)| ours & theirs).collect())
     }
 
     pub fn meets(&self, other: &Self) -> bool {
-        self.0.iter().zip(&other.0).all(|(own, theirs)| own & theirs != 0)
+        self.0.iter().zip(&other.0).all(|(ours, theirs)| ours & theirs != 0)
     }
 }
 
@@ -63,7 +63,7 @@ impl<'a> Domains<'a> {
     }
 
     pub fn position(&self, key: &str) -> Option<usize> {
-        self.0.iter().position(|(own, _)| *own == key)
+        self.0.iter().position(|(label, _)| *label == key)
     }
 
     pub fn filled(&self, mask: u64) -> Masks {
@@ -73,7 +73,7 @@ impl<'a> Domains<'a> {
     /// The values that both the pool and the pod accept. A key for which that is none of these is left open.
     pub fn shared(&self, template: &NodeClaimTemplate<'a>, accepts: impl Fn(&str, &str) -> bool) -> Masks {
         let of_key = |(key, values): &(&str, Vec<&str>)| {
-            let allowed = template.allowed_labels().find(|(own, _)| own == key).map(|(_, allowed)| allowed);
+            let allowed = template.allowed_labels().find(|(label, _)| label == key).map(|(_, allowed)| allowed);
             let mut mask = 0;
             for (bit, value) in values.iter().enumerate() {
                 if allowed.is_none_or(|allowed| allowed.contains(value)) && accepts(key, value) {

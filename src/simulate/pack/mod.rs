@@ -115,7 +115,7 @@ impl<'a> Forecast<'a> {
             template.pool.limits().iter().any(|(key, limit)| {
                 // At worst each pod takes a node.
                 let resource = if key.value == "nodes" { Resource::Pods } else { Resource::named(key.value) };
-                let position = demands.resources.iter().position(|own| *own == resource);
+                let position = demands.resources.iter().position(|listed| *listed == resource);
                 position
                     .zip(limit.value())
                     .is_some_and(|(position, limit)| totals[position] * SLACK > limit.as_millis() as f64)
@@ -135,7 +135,7 @@ impl<'a> Forecast<'a> {
         let mut outcomes = vec![Outcome::default(); all.len()];
         if !is_past_limit {
             for (position, template) in
-                scheduler.templates.iter().enumerate().filter(|(_, own)| static_nodes(own.pool) > 0)
+                scheduler.templates.iter().enumerate().filter(|(_, template)| static_nodes(template.pool) > 0)
             {
                 packer.add_static_nodes(position, static_nodes(template.pool), &domains.shared(template, |_, _| true));
             }

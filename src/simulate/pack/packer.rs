@@ -64,7 +64,7 @@ struct Search {
 
 impl Search {
     fn wait(&mut self, domains: &Masks, node: usize) {
-        match self.waiting.iter_mut().find(|(own, _)| own == domains) {
+        match self.waiting.iter_mut().find(|(queued, _)| queued == domains) {
             Some((_, nodes)) => nodes.push_back(node),
             None => self.waiting.push((domains.clone(), VecDeque::from([node]))),
         }
@@ -184,18 +184,18 @@ impl<'s, 'a> Packer<'s, 'a> {
                 let open = topology.open_domains(*attempt, &steering.reach);
                 let pod = Pod { requests: &demand.requests, steering, open, attempt: *attempt };
                 match self.find_node(&pod, topology, search) {
-                    Some(node) => Some((Target::Node(node), pod)),
+                    Some(node) => Some((Destination::Node(node), pod)),
                     None => Some((self.start_node(&pod, &mut outcome.held_by)?, pod)),
                 }
             });
             match placed {
                 None => return,
-                Some((Target::UnknownPool(pool), _)) => {
+                Some((Destination::UnknownPool(pool), _)) => {
                     self.pools[pool].is_unknown = true;
                     outcome.pools.insert(pool);
                     outcome.pending = 0;
                 }
-                Some((Target::Node(position), pod)) => {
+                Some((Destination::Node(position), pod)) => {
                     let is_open = self.add_pod(position, &pod, topology);
                     let node = &self.nodes[position];
                     for (.., search) in &mut attempts {
@@ -243,18 +243,18 @@ impl<'s, 'a> Packer<'s, 'a> {
         None
     }
 
-    fn start_node(&mut self, pod: &Pod, held_by: &mut Option<usize>) -> Option<Target> {
+    fn start_node(&mut self, pod: &Pod, held_by: &mut Option<usize>) -> Option<Destination> {
         for &Candidate { pool, types, ref domains } in &pod.steering.candidates {
             if !domains.meets(&pod.open) {
                 continue;
             }
-            let Some(types) = types else { return Some(Target::UnknownPool(pool)) };
+            let Some(types) = types else { return Some(Destination::UnknownPool(pool)) };
             let (offers, sets) = self.offers(pool);
             if !offers.outline(types, sets).holds(pod.requests) {
                 continue;
             }
             match self.within_limits(pool, types, pod.requests) {
-                Some(types) => return Some(Target::Node(self.add_node(pool, types, domains.clone()))),
+                Some(types) => return Some(Destination::Node(self.add_node(pool, types, domains.clone()))),
                 None => *held_by = held_by.or(Some(pool)),
             }
         }
@@ -330,7 +330,7 @@ struct Pod<'p> {
     attempt: Attempt,
 }
 
-enum Target {
+enum Destination {
     Node(usize),
     UnknownPool(usize),
 }

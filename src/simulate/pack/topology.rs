@@ -102,8 +102,8 @@ impl Topology {
 
     /// Whether one more pod can go where its group has `count`, when the emptiest place has `lowest`.
     fn allows(&self, attempt: Attempt, constraint: &Constraint, count: u32, lowest: u32) -> bool {
-        let own = u32::from(self.members[attempt.workload].counted_in.contains(&constraint.group));
-        constraint.max_skew.map_or(count == 0, |skew| count + own - lowest <= skew)
+        let itself = u32::from(self.members[attempt.workload].counted_in.contains(&constraint.group));
+        constraint.max_skew.map_or(count == 0, |skew| count + itself - lowest <= skew)
     }
 
     pub fn allows_node(&self, attempt: Attempt, node: usize) -> bool {

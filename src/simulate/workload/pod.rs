@@ -32,8 +32,8 @@ pub(super) struct Term<'a> {
 
 impl<'a> Term<'a> {
     pub fn new(requirements: Vec<Requirement<'a>>) -> Self {
-        let is_first = |(position, own): &(usize, &Requirement)| {
-            requirements[..*position].iter().all(|earlier| earlier.key != own.key)
+        let is_first = |(position, requirement): &(usize, &Requirement)| {
+            requirements[..*position].iter().all(|earlier| earlier.key != requirement.key)
         };
         let firsts = requirements.iter().enumerate().filter(is_first);
         let needs = firsts

@@ -19,13 +19,13 @@ pub struct Request {
 pub(super) fn of(spec: PodSpec) -> Vec<Request> {
     let (mut running, mut peak) = (Vec::new(), Vec::new());
     for container in spec.init_containers().iter() {
-        let own = requested(container.resources());
+        let of_container = requested(container.resources());
         if container.restart_policy().is("Always") {
-            combine(&mut running, own, add);
+            combine(&mut running, of_container, add);
         } else {
             // It runs alone, but for the sidecars that started before it.
             let mut during = running.clone();
-            combine(&mut during, own, add);
+            combine(&mut during, of_container, add);
             combine(&mut peak, during, max);
         }
     }

@@ -79,7 +79,10 @@ impl Room<'_, '_> {
         };
         let refuse = |request: &'p Request, most| {
             let uses_it = |(position, _): &(usize, TypeSet)| {
-                self.scheduler.daemons[*position].requests.iter().any(|own| own.resource == request.resource)
+                self.scheduler.daemons[*position]
+                    .requests
+                    .iter()
+                    .any(|of_daemon| of_daemon.resource == request.resource)
             };
             let (shares_with_daemons, span) = (self.occupants.daemons.iter().any(uses_it), self.occupants.narrowest);
             Err(Refusal::TooBig { request, most, shares_with_daemons, span })

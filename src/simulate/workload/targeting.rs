@@ -175,9 +175,9 @@ impl<'a> Scheduler<'a> {
                 }
             } else if self.labels.contains_key(asked.key) {
                 let allows_any = || {
-                    self.templates
-                        .iter()
-                        .any(|template| template.label(asked.key).is_some_and(|own| own.allowed.members().is_none()))
+                    self.templates.iter().any(|template| {
+                        template.label(asked.key).is_some_and(|label| label.allowed.members().is_none())
+                    })
                 };
                 if is_in
                     && let Some((written, meant)) =

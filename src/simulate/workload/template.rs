@@ -15,7 +15,7 @@ use crate::k8s::quantity::Quantity;
 use crate::k8s::requirement::{Operator, Requirement, ValueSet};
 use crate::k8s::resource::Resource;
 use crate::model::{Cluster, Pool, Taint};
-use crate::simulate::launch::{Launch, Origin};
+use crate::simulate::launch::{CatalogSource, Launch};
 
 /// The labels that only the nodes of a node group have.
 const NODE_GROUP_KEYS: [&str; 3] =
@@ -73,8 +73,9 @@ impl<'a> NodeClaimTemplate<'a> {
     }
 
     fn known_launch(&self) -> Option<&Launch<'a>> {
-        let is_known =
-            |launch: &Launch| launch.provider_catalog.origin != Origin::Assumed && !launch.is_newer_than_catalog();
+        let is_known = |launch: &Launch| {
+            launch.provider_catalog.origin != CatalogSource::Assumed && !launch.is_newer_than_catalog()
+        };
         self.launch.get_or_init(|| Launch::of(self.cluster, self.pool).filter(is_known)).as_ref()
     }
 
@@ -185,9 +186,9 @@ impl<'a> NodeClaimTemplate<'a> {
         for (asked, allowed) in term.needs() {
             let is_name = POOL_KEYS.contains(&asked.key);
             match self.label(asked.key) {
-                Some(own) if own.allowed.meets(allowed) => {}
+                Some(label) if label.allowed.meets(allowed) => {}
                 Some(_) if is_name => return Err(Refusal::OtherPool(asked)),
-                Some(own) => return Err(Refusal::Excluded(asked, own.span)),
+                Some(label) => return Err(Refusal::Excluded(asked, label.span)),
                 None if allowed.allows_absent() || self.implies(asked.key) => {}
                 None => return Err(Refusal::Undefined(asked)),
             }

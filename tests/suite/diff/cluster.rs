@@ -157,7 +157,7 @@ fn what_was_applied_shows_no_difference() {
     let server = ApiServer::with_crds("aws", "1.14");
     server.install("instance-manager", "0.20");
     server.kubectl(&["create", "namespace", "instance-manager"], "").success();
-    let good = kubectl_karp::internals::lint::all_rules().into_iter().map(|rule| rule.good_example());
+    let good = kubectl_karp::internals::all_rules().into_iter().map(|rule| rule.good_example());
     let good = good.filter(|example| example.starts_with("# NodePool") || example.starts_with("# EC2NodeClass"));
     let is_valid = |path: &std::path::PathBuf| path.file_name().unwrap().to_str().unwrap().starts_with("ok-");
     let cases = cases::files(&checkout("testdata/cases/instance-types")).into_iter().filter(is_valid);

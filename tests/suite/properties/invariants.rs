@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use kubectl_karp::internals::cron::{Schedule, Window, leave_no_gap};
 use kubectl_karp::internals::duration::Duration;
-use kubectl_karp::internals::finding::Fix;
 use kubectl_karp::internals::quantity::Quantity;
 use kubectl_karp::internals::selector::Selector;
 use kubectl_karp::internals::source::{Sources, Span};
 use kubectl_karp::internals::userdata::format::Format;
 use kubectl_karp::internals::userdata::{mime, toml};
 use kubectl_karp::internals::yaml::{self, Document, Embedded, FieldPath, Node, Placeholders, Reader, placeholder};
+use kubectl_karp::internals::{Edit, apply};
 
 #[track_caller]
 fn assert_inside(text: &str, range: Range<usize>) {
@@ -132,8 +132,8 @@ pub fn fixes(text: &str) {
     for (index, (span, value)) in before.iter().enumerate().take(8).filter(|_| !text.contains('&') && before.len() > 1)
     {
         let Some(from) = value.as_str() else { continue };
-        let fix = Fix { span: *span, from: from.into(), to: to.into() };
-        let (fixed, made) = kubectl_karp::internals::fix::apply(text, vec![&fix, &fix]);
+        let fix = Edit { span: *span, from: Some(from.into()), to: to.into() };
+        let (fixed, made) = apply(text, vec![&fix, &fix]);
         let mut expected: Vec<_> = before.iter().map(|(_, value)| value.clone()).collect();
         if made == 1 {
             expected[index] = to.into();

@@ -1,7 +1,8 @@
 //! The whole of `lint`, on the rules' own examples once they are damaged or written another way.
 
 use kubectl_karp::internals::Request;
-use kubectl_karp::internals::lint::{self, Linted, all_rules};
+use kubectl_karp::internals::all_rules;
+use kubectl_karp::internals::lint::{self, Linted};
 use kubectl_karp::internals::report::{Format, Report, Summary, Terminal};
 use kubectl_karp::internals::source::Sources;
 use kubectl_karp::internals::yaml::{self, Placeholders};

@@ -92,11 +92,11 @@ pub fn term_excludes(site: &mut Site, field: &str, others: &[Text], lenient: boo
     if lenient && clashes.len() < terms.len() {
         return;
     }
-    for (own, other) in clashes {
+    for (lone, other) in clashes {
         let why = format!("a term with `{field}` cannot also have `{}`", other.key);
         site.reject_pair(
             other.key_span,
-            (own.key_span, "this field must be alone in its term"),
+            (lone.key_span, "this field must be alone in its term"),
             why,
             "keep one, or make two terms",
         );

@@ -151,7 +151,9 @@ impl<'a> Site<'a> {
         }
         let help = finding.help.clone().unwrap_or_default();
         let finding = match suggest::nearest(value, self.field.choices()) {
-            Some(meant) => finding.help(format!("did you mean `{meant}`? Otherwise {help}")),
+            Some(meant) => {
+                finding.help(format!("did you mean `{meant}`? Otherwise {help}")).offer_fix(Some(value), Some(meant))
+            }
             None => finding,
         };
         if subject.ahead { finding.severity(Severity::Warning) } else { finding }

@@ -20,7 +20,28 @@ pub(super) struct Edit {
     pub is_indirect: bool,
     pub lines: Vec<Line>,
     /// What follows from it, each with its label.
-    pub details: Vec<(&'static str, String)>,
+    pub details: Vec<(Detail, String)>,
+}
+
+/// In the order in which they are told.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Detail {
+    Why,
+    Nodes,
+    PaceBefore,
+    Pace,
+    Types,
+}
+
+impl Detail {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Why => "Why",
+            Self::Nodes => "Nodes",
+            Self::PaceBefore | Self::Pace => "Pace",
+            Self::Types => "Types",
+        }
+    }
 }
 
 /// The worst comes first.
@@ -94,7 +115,7 @@ fn effect(same: &[&Change]) -> String {
 }
 
 /// A detail that does not hold for all of the objects or clusters says for which it does.
-fn details(same: &[&Change], all: &BTreeSet<&str>) -> Vec<(&'static str, String)> {
+fn details(same: &[&Change], all: &BTreeSet<&str>) -> Vec<(Detail, String)> {
     let mut holders = BTreeMap::<_, Vec<&Change>>::new();
     for change in same {
         for detail in details_of(change) {
@@ -103,7 +124,7 @@ fn details(same: &[&Change], all: &BTreeSet<&str>) -> Vec<(&'static str, String)
     }
     let (objects, clusters) = (names(same).len(), scopes(same).len());
     let mut details = Vec::new();
-    for ((_, label, mut detail), changes) in holders {
+    for ((label, mut detail), changes) in holders {
         if scopes(&changes).len() < clusters {
             detail = format!("in {}: {detail}", wording::clusters(&scopes(&changes), all));
         }
@@ -115,17 +136,16 @@ fn details(same: &[&Change], all: &BTreeSet<&str>) -> Vec<(&'static str, String)
     details
 }
 
-/// Each with its place in the order of details.
-fn details_of(change: &Change) -> Vec<(u8, &'static str, String)> {
-    let mut details: Vec<_> = change.reasons.iter().map(|reason| (0, "Why", reason.clone())).collect();
+fn details_of(change: &Change) -> Vec<(Detail, String)> {
+    let mut details: Vec<_> = change.reasons.iter().map(|reason| (Detail::Why, reason.clone())).collect();
     if change.role.is_pool() && !change.node_claims.is_empty() {
-        details.push((1, "Nodes", text::list(&change.node_claims, "and")));
+        details.push((Detail::Nodes, text::list(&change.node_claims, "and")));
     }
     if !change.pace_before.is_empty() {
-        details.push((2, "Pace", format!("before: {}", change.pace_before.join("; "))));
-        details.push((3, "Pace", format!("after: {}", change.pace.join("; "))));
+        details.push((Detail::PaceBefore, format!("before: {}", change.pace_before.join("; "))));
+        details.push((Detail::Pace, format!("after: {}", change.pace.join("; "))));
     } else if !change.pace.is_empty() {
-        details.push((3, "Pace", change.pace.join("; ")));
+        details.push((Detail::Pace, change.pace.join("; ")));
     }
     if let Some(types) = &change.instance_types {
         let mut detail = format!("{} -> {}", types.before, types.after);
@@ -134,7 +154,7 @@ fn details_of(change: &Change) -> Vec<(u8, &'static str, String)> {
                 detail += &format!("; {verb} {}", text::list(names, "and"));
             }
         }
-        details.push((4, "Types", detail));
+        details.push((Detail::Types, detail));
     }
     details
 }

@@ -71,7 +71,7 @@ fn write_edit(edit: &Edit, terminal: Terminal, out: &mut dyn Write) -> io::Resul
         writeln!(out, "    {}", signed(*sign, line))?;
     }
     for (label, detail) in &edit.details {
-        writeln!(out, "    {}{}", terminal.dim(format!("{label:7}")), terminal.wrap(detail, 11, 11))?;
+        writeln!(out, "    {}{}", terminal.dim(format!("{:7}", label.label())), terminal.wrap(detail, 11, 11))?;
     }
     Ok(())
 }

@@ -1,12 +1,12 @@
 //! A plan as a comment on a pull request. Values come from the change under review, so none can become markup.
 
-use super::edits::Edit;
+use super::edits::{Detail, Edit};
 use super::fields::Line;
 use super::outline::Outline;
 use crate::base::text;
 use crate::commands::wording;
 use crate::diagnostic::finding::Finding;
-use crate::report::{Place, Report};
+use crate::report::{Location, Report};
 use crate::simulate::pack::ASSUMPTIONS;
 
 /// GitHub refuses a comment of more than 65,536 characters. This leaves room for the closing lines, and for a marker.
@@ -75,9 +75,10 @@ struct Page {
 impl Page {
     fn add(&mut self, noun: &'static str, part: String) {
         if self.text.len() + part.len() <= MOST_BYTES {
-            return self.text.push_str(&part);
+            self.text.push_str(&part);
+            return;
         }
-        match self.left_out.iter_mut().find(|(own, _)| *own == noun) {
+        match self.left_out.iter_mut().find(|(counted, _)| *counted == noun) {
             Some((_, count)) => *count += 1,
             None => self.left_out.push((noun, 1)),
         }
@@ -122,7 +123,7 @@ impl Page {
 }
 
 fn finding_item(finding: &Finding, outline: &Outline, report: &Report) -> String {
-    let mut place = Place::of(report.sources, finding.span).to_string();
+    let mut place = Location::of(report.sources, finding.span).to_string();
     if outline.clusters.len() > 1 && !finding.scopes.is_empty() {
         let scopes = finding.scopes.iter().map(String::as_str).collect();
         place += &format!(", in {}", wording::clusters(&scopes, &outline.clusters.union(&scopes).copied().collect()));
@@ -136,21 +137,21 @@ fn finding_item(finding: &Finding, outline: &Outline, report: &Report) -> String
     )
 }
 
-fn edit_item<'e>(edit: &Edit, lines: usize, details: impl Iterator<Item = &'e (&'static str, String)>) -> String {
+fn edit_item<'e>(edit: &Edit, lines: usize, details: impl Iterator<Item = &'e (Detail, String)>) -> String {
     let bold = if edit.may_replace { "**" } else { "" };
     let mut item = format!("{}: {bold}{}{bold}\n", escape(&edit.title), escape(&edit.effect));
     if lines > 0 {
         item += &fenced(&edit.lines, lines);
     }
     for (label, detail) in details {
-        item += &format!("- {label}: {}\n", escape(detail));
+        item += &format!("- {}: {}\n", label.label(), escape(detail));
     }
     item + "\n"
 }
 
 /// A change to the budgets is about nothing but the pace, so that shows at once.
-fn is_brief(edit: &Edit, label: &str) -> bool {
-    label == "Pace" && !edit.may_replace
+fn is_brief(edit: &Edit, detail: &Detail) -> bool {
+    matches!(detail, Detail::PaceBefore | Detail::Pace) && !edit.may_replace
 }
 
 fn edit_in_brief(edit: &Edit) -> String {

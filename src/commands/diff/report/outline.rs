@@ -7,7 +7,7 @@ use super::verdict::verdict;
 use crate::base::text;
 use crate::commands::diff::Plan;
 use crate::commands::diff::change::Action;
-use crate::commands::diff::workloads::Place;
+use crate::commands::diff::workloads::Landing;
 use crate::commands::wording;
 use crate::report::Report;
 use crate::simulate::pack::Figures;
@@ -33,8 +33,11 @@ pub(super) struct Outline<'p> {
 impl<'p> Outline<'p> {
     pub fn new(plan: &'p Plan, report: &Report) -> Self {
         let of_changes = plan.changes.iter().map(|change| change.scope.as_str());
-        let of_workloads =
-            plan.moves.iter().map(|own| own.scope.as_str()).chain(plan.capacity.iter().map(|own| own.scope.as_str()));
+        let of_workloads = plan
+            .moves
+            .iter()
+            .map(|entry| entry.scope.as_str())
+            .chain(plan.capacity.iter().map(|entry| entry.scope.as_str()));
         let clusters = of_changes.chain(of_workloads).filter(|name| !name.is_empty()).collect();
         let mut outline = Self {
             verdict: verdict(plan, report),
@@ -76,8 +79,8 @@ impl<'p> Outline<'p> {
 
 fn tally(plan: &Plan) -> Option<String> {
     let count = |action| {
-        let own = plan.changes.iter().filter(|change| change.action == action);
-        let edited = own.filter(|change| action != Action::Update || !change.fields.is_empty());
+        let changes = plan.changes.iter().filter(|change| change.action == action);
+        let edited = changes.filter(|change| action != Action::Update || !change.fields.is_empty());
         edited.map(|change| &change.key).collect::<BTreeSet<_>>().len()
     };
     let [create, update, delete] = [Action::Create, Action::Update, Action::Delete].map(count);
@@ -122,17 +125,17 @@ fn blockers(plan: &Plan, all: &BTreeSet<&str>) -> Vec<String> {
 
 fn moves(plan: &Plan, all: &BTreeSet<&str>) -> Vec<String> {
     let mut clusters_of = BTreeMap::<_, BTreeSet<_>>::new();
-    for own in &plan.moves {
-        let workload = (&own.name, &own.kind, &own.namespace);
-        clusters_of.entry(((&own.to, &own.from), workload)).or_default().insert(own.scope.as_str());
+    for moved in &plan.moves {
+        let workload = (&moved.name, &moved.kind, &moved.namespace);
+        clusters_of.entry(((&moved.to, &moved.from), workload)).or_default().insert(moved.scope.as_str());
     }
     let mut workloads_of = BTreeMap::<_, Vec<_>>::new();
     for ((way, (name, kind, namespace)), clusters) in clusters_of {
         workloads_of.entry((way, clusters)).or_default().push(qualified(kind, namespace.as_ref(), name));
     }
-    let place = |place: &Option<Place>| match place {
-        Some(Place { node_pool, instance_type: Some(instance) }) => format!("{node_pool} ({instance})"),
-        Some(Place { node_pool, .. }) => node_pool.to_string(),
+    let place = |place: &Option<Landing>| match place {
+        Some(Landing { node_pool, instance_type: Some(instance) }) => format!("{node_pool} ({instance})"),
+        Some(Landing { node_pool, .. }) => node_pool.to_string(),
         None => "no pool".to_owned(),
     };
     let mut lines = Vec::new();
@@ -150,20 +153,20 @@ fn moves(plan: &Plan, all: &BTreeSet<&str>) -> Vec<String> {
 
 fn forecast(plan: &Plan, all: &BTreeSet<&str>) -> Vec<Vec<String>> {
     let mut clusters_of = BTreeMap::<_, BTreeSet<_>>::new();
-    for own in &plan.capacity {
-        let cell = |show: fn(&Figures) -> String| match [show(&own.before), show(&own.after)] {
+    for capacity in &plan.capacity {
+        let cell = |show: fn(&Figures) -> String| match [show(&capacity.before), show(&capacity.after)] {
             [before, after] if before == after => before,
             [before, after] => format!("{before} -> {after}"),
         };
         let row = vec![
-            own.node_pool.to_string(),
+            capacity.node_pool.to_string(),
             cell(|figures| figures.nodes.to_string()),
             cell(|figures| figures.usd_per_hour.map_or("?".into(), |price| format!("{price:.2}"))),
             cell(|figures| wording::dollars(figures.usd_per_month())),
             cell(|figures| figures.pending_pods.to_string()),
         ];
-        let is_harmless = own.after.pending_pods <= own.before.pending_pods;
-        clusters_of.entry((is_harmless, row)).or_default().insert(own.scope.as_str());
+        let is_harmless = capacity.after.pending_pods <= capacity.before.pending_pods;
+        clusters_of.entry((is_harmless, row)).or_default().insert(capacity.scope.as_str());
     }
     if clusters_of.is_empty() {
         return Vec::new();

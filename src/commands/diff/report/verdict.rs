@@ -26,14 +26,21 @@ pub(super) fn verdict(plan: &Plan, report: &Report) -> String {
     }
     news.extend(vanished(plan));
     news.extend(lost_classes(plan));
-    let lost: BTreeSet<_> =
-        plan.moves.iter().filter(|own| own.to.is_none()).map(|own| (&own.kind, &own.namespace, &own.name)).collect();
+    let lost: BTreeSet<_> = plan
+        .moves
+        .iter()
+        .filter(|moved| moved.to.is_none())
+        .map(|moved| (&moved.kind, &moved.namespace, &moved.name))
+        .collect();
     if !lost.is_empty() {
         let workloads = named(lost.iter().map(|(_, _, name)| name), "workload");
         news.push(format!("It leaves {workloads} with no pool."));
     }
-    let pending: u64 =
-        plan.capacity.iter().map(|own| own.after.pending_pods.saturating_sub(own.before.pending_pods)).sum();
+    let pending: u64 = plan
+        .capacity
+        .iter()
+        .map(|capacity| capacity.after.pending_pods.saturating_sub(capacity.before.pending_pods))
+        .sum();
     if pending > 0 {
         news.push(format!("It leaves {} Pending.", wording::count(pending, "more pod")));
     }
@@ -156,7 +163,8 @@ fn nodes(plan: &Plan) -> String {
 }
 
 fn cost(plan: &Plan) -> Option<String> {
-    let differences = plan.capacity.iter().map(|own| Some(own.after.usd_per_month()? - own.before.usd_per_month()?));
+    let differences =
+        plan.capacity.iter().map(|capacity| Some(capacity.after.usd_per_month()? - capacity.before.usd_per_month()?));
     let more: f64 = differences.sum::<Option<f64>>().filter(|more| more.abs() >= 1.0)?;
     Some(format!(
         "The nodes cost about {} USD a month {}.",

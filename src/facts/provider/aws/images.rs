@@ -43,7 +43,7 @@ pub fn matching(pattern: &str) -> Vec<Image> {
     let Some((start, _)) = pattern.split_once(['*', '?']) else { return Vec::new() };
     if !["amazon-eks-", "bottlerocket-aws-k8s", "Windows_Server-"]
         .iter()
-        .any(|own| start.starts_with(own) || own.starts_with(start))
+        .any(|prefix| start.starts_with(prefix) || prefix.starts_with(start))
     {
         return Vec::new();
     }

@@ -8,6 +8,27 @@ use serde_json::Value;
 use super::columns as aws;
 use super::names::{AwsFamily, aws_region_of};
 use crate::facts::catalog::{Cell, Row, header};
+use crate::facts::provider::import::{ImportError, Imported, Listing, Types, one_region};
+
+pub(super) fn import(listings: &mut Vec<Listing>, region: Option<&str>) -> Imported {
+    let count = listings.len();
+    let (mut types, mut offerings) = (Vec::new(), Vec::new());
+    for described in Listing::take::<Described>(listings, "/InstanceTypes")? {
+        types.extend(described.instance_types);
+    }
+    for offered in Listing::take::<Offered>(listings, "/InstanceTypeOfferings")? {
+        offerings.extend(offered.instance_type_offerings);
+    }
+    if listings.len() == count {
+        return Ok(None);
+    }
+    let region = one_region(region, offerings.iter().filter_map(Offering::region))?;
+    let rows = rows(types, &offerings, region.as_deref());
+    if rows.is_empty() && !offerings.is_empty() {
+        return Err(ImportError::Empty("; offerings need `describe-instance-types` beside them"));
+    }
+    Ok(Some(Types { cloud: &super::CLOUD, region, rows }))
+}
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]

@@ -3,7 +3,7 @@
 mod columns;
 mod controller;
 pub mod images;
-pub(super) mod import;
+mod import;
 pub mod names;
 mod values;
 
@@ -12,6 +12,7 @@ use std::sync::LazyLock;
 pub use columns::*;
 
 use super::controller::ControllerFacts;
+use super::import::{Imported, Listing};
 use super::keys::{KnownKey, keys};
 use super::verdict::{Unlisted, Verdict};
 use super::{BOOLEANS, Named, ProviderFacts, TagLimits};
@@ -19,7 +20,7 @@ use crate::facts::catalog::{Catalog, Cloud};
 use crate::k8s::names::domain;
 use crate::k8s::provider::{Provider, Release, Releases};
 
-pub const CATALOG_TEXT: &str = include_str!("../../../../catalogs/aws.tsv");
+const CATALOG_TEXT: &str = include_str!("../../../../catalogs/aws.tsv");
 
 pub(super) static CLOUD: Cloud = Cloud {
     provider: Provider::Aws,
@@ -59,6 +60,34 @@ pub fn catalog() -> &'static Catalog {
 pub(super) struct Aws;
 
 impl ProviderFacts for Aws {
+    fn schemas(&self) -> Option<&'static str> {
+        Some(include_str!("../../../../schemas/aws.tsv"))
+    }
+
+    fn catalog_text(&self) -> Option<&'static str> {
+        Some(CATALOG_TEXT)
+    }
+
+    fn import(&self, listings: &mut Vec<Listing>, region: Option<&str>) -> Imported {
+        import::import(listings, region)
+    }
+
+    fn unhashed_fields(&self) -> Option<&'static [&'static str]> {
+        // The AMI family is hashed once it is resolved, whether `amiFamily` or an alias gives it.
+        Some(&[
+            "amiFamily",
+            "amiSelectorTerms",
+            "subnetSelectorTerms",
+            "securityGroupSelectorTerms",
+            "capacityReservationSelectorTerms",
+            "ipPrefixCount",
+        ])
+    }
+
+    fn zonal_provisioners(&self) -> &'static [&'static str] {
+        &["ebs.csi.aws.com", "ebs.csi.eks.amazonaws.com", "kubernetes.io/aws-ebs"]
+    }
+
     fn keys(&self) -> &'static [KnownKey] {
         KEYS
     }

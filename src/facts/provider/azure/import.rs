@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::columns as azure;
 use super::names::AzureSize;
 use crate::facts::catalog::{Cell, Row, header};
+use crate::facts::provider::import::{Imported, Listing, Types, one_region};
 
 /// Sizes that the provider skips by name and that its other conditions would let through.
 const RESTRICTED: [&str; 2] = ["Standard_E64i_v3", "Standard_E64is_v3"];
@@ -31,8 +32,18 @@ struct Capability {
     value: String,
 }
 
-pub fn rows(skus: Vec<Sku>, region: Option<&str>) -> Vec<Row> {
-    let in_region = |sku: &&Sku| region.is_none_or(|region| sku.regions().any(|own| own.eq_ignore_ascii_case(region)));
+pub(super) fn import(listings: &mut Vec<Listing>, region: Option<&str>) -> Imported {
+    let skus: Vec<Sku> = Listing::take::<Vec<Sku>>(listings, "/0/resourceType")?.into_iter().flatten().collect();
+    if skus.is_empty() {
+        return Ok(None);
+    }
+    let region = one_region(region, skus.iter().flat_map(Sku::regions))?;
+    Ok(Some(Types { cloud: &super::CLOUD, rows: rows(skus, region.as_deref()), region }))
+}
+
+fn rows(skus: Vec<Sku>, region: Option<&str>) -> Vec<Row> {
+    let in_region =
+        |sku: &&Sku| region.is_none_or(|region| sku.regions().any(|listed| listed.eq_ignore_ascii_case(region)));
     let sizes = skus.iter().filter(|sku| sku.resource_type == "virtualMachines").filter(in_region);
     let sizes: BTreeMap<_, _> = sizes.map(|sku| (sku.name.as_str(), sku)).collect();
     sizes.values().filter(|sku| !sku.is_barred()).filter_map(|sku| sku.row(region)).collect()

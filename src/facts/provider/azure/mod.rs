@@ -2,7 +2,7 @@
 
 mod columns;
 mod controller;
-pub(super) mod import;
+mod import;
 mod names;
 mod values;
 
@@ -11,13 +11,14 @@ use std::sync::LazyLock;
 pub use columns::*;
 
 use super::controller::ControllerFacts;
+use super::import::{Imported, Listing};
 use super::keys::{KnownKey, keys};
 use super::verdict::{Unlisted, Verdict};
 use super::{BOOLEANS, Named, ProviderFacts, TagLimits};
 use crate::facts::catalog::{Catalog, Cloud, header};
 use crate::k8s::provider::{Provider, Release, Releases};
 
-pub const CATALOG_TEXT: &str = include_str!("../../../../catalogs/azure.tsv");
+const CATALOG_TEXT: &str = include_str!("../../../../catalogs/azure.tsv");
 
 pub(super) static CLOUD: Cloud = Cloud {
     provider: Provider::Azure,
@@ -51,6 +52,26 @@ pub fn catalog() -> &'static Catalog {
 pub(super) struct Azure;
 
 impl ProviderFacts for Azure {
+    fn schemas(&self) -> Option<&'static str> {
+        Some(include_str!("../../../../schemas/azure.tsv"))
+    }
+
+    fn catalog_text(&self) -> Option<&'static str> {
+        Some(CATALOG_TEXT)
+    }
+
+    fn import(&self, listings: &mut Vec<Listing>, region: Option<&str>) -> Imported {
+        import::import(listings, region)
+    }
+
+    fn unhashed_fields(&self) -> Option<&'static [&'static str]> {
+        Some(&["tags"])
+    }
+
+    fn zonal_provisioners(&self) -> &'static [&'static str] {
+        &["disk.csi.azure.com", "kubernetes.io/azure-disk"]
+    }
+
     fn addresses(&self) -> &'static [&'static str] {
         &["aks/karpenter", "provider-azure"]
     }

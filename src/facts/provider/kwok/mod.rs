@@ -32,6 +32,10 @@ const KEYS: &[KnownKey] = keys! {
 pub(super) struct Kwok;
 
 impl ProviderFacts for Kwok {
+    fn schemas(&self) -> Option<&'static str> {
+        Some(include_str!("../../../../schemas/kwok.tsv"))
+    }
+
     fn keys(&self) -> &'static [KnownKey] {
         KEYS
     }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::base::paths::{file_name, parent, relative};
 use crate::base::source::{Role, Span};
 use crate::diagnostic::SkipKind;
+use crate::k8s::selector::{self, Label};
 use crate::load::deploy::origin::{base_of, fixed_part, matching};
 use crate::load::deploy::registered::RegisteredCluster;
 use crate::load::deploy::site::Site;
@@ -260,22 +261,7 @@ fn path_parameters(path: &Path, is_file: bool, span: Span) -> Node {
     map(entries, span)
 }
 
-/// Whether a label selector holds. `value_of` gives a label's value.
+/// Whether a label selector holds, or may. `value_of` gives a label's value.
 fn selects<'a>(selector: &Node, value_of: impl Fn(&str) -> Option<&'a Node>) -> bool {
-    let is_one_of = |key: &str, wanted: &[Node]| {
-        value_of(key)
-            .is_some_and(|value| value.is_unknown() || wanted.iter().any(|it| it.scalar_text() == value.scalar_text()))
-    };
-    let holds = |expression: &Node| {
-        let key = expression.str_at("key").map_or("", |key| key.value);
-        match expression.str_at("operator").map(|operator| operator.value) {
-            Some("In") => is_one_of(key, expression.items_at("values")),
-            Some("NotIn") => !is_one_of(key, expression.items_at("values")),
-            Some("DoesNotExist") => value_of(key).is_none(),
-            _ => value_of(key).is_some(),
-        }
-    };
-    let mut labels = selector.get("matchLabels").into_iter().flat_map(Node::entries);
-    labels.all(|label| is_one_of(&label.key, std::slice::from_ref(&label.value)))
-        && selector.items_at("matchExpressions").iter().all(holds)
+    selector::selects(selector, |key| Label::of(value_of(key))) != Some(false)
 }

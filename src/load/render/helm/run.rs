@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::Release;
 use super::chart::{Chart, Found, files_of};
 use crate::k8s::names;
+use crate::k8s::object::{Kind, PROVISIONING_KINDS};
 use crate::load::process::{RunError, Scratch, renderer, run_with_limit};
 use crate::load::render::{Repo, digest};
 use crate::yaml::{Node, Value};
@@ -15,12 +16,17 @@ const MAX_DEPTH: usize = 10;
 const MAX_RELEASE_NAME: usize = 53;
 
 /// What a cluster with Karpenter serves, for the charts that ask before they render a pool.
-const SERVED: [(&str, &[&str]); 4] = [
-    ("karpenter.sh/v1", &["NodePool", "NodeClaim"]),
-    ("karpenter.k8s.aws/v1", &["EC2NodeClass"]),
-    ("karpenter.azure.com/v1beta1", &["AKSNodeClass"]),
-    ("instancemgr.keikoproj.io/v1alpha1", &["InstanceGroup"]),
-];
+fn served() -> impl Iterator<Item = (String, &'static str)> {
+    PROVISIONING_KINDS.iter().filter_map(|&(group, name, kind)| {
+        let version = match kind {
+            Kind::NodePool | Kind::NodeClaim => format!("{group}/v1"),
+            Kind::InstanceGroup => format!("{group}/v1alpha1"),
+            Kind::AwsNodeTemplate => return None,
+            _ => kind.class_provider()?.class_api_version()?,
+        };
+        Some((version, name))
+    })
+}
 
 /// The text that the release renders to. Releases with equal inputs share one run.
 pub fn render(release: &Release, repo: &Repo) -> Result<Arc<str>, RunError> {
@@ -65,9 +71,9 @@ fn flags(release: &Release, charts: &[Arc<Chart>], repo: &Repo) -> Vec<String> {
     }
     let settings = repo.files.request.settings();
     let is_beta = settings.karpenter_version.is_some_and(|release| release.major == 0);
-    for (version, kinds) in SERVED {
-        let version = if is_beta && version.ends_with("/v1") { format!("{version}beta1") } else { version.into() };
-        flags.extend(kinds.iter().map(|kind| format!("--api-versions={version},{version}/{kind}")));
+    for (version, kind) in served() {
+        let version = if is_beta && version.ends_with("/v1") { format!("{version}beta1") } else { version };
+        flags.push(format!("--api-versions={version},{version}/{kind}"));
     }
     if !flags.iter().any(|flag| flag.starts_with("--kube-version")) {
         flags.extend(settings.kubernetes_version.map(|version| format!("--kube-version={version}.0")));

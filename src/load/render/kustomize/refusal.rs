@@ -147,7 +147,7 @@ fn missing(reference: &Reference, repo: &Repo) -> Option<Cause> {
         RENDER_FAILURE
             .at(reference.span, message)
             .help("correct the path, or remove it")
-            .suggest(meant.as_deref().map(file_name)),
+            .mention(meant.as_deref().map(file_name)),
     ))
 }
 
