@@ -7,6 +7,7 @@ pub use crate::commands::lint;
 pub use crate::commands::migrate;
 pub use crate::diagnostic::finding;
 pub use crate::edit::{Edit, apply};
+pub use crate::host::{Memory, SharedHost};
 pub use crate::k8s::{cron, duration, quantity, selector};
 pub use crate::load::project;
 pub use crate::load::{Request, load};

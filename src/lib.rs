@@ -5,6 +5,8 @@
 
 mod base;
 
+mod host;
+
 mod yaml;
 
 mod edit;

@@ -40,9 +40,6 @@ pub fn file_name(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }
 
-pub fn repository_root(path: &Path) -> Option<&Path> {
-    path.ancestors().find(|folder| folder.join(".git").exists())
-}
 
 /// Whether a part of `name`, between punctuation, is one of `words`, with any digits after it.
 pub fn has_word(name: &str, words: &[&str]) -> bool {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 
+use crate::host::SharedHost;
 use crate::base::paths::{normalize, relative};
 use crate::config::{self, Config, Settings};
 use crate::k8s::provider::{Provider, Release};
@@ -55,17 +56,18 @@ fn assignment(text: &str) -> Result<(String, String), &'static str> {
 /// A request for these paths, with the config that is named or else nearest.
 pub fn request_for(paths: Vec<PathBuf>, config: Option<PathBuf>) -> anyhow::Result<Request> {
     let cwd = std::env::current_dir().context("cannot tell the working folder")?;
+    let host = SharedHost::default();
     // The config of the manifests wins over that of the working folder.
     let first = paths.first().filter(|path| *path != Path::new("-")).map_or(cwd.clone(), |path| normalize(&cwd, path));
     let config = match config
         .map(|path| normalize(&cwd, path))
-        .or_else(|| config::find(&first))
-        .or_else(|| config::find(&cwd))
+        .or_else(|| config::find(&first, &host))
+        .or_else(|| config::find(&cwd, &host))
     {
-        Some(path) => config::load(&path, &relative(&cwd, &path).display().to_string(), &crate::check::rule_names())?,
+        Some(path) => config::load(&path, &relative(&cwd, &path).display().to_string(), &crate::check::rule_names(), &host)?,
         None => Config::default(),
     };
-    Ok(Request { cwd, paths, config, ..Request::default() })
+    Ok(Request { host, cwd, paths, config, ..Request::default() })
 }
 
 impl InputArgs {

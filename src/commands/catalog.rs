@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 
+use crate::host::SharedHost;
 use crate::base::source;
 use crate::facts::provider::import::{self, Listing};
 
@@ -20,6 +21,6 @@ fn read(path: &Path) -> anyhow::Result<(String, String)> {
         let bytes = source::read_bytes(std::io::stdin().lock(), 0).context("cannot read standard input")?;
         return Ok(("standard input".into(), source::decode(bytes).0));
     }
-    let text = source::read_text(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let text = SharedHost::default().text(path).with_context(|| format!("cannot read {}", path.display()))?;
     Ok((path.display().to_string(), text))
 }

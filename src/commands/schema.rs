@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use serde_json::Value as Json;
 
+use crate::host::SharedHost;
 use super::editor;
-use crate::base::source::{Sources, read_text};
-use crate::facts::bundle::Publisher;
+use crate::base::source::{Sources};
+use crate::facts::bundle::{Publisher};
 use crate::facts::schema::{Table, export, import, read_crds};
 use crate::k8s::provider::{Provider, Release};
 
@@ -41,8 +42,9 @@ pub struct Added {
 
 /// Adds a release's CRDs to the table in a file.
 pub fn add_release(table: &Path, release: Release, crds: &Path) -> anyhow::Result<Added> {
-    let old = read_text(table).with_context(|| format!("cannot read {}", table.display()))?;
-    let import = import::add_release(&Table::parse(&old), release, &read_crds(crds, &Sources::default())?)?;
+    let host = SharedHost::default();
+    let old = host.text(table).with_context(|| format!("cannot read {}", table.display()))?;
+    let import = import::add_release(&Table::parse(&old), release, &read_crds(crds, &*host, &Sources::default())?)?;
     std::fs::write(table, &import.text).with_context(|| format!("cannot write {}", table.display()))?;
     Ok(Added { changes: import.changes, unreviewed: import.unreviewed })
 }

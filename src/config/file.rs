@@ -7,9 +7,10 @@ use serde_path_to_error::Segment;
 use serde_yaml::Value as Yaml;
 
 use super::keys::{FileKeys, Level, RuleLevels, Scalar, SettingsKeys, json_schema};
+use crate::host::{SharedHost};
 use super::{Config, DeclaredChart, DeclaredScope, Levels, Override, Patterns, Settings};
 use crate::base::paths::{normalize, parent};
-use crate::base::source::{self, Sources, Span};
+use crate::base::source::{Sources, Span};
 use crate::base::suggest;
 use crate::diagnostic::rule::Severity;
 use crate::k8s::provider::Release;
@@ -18,12 +19,12 @@ use crate::yaml::{self, Node, Placeholders, Style, Value};
 pub const FILE_NAME: &str = ".karp.yaml";
 
 /// The nearest config at or above `start`, within its repository.
-pub fn find(start: &Path) -> Option<PathBuf> {
+pub fn find(start: &Path, host: &SharedHost) -> Option<PathBuf> {
     for folder in start.ancestors() {
-        if folder.join(FILE_NAME).exists() {
+        if host.exists(&folder.join(FILE_NAME)) {
             return Some(folder.join(FILE_NAME));
         }
-        if folder.join(".git").exists() {
+        if host.exists(&folder.join(".git")) {
             break;
         }
     }
@@ -31,10 +32,10 @@ pub fn find(start: &Path) -> Option<PathBuf> {
 }
 
 /// `path` is absolute, and `name` is how messages call it. `rule_names` are the rule ids and categories.
-pub fn load(path: &Path, name: &str, rule_names: &[&str]) -> anyhow::Result<Config> {
+pub fn load(path: &Path, name: &str, rule_names: &[&str], host: &SharedHost) -> anyhow::Result<Config> {
     let sources = Sources::default();
-    let file = sources.add(name, Some(path), source::read_text(path).with_context(|| format!("cannot read {name}"))?);
-    let reader = Reader { sources: &sources, folder: parent(path), rule_names };
+    let file = sources.add(name, Some(path), host.text(path).with_context(|| format!("cannot read {name}"))?);
+    let reader = Reader { host, sources: &sources, folder: parent(path), rule_names };
     // The manifests' reader resolves merge keys, holds the limits, and knows where each value is.
     let documents = yaml::parse(file, &sources.file(file).text, Placeholders::Literal);
     if let Some(problem) = documents.iter().flat_map(|document| &document.problems).next() {
@@ -53,6 +54,7 @@ pub fn load(path: &Path, name: &str, rule_names: &[&str]) -> anyhow::Result<Conf
 
 /// Turns the keys into a config. Each method takes the node that its keys came from, to point an error at.
 struct Reader<'a> {
+    host: &'a SharedHost,
     sources: &'a Sources,
     folder: &'a Path,
     rule_names: &'a [&'a str],
@@ -116,7 +118,7 @@ impl Reader<'_> {
 
     fn existing(&self, written: &str, node: &Node) -> anyhow::Result<PathBuf> {
         let path = normalize(self.folder, written);
-        if path.exists() { Ok(path) } else { Err(self.error(node.span, format!("`{written}` does not exist"))) }
+        if self.host.exists(&path) { Ok(path) } else { Err(self.error(node.span, format!("`{written}` does not exist"))) }
     }
 
     fn all_existing(&self, paths: &[String], list: &Node) -> anyhow::Result<Vec<PathBuf>> {
@@ -124,7 +126,7 @@ impl Reader<'_> {
     }
 
     fn patterns(&self, patterns: &[String], list: &Node) -> anyhow::Result<Patterns> {
-        Patterns::new(self.folder, patterns.iter().map(String::as_str)).map_err(|error| self.error(list.span, error))
+        Patterns::new(self.host, self.folder, patterns.iter().map(String::as_str)).map_err(|error| self.error(list.span, error))
     }
 
     fn release(&self, written: Option<Scalar>, node: &Node) -> anyhow::Result<Option<Release>> {

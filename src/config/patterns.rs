@@ -5,14 +5,18 @@ use std::sync::Arc;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
+use crate::host::SharedHost;
+
 #[derive(Clone, Debug, Default)]
 pub struct Patterns {
     matcher: Option<Arc<Gitignore>>,
     roots: Vec<PathBuf>,
+    /// Tells folders from files.
+    host: SharedHost,
 }
 
 impl Patterns {
-    pub fn new<'a>(folder: &Path, patterns: impl IntoIterator<Item = &'a str>) -> Result<Self, ignore::Error> {
+    pub fn new<'a>(host: &SharedHost, folder: &Path, patterns: impl IntoIterator<Item = &'a str>) -> Result<Self, ignore::Error> {
         let (mut builder, mut roots) = (GitignoreBuilder::new(folder), Vec::new());
         for pattern in patterns {
             let anchored = if [".", "./"].contains(&pattern) {
@@ -35,7 +39,7 @@ impl Patterns {
                     .collect(),
             );
         }
-        Ok(Self { matcher: Some(Arc::new(builder.build()?)).filter(|matcher| !matcher.is_empty()), roots })
+        Ok(Self { matcher: Some(Arc::new(builder.build()?)).filter(|matcher| !matcher.is_empty()), roots, host: host.clone() })
     }
 
     /// All that is matched lies at or under one of these.
@@ -53,7 +57,7 @@ impl Patterns {
             return false;
         };
         // `dir/**` stands for the folder too, which is what an overlay or a chart is named by.
-        let is_folder = path.extension().is_none() && path.is_dir();
+        let is_folder = path.extension().is_none() && self.host.is_dir(path);
         matcher.matched_path_or_any_parents(path, is_folder).is_ignore()
             || is_folder && matcher.matched(path.join("\0"), false).is_ignore()
     }

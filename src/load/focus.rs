@@ -99,5 +99,5 @@ impl Focus {
 
 fn is_emptied(path: &Path, files: &Files) -> bool {
     let is_blank = |text: String| text.lines().all(|line| line.trim().is_empty() || line.starts_with(['#', '-']));
-    Form::of(path).is_some() && files.id_of(path).is_none() && source::read_text(path).is_ok_and(is_blank)
+    Form::of(path).is_some() && files.id_of(path).is_none() && files.host().text(path).is_ok_and(is_blank)
 }

@@ -8,7 +8,6 @@ mod git;
 
 mod memo;
 mod problems;
-mod process;
 pub mod project;
 mod render;
 mod request;

@@ -7,12 +7,13 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::memo::Memo;
-use super::process::RunError;
 use crate::config::{Config, Settings};
+use crate::host::{Memory, RunError, SharedHost, Unsaved};
 
 /// What to read.
 #[derive(Clone, Debug, Default)]
 pub struct Request {
+    pub host: SharedHost,
     /// The absolute folder that `paths` are relative to, and files are named from.
     pub cwd: PathBuf,
     /// `-` is standard input.
@@ -30,8 +31,6 @@ pub struct Request {
     pub context: bool,
     /// Also read the workloads that ask for no particular node.
     pub all_workloads: bool,
-    /// Texts to take in place of these files', so that fixes can be tried without writing them.
-    pub edited: BTreeMap<PathBuf, String>,
     /// Files to take as absent, since they are not part of the commit.
     pub untracked: Arc<FxHashSet<PathBuf>>,
     /// With this, only the clusters that the change reaches are rendered.
@@ -71,6 +70,12 @@ pub enum Place {
 }
 
 impl Request {
+    /// With these texts in place of the files', so that edits can be tried without writing them.
+    pub fn with_texts(&self, texts: BTreeMap<PathBuf, String>) -> Self {
+        let host = SharedHost::new(Unsaved { texts: Memory(texts), saved: self.host.clone() });
+        Self { host, ..self.clone() }
+    }
+
     /// The settings that hold outside any scope of the config.
     pub fn settings(&self) -> Settings {
         self.flags.clone().or(&self.config.settings)

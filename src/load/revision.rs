@@ -42,7 +42,7 @@ impl Revision {
             "standard input has no history in git"
         );
         let first = request.paths.first().map_or(request.cwd.clone(), |path| normalize(&request.cwd, path));
-        Ok(Self { reference: reference.into(), repository: Repository::around(&first)? })
+        Ok(Self { reference: reference.into(), repository: Repository::around(&first, &request.host)? })
     }
 
     /// True before a repo's first commit, when `HEAD` names nothing yet.
@@ -86,28 +86,28 @@ impl Revision {
             untracked: Arc::default(),
             ..request.clone()
         };
-        old.edited.clear();
+        let host = &request.host;
         for path in request.paths.iter().map(|path| normalize(&request.cwd, path)) {
             let path = then(&path)
                 .with_context(|| format!("{} is outside the repository {}", path.display(), root.display()))?;
-            old.paths.extend(path.exists().then(|| relative(&old.cwd, &path)));
+            old.paths.extend(host.exists(&path).then(|| relative(&old.cwd, &path)));
         }
         if let Some(change) = &mut old.change {
             change.paths = change.paths.iter().filter_map(|path| then(path)).collect();
             change.mattered = change.mattered.iter().filter_map(|path| then(path)).collect();
         }
         if let Some(folder) = &request.config.folder
-            && let Some(old_folder) = then(folder).filter(|old_folder| old_folder.is_dir())
-            && old_folder.canonicalize()?.starts_with(&export.root)
+            && let Some(old_folder) = then(folder).filter(|old_folder| host.is_dir(old_folder))
+            && host.resolve(&old_folder)?.starts_with(&export.root)
         {
             let path = old_folder.join(config::FILE_NAME);
-            if read_with == ReadWith::TodaysConfig {
-                // The revision may hold a symbolic link here, which must not be written through.
-                let _ = std::fs::remove_file(&path);
-                let _ = std::fs::copy(folder.join(config::FILE_NAME), &path);
+            if read_with == ReadWith::TodaysConfig
+                && let Ok(todays) = host.bytes(&folder.join(config::FILE_NAME))
+            {
+                export.scratch.replace(&path, todays)?;
             }
             let fallback = if read_with == ReadWith::TodaysConfig { old.config } else { config::Config::default() };
-            old.config = config::load(&path, config::FILE_NAME, rule_names).unwrap_or(fallback);
+            old.config = config::load(&path, config::FILE_NAME, rule_names, host).unwrap_or(fallback);
             old.config.settings.crds.clone_from(&request.config.settings.crds);
             old.config.settings.instance_types.clone_from(&request.config.settings.instance_types);
         }
@@ -143,9 +143,9 @@ pub fn both_sides(request: &Request, reference: &str, rule_names: &[&str]) -> an
     let mut earlier = revision.earlier(&request, ReadWith::TodaysConfig, rule_names)?;
     // A file that the change deletes can be named too.
     let (cwd, old_cwd) = (request.cwd.clone(), &earlier.request.cwd);
-    request
-        .paths
-        .retain(|path| cwd.join(path).exists() || !old_cwd.join(relative(&cwd, &normalize(&cwd, path))).exists());
+    let host = request.host.clone();
+    let is_deleted = |path: &Path| !host.exists(path) && host.exists(&old_cwd.join(relative(&cwd, path)));
+    request.paths.retain(|path| !is_deleted(&normalize(&cwd, path)));
     let mut now = Project::load(&request)?;
     // A scope that is new has no name at the revision.
     earlier.request.may_lack_scopes = true;

@@ -20,7 +20,8 @@ use rayon::prelude::*;
 use serde::Serialize;
 pub use terminal::{ColorChoice, Terminal};
 
-use crate::base::paths::{normalize, repository_root};
+use crate::host::SharedHost;
+use crate::base::paths::normalize;
 use crate::base::secrets::Concealer;
 use crate::base::source::{Sources, Span};
 use crate::diagnostic::finding::{Finding, Findings, Skip};
@@ -157,9 +158,10 @@ impl<'a> Report<'a> {
     /// Forges match a report's paths against the repository, wherever the command ran.
     fn path_in_repository(&self, name: &str) -> String {
         let path = normalize(&self.cwd, name);
-        let around_cwd = repository_root(&self.cwd).filter(|root| path.starts_with(root));
-        match around_cwd.or_else(|| repository_root(&path)).and_then(|root| path.strip_prefix(root).ok()) {
-            Some(inside) if path.exists() && !inside.as_os_str().is_empty() => inside.display().to_string(),
+        let host = SharedHost::default();
+        let around_cwd = host.repository_root(&self.cwd).filter(|root| path.starts_with(root));
+        match around_cwd.or_else(|| host.repository_root(&path)).and_then(|root| path.strip_prefix(root).ok()) {
+            Some(inside) if host.exists(&path) && !inside.as_os_str().is_empty() => inside.display().to_string(),
             _ => name.to_owned(),
         }
     }

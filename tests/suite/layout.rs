@@ -8,6 +8,7 @@ use regex::Regex;
 /// Each folder may use only those before it.
 const LAYERS: &[&str] = &[
     "base",
+    "host",
     "yaml",
     "edit",
     "k8s",

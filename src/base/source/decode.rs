@@ -1,14 +1,9 @@
 //! Bytes on disk to text, in the encodings that kubectl accepts.
 
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::Path;
+use std::io;
 
 /// The largest file that is read. A dump of 5,000 NodeClaims is about a quarter of this.
 pub const MAX_FILE_BYTES: u64 = 128 << 20;
-
-/// Most manifests fit, so that one read takes them without a call for their size.
-const USUAL_FILE_BYTES: usize = 8 << 10;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ReadError {
@@ -57,24 +52,7 @@ pub fn decode(bytes: Vec<u8>) -> (String, Encoding) {
     (text.into_owned(), encoding)
 }
 
-/// Reads a stream up to the size limit. `expected` only sizes the buffer, and is 0 where it is not known.
-pub fn read_bytes(reader: impl Read, expected: u64) -> Result<Vec<u8>, ReadError> {
-    if expected > MAX_FILE_BYTES {
-        return Err(ReadError::TooLarge);
-    }
-    let mut bytes = Vec::with_capacity(if expected == 0 { USUAL_FILE_BYTES } else { expected as usize + 1 });
-    reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > MAX_FILE_BYTES { Err(ReadError::TooLarge) } else { Ok(bytes) }
-}
 
-/// Reads and decodes a regular file. Anything else is refused, since opening a FIFO can block for ever.
-pub fn read_text(path: &Path) -> Result<String, ReadError> {
-    let metadata = path.metadata()?;
-    if !metadata.is_file() {
-        return Err(ReadError::NotRegular);
-    }
-    Ok(decode(read_bytes(File::open(path)?, metadata.len())?).0)
-}
 
 #[cfg(test)]
 mod tests {

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-pub use decode::{Encoding, MAX_FILE_BYTES, ReadError, decode, read_bytes, read_text};
+pub use decode::{Encoding, MAX_FILE_BYTES, ReadError, decode};
 pub use role::Role;
 use rustc_hash::FxHashMap;
 

@@ -15,7 +15,7 @@ use serde::Serialize;
 use serde_json::Value as Json;
 
 use crate::base::secrets::Concealer;
-use crate::base::source::{Sources, read_text};
+use crate::base::source::Sources;
 use crate::base::{suggest, text};
 use crate::cluster::{Connection, Session};
 use crate::diagnostic::SkipKind;
@@ -166,7 +166,7 @@ impl Explanation {
             let snapshot =
                 Session::open(&Connection { context, ..connection.clone() })?.snapshot(&settings, &sources)?;
             let catalog = match &settings.instance_types {
-                Some(path) => Some(sources.add(path.display().to_string(), Some(path), read_text(path)?)),
+                Some(path) => Some(sources.add(path.display().to_string(), Some(path), request.host.text(path)?)),
                 None => None,
             };
             let cluster = Cluster::new(&sources, &settings, Certainty::Known, catalog, &snapshot.objects);

@@ -57,7 +57,7 @@ impl Fixer {
                 continue;
             }
             if self.mode == Mode::Preview {
-                request.edited.insert(path.clone(), after.clone());
+                *request = request.with_texts([(path.clone(), after.clone())].into());
             } else if let Err(error) =
                 write::encode(path, &file.text, &after).and_then(|bytes| write::replace(path, &bytes))
             {

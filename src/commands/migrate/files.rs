@@ -8,9 +8,10 @@ use anyhow::Context;
 use regex::Regex;
 use rustc_hash::FxHashSet;
 
+use crate::host::SharedHost;
 use super::Note;
 use crate::base::paths::{file_name, normalize, parent, relative};
-use crate::base::source::{self, Sources};
+use crate::base::source::Sources;
 use crate::base::text;
 use crate::load::{Form, Request, kustomization_in, list_files};
 use crate::yaml::{self, Placeholders};
@@ -128,7 +129,7 @@ pub(super) fn find(request: &Request) -> anyhow::Result<Found> {
             if !seen.insert(path.canonicalize().unwrap_or(path.clone())) {
                 continue;
             }
-            match source::read_text(&path) {
+            match request.host.text(&path) {
                 Ok(text) if !SIGNS.iter().any(|word| text.contains(word)) => {}
                 Ok(text) if text.contains('\r') && !text.contains('\n') => {
                     found.unread.push(unread(&path, "its lines end in CR alone; change that to LF".into()));
@@ -143,23 +144,24 @@ pub(super) fn find(request: &Request) -> anyhow::Result<Found> {
 
 /// The files that the nearest kustomization at or just above a patch builds on.
 pub(super) fn patched_by(patch: &Path) -> Vec<PathBuf> {
+    let host = SharedHost::default();
     let lists_it =
-        |path: &PathBuf| path == patch || source::read_text(path).is_ok_and(|text| text.contains(file_name(patch)));
+        |path: &PathBuf| path == patch || host.text(path).is_ok_and(|text| text.contains(file_name(patch)));
     let mut pending: Vec<_> =
-        parent(patch).ancestors().take(3).filter_map(kustomization_in).find(lists_it).into_iter().collect();
+        parent(patch).ancestors().take(3).filter_map(|folder| kustomization_in(folder, &*host)).find(lists_it).into_iter().collect();
     let mut reached = Vec::new();
     while let Some(path) = pending.pop() {
         if reached.contains(&path) {
             continue;
         }
         if Form::of(&path) == Some(Form::Kustomization) {
-            let (sources, text) = (Sources::default(), source::read_text(&path).unwrap_or_default());
+            let (sources, text) = (Sources::default(), host.text(&path).unwrap_or_default());
             let documents = yaml::parse(sources.add("", None, String::new()), &text, Placeholders::Literal);
             let roots = documents.iter().filter_map(|document| document.root.as_ref());
             let listed =
                 roots.flat_map(|root| ["resources", "bases", "components"].map(|key| root.items_at(key))).flatten();
             for entry in listed.filter_map(|entry| Some(normalize(parent(&path), entry.as_str()?))) {
-                pending.push(kustomization_in(&entry).unwrap_or(entry));
+                pending.push(kustomization_in(&entry, &*host).unwrap_or(entry));
             }
         }
         reached.push(path);

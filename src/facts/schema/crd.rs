@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::Context;
 use serde_json::Value as Json;
 
+use crate::host::Host;
 use super::{CelRule, Constraint, Facts, Field, FieldType, ListType};
 use crate::base::source::{self, Sources, Span};
 use crate::yaml::{self, Node, Placeholders, Text};
@@ -121,23 +122,15 @@ fn field(schema: &Node) -> Field {
 }
 
 /// The CRDs in a file, or in the YAML and JSON files under a folder. Finding none is an error.
-pub fn read_crds(path: &Path, sources: &Sources) -> anyhow::Result<Vec<Crd>> {
+pub fn read_crds(path: &Path, host: &dyn Host, sources: &Sources) -> anyhow::Result<Vec<Crd>> {
     let mut crds = Vec::new();
-    let mut walk = ignore::WalkBuilder::new(path);
-    for entry in walk.standard_filters(false).follow_links(true).sort_by_file_name(Ord::cmp).build() {
-        let entry = entry.with_context(|| format!("cannot read CRDs from {}", path.display()))?;
-        let extension = entry.path().extension().unwrap_or_default().to_ascii_lowercase();
-        if entry.path().is_dir()
-            || entry.depth() > 0 && !["yaml", "yml", "json"].iter().any(|known| extension == *known)
-        {
-            continue;
-        }
-        let name = entry.path().display().to_string();
-        let text = source::read_text(entry.path()).with_context(|| format!("cannot read {name}"))?;
+    for manifest in host.manifests_at(path).with_context(|| format!("cannot read CRDs from {}", path.display()))? {
+        let name = manifest.display().to_string();
+        let text = host.text(&manifest).with_context(|| format!("cannot read {name}"))?;
         if !text.contains("CustomResourceDefinition") {
             continue;
         }
-        let file = sources.add(&name, Some(entry.path()), text);
+        let file = sources.add(&name, Some(&manifest), text);
         let failure =
             |span, cause: &dyn std::fmt::Display| anyhow::anyhow!("{name}:{}: {cause}", sources.position(span).line);
         for document in yaml::parse(file, &sources.file(file).text, Placeholders::Literal) {

@@ -62,7 +62,7 @@ impl Leftovers<'_> {
         content.findings = Findings::default();
         let is_patch =
             has_word(file_name(path), &["patch"]) || has_word(file_name(parent(path)), &["patch", "patches"]);
-        if content.has_provisioning() && (is_patch || kustomization_in(parent(path)).is_some()) {
+        if content.has_provisioning() && (is_patch || kustomization_in(parent(path), files.host()).is_some()) {
             for object in &mut content.objects {
                 allow_omissions(&mut object.root);
                 object.partial = true;

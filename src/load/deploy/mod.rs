@@ -141,7 +141,7 @@ fn targets_of<'a>(deployers: &[Object], files: &Files<'a>) -> Vec<(PathBuf, &'a 
     for object in deployers {
         let paths =
             origin::argo_sources(object).iter().chain(object.spec()).filter_map(|source| source.get("path")?.written());
-        let folders = paths.map(origin::fixed_part).filter(|path| !origin::is_root(path));
+        let folders = paths.map(crate::host::fixed_part).filter(|path| !origin::is_root(path));
         let folders = folders.filter_map(|path| origin::locate(path, object.root.span, files));
         targets.extend(folders.filter_map(|folder| Some((folder, files.path_of(object.root.span)?))));
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use crate::base::paths::{normalize, repository_root};
+use crate::base::paths::normalize;
 use crate::base::source::Span;
 use crate::k8s::object::Object;
 use crate::load::discover::Files;
@@ -66,7 +66,7 @@ impl Origin {
 
 fn remotes(files: &Files) -> Vec<String> {
     let start = files.request.copy_of.as_ref().or(files.roots.first()).unwrap_or(&files.request.cwd);
-    let urls = Repository::around(start).map(|repository| repository.remotes()).unwrap_or_default();
+    let urls = Repository::around(start, &files.request.host).map(|repository| repository.remotes()).unwrap_or_default();
     // A clone of a folder says nothing of the repo's address.
     urls.iter().filter(|url| url.contains(':') && !url.starts_with("file:")).map(|url| identity(url)).collect()
 }
@@ -94,10 +94,10 @@ pub fn is_root(path: &str) -> bool {
 /// The folder that a path is from: the root of the repo, or else the nearest folder above `user` that has it.
 pub fn base_of<'a>(path: &str, user: Span, files: &'a Files) -> Option<&'a Path> {
     let file = files.path_of(user)?;
-    let top = repository_root(file)
+    let top = files.host().repository_root(file)
         .or_else(|| files.roots.iter().map(PathBuf::as_path).find(|root| file.starts_with(root)))?;
     let between = file.ancestors().skip(1).take_while(|base| base.starts_with(top));
-    std::iter::once(top).chain(between).find(|base| inside(base, path).is_some_and(|path| path.exists()))
+    std::iter::once(top).chain(between).find(|base| inside(base, path).is_some_and(|path| files.host().exists(&path)))
 }
 
 /// A path from `base`, unless it climbs out of it.
@@ -109,27 +109,7 @@ pub fn locate(path: &str, user: Span, files: &Files) -> Option<PathBuf> {
     inside(base_of(path, user, files)?, path)
 }
 
-/// The part of a pattern before its first folder with a wildcard or a placeholder.
-pub fn fixed_part(pattern: &str) -> &str {
-    match pattern.find(['*', '?', '[', '{', '$']) {
-        Some(at) => &pattern[..pattern[..at].rfind('/').unwrap_or(0)],
-        None => pattern,
-    }
-}
 
-/// The files and folders under `base` that match, in order. `*` stops at a slash, and `**` does not.
-pub fn matching(base: &Path, pattern: &str) -> Vec<PathBuf> {
-    let pattern = pattern.trim_start_matches("./").trim_matches('/');
-    let start = fixed_part(pattern);
-    let (root, rest) = (normalize(base, start), pattern[start.len()..].trim_start_matches('/'));
-    let Ok(glob) = globset::GlobBuilder::new(rest).literal_separator(true).build() else { return Vec::new() };
-    let depth = if rest.contains("**") { usize::MAX } else { rest.split('/').count() };
-    let walk = walkdir::WalkDir::new(&root).max_depth(depth).sort_by_file_name().into_iter();
-    let paths = walk.filter_entry(|entry| entry.file_name() != ".git").flatten().map(walkdir::DirEntry::into_path);
-    let matcher = glob.compile_matcher();
-    let is_match = |inside: &Path| inside.as_os_str().is_empty() == rest.is_empty() && matcher.is_match(inside);
-    paths.filter(|path| path.strip_prefix(&root).is_ok_and(is_match)).collect()
-}
 
 /// A path with `*` in place of each placeholder.
 pub fn as_pattern(path: &str) -> String {

@@ -56,7 +56,7 @@ pub fn is_cluster(folder: &Path) -> bool {
 pub fn cluster_folder<'a>(path: &'a Path, files: &Files) -> Option<&'a Path> {
     let root = files.roots.iter().find(|root| path.starts_with(root))?;
     let below = path.ancestors().take_while(|folder| folder != root);
-    below.filter(|folder| is_cluster(folder) && (*folder != path || path.is_dir())).last()
+    below.filter(|folder| is_cluster(folder) && (*folder != path || files.host().is_dir(path))).last()
 }
 
 /// Whether a folder on the way from the named paths is one of examples.

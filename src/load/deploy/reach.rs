@@ -30,13 +30,13 @@ impl Reach {
             // What a deployer no longer deploys cannot be seen from here.
             let was_deployer = change.mattered.contains(path) && !readers.iter().any(|job| job.reads.includes(path));
             let is_loose =
-                readers.is_empty() && (path.is_dir() || files.id_of(path).is_some() || is_unreadable(path, files));
+                readers.is_empty() && (files.host().is_dir(path) || files.id_of(path).is_some() || is_unreadable(path, files));
             if was_deployer || is_loose {
                 let is_deployed = jobs.iter().any(|job| {
                     job.lineage.files.contains(path)
                         && !matches!(job.deployment.destination, Some(super::Destination::Local(_)))
                 });
-                places.insert(if is_deployed || path.is_dir() { Place::Shared } else { place::of(None, path, files) });
+                places.insert(if is_deployed || files.host().is_dir(path) { Place::Shared } else { place::of(None, path, files) });
             }
             if path.ends_with(crate::config::FILE_NAME) {
                 places.insert(Place::Shared);

@@ -1,7 +1,6 @@
 //! Reads every listed file once, on all threads, and keeps those that matter.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -9,6 +8,7 @@ use anyhow::Context;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use crate::host::Host;
 use super::content::{Content, Sorter};
 use super::plan::Plan;
 use super::sniff::{self, Wanted};
@@ -151,9 +151,7 @@ impl<'a> Files<'a> {
             return Outcome::Unreadable(ReadError::NotRegular);
         }
         let most = if entry.form == Form::Program { MOST_PROGRAM_BYTES } else { u64::MAX };
-        let opened = std::fs::File::open(&entry.path).map_err(ReadError::from);
-        let bytes = opened.and_then(|file| source::read_bytes(file.take(most), 0));
-        let text = match bytes {
+        let text = match self.host().read(&entry.path, most) {
             Ok(bytes) => source::decode(bytes).0,
             Err(error) => return Outcome::Unreadable(error),
         };
@@ -208,8 +206,8 @@ impl<'a> Files<'a> {
         }
     }
 
-    fn register(&self, path: &Path, text: String) -> FileId {
-        let (name, mut text) = (self.name(path), self.request.edited.get(path).cloned().unwrap_or(text));
+    fn register(&self, path: &Path, mut text: String) -> FileId {
+        let name = self.name(path);
         text.shrink_to_fit();
         let mut opened = self.opened.lock().unwrap_or_else(PoisonError::into_inner);
         *opened.entry(path.to_owned()).or_insert_with(|| self.sorter.sources.add(name, Some(path), text))
@@ -221,7 +219,11 @@ impl<'a> Files<'a> {
 
     /// Any file by its path, under the one id that it has throughout the run.
     pub fn open(&self, path: &Path) -> Option<FileId> {
-        self.id_of(path).or_else(|| Some(self.register(path, source::read_text(path).ok()?)))
+        self.id_of(path).or_else(|| Some(self.register(path, self.host().text(path).ok()?)))
+    }
+
+    pub fn host(&self) -> &'a dyn Host {
+        &*self.request.host
     }
 
     pub fn sources(&self) -> &'a Sources {

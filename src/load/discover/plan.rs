@@ -6,8 +6,8 @@ use anyhow::Context;
 use rustc_hash::FxHashSet;
 
 use super::walk::{Form, kustomization_in};
-use crate::base::paths::{file_name, normalize, parent, repository_root};
-use crate::base::source;
+use crate::base::paths::{file_name, normalize, parent};
+use crate::host::{Host, PathKind, read_stream};
 use crate::load::request::{Change, Request};
 
 /// What to walk and read for a request.
@@ -41,21 +41,21 @@ impl Plan {
                 plan.streams.push(typed.clone());
                 continue;
             }
-            let metadata = path.metadata().with_context(|| format!("cannot read {}", typed.display()))?;
+            let kind = request.host.kind(&path).with_context(|| format!("cannot read {}", typed.display()))?;
             anyhow::ensure!(
-                metadata.is_dir() || metadata.is_file(),
+                kind != PathKind::Special,
                 "cannot read {}: it is not a file or a folder; pipe it to `lint -`",
                 typed.display()
             );
-            let chart = chart_around(&path);
-            let context = match (metadata.is_dir(), chart) {
+            let chart = chart_around(&path, &*request.host);
+            let context = match (kind == PathKind::Folder, chart) {
                 (true, None) => None,
                 _ if request.context => Some(context_of(&path, request)),
                 (_, chart) => chart.map(|chart| (chart.to_owned(), None)),
             };
             plan.has_context |= context.is_some();
             plan.walks.extend(context);
-            if metadata.is_dir() {
+            if kind == PathKind::Folder {
                 plan.walks.push((path.clone(), None));
                 plan.folders.push(path);
             } else {
@@ -73,11 +73,8 @@ impl Plan {
 
     pub fn streams(&self) -> anyhow::Result<Vec<(String, Vec<u8>)>> {
         let read = |path: &PathBuf| match path.to_str() {
-            Some("-") => Ok((
-                "<stdin>".into(),
-                source::read_bytes(std::io::stdin().lock(), 0).context("cannot read standard input")?,
-            )),
-            _ => Ok((path.display().to_string(), source::read_bytes(std::fs::File::open(path)?, 0)?)),
+            Some("-") => Ok(("<stdin>".into(), read_stream(path).context("cannot read standard input")?)),
+            _ => Ok((path.display().to_string(), read_stream(path)?)),
         };
         self.streams.iter().map(read).collect()
     }
@@ -95,8 +92,8 @@ impl Plan {
 }
 
 /// The chart that a path is a template, a values file or the description of.
-fn chart_around(path: &Path) -> Option<&Path> {
-    let is_chart = |folder: &&Path| folder.join("Chart.yaml").is_file();
+fn chart_around<'a>(path: &'a Path, host: &dyn Host) -> Option<&'a Path> {
+    let is_chart = |folder: &&Path| host.is_file(&folder.join("Chart.yaml"));
     let name = file_name(path);
     if (name.starts_with("values") || name == "Chart.yaml") && is_chart(&parent(path)) {
         return Some(parent(path));
@@ -107,12 +104,13 @@ fn chart_around(path: &Path) -> Option<&Path> {
 /// A repo is read whole. Outside one, only what could be rendered or applied along with the file is.
 /// Gives the folder to walk, and how deep.
 pub fn context_of(path: &Path, request: &Request) -> (PathBuf, Option<usize>) {
-    let (folder, chart) = (parent(path), chart_around(path));
+    let host = &*request.host;
+    let (folder, chart) = (parent(path), chart_around(path, host));
     let config = request.config.folder.as_deref().filter(|root| path.starts_with(root));
-    if let Some(root) = config.or_else(|| repository_root(path)) {
+    if let Some(root) = config.or_else(|| host.repository_root(path)) {
         return (root.to_owned(), None);
     }
-    match chart.or_else(|| folder.ancestors().take(3).find(|folder| kustomization_in(folder).is_some())) {
+    match chart.or_else(|| folder.ancestors().take(3).find(|folder| kustomization_in(folder, host).is_some())) {
         Some(_) if path.starts_with(&request.cwd) && chart.is_none_or(|chart| chart.starts_with(&request.cwd)) => {
             (request.cwd.clone(), None)
         }

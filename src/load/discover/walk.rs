@@ -2,18 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use walkdir::{DirEntry, WalkDir};
-
 use super::gitignore::Ignores;
-use crate::base::paths::{file_name, parent, repository_root};
-use crate::base::source;
+use crate::base::paths::{file_name, parent};
+use crate::host::{Host, PathKind};
 use crate::load::git::Repository;
 use crate::load::request::Request;
 
 pub const KUSTOMIZATION_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
-pub fn kustomization_in(folder: &Path) -> Option<PathBuf> {
-    KUSTOMIZATION_NAMES.into_iter().map(|name| folder.join(name)).find(|path| path.is_file())
+pub fn kustomization_in(folder: &Path, host: &dyn Host) -> Option<PathBuf> {
+    KUSTOMIZATION_NAMES.into_iter().map(|name| folder.join(name)).find(|path| host.is_file(path))
 }
 
 /// How a file is read, by its name.
@@ -101,15 +99,16 @@ struct Walk<'a> {
 /// The files under `root`, in no order. With a `depth` of 1, only its own.
 pub fn list(root: &Path, depth: Option<usize>, request: &Request) -> Listing {
     let mut walk = Walk { request, listing: Listing::default(), links: Vec::new(), hiding: Vec::new() };
-    walk.folder(root, depth, Ignores::above(root));
+    let host = &*request.host;
+    walk.folder(root, depth, Ignores::above(root, host));
 
     // A folder is read once, under its own name if it has one here. That also ends every loop.
-    let mut walked: Vec<PathBuf> = root.canonicalize().into_iter().collect();
+    let mut walked: Vec<PathBuf> = host.resolve(root).into_iter().collect();
     while depth.is_none() && !walk.links.is_empty() {
         let mut links = std::mem::take(&mut walk.links);
         links.sort_by(|a, b| a.0.cmp(&b.0));
         for (link, ignores) in links {
-            let Ok(target) = link.canonicalize() else { continue };
+            let Ok(target) = host.resolve(&link) else { continue };
             if walked.iter().all(|known| !target.starts_with(known) && !known.starts_with(&target)) {
                 walked.push(target);
                 walk.folder(&link, None, ignores);
@@ -124,38 +123,28 @@ pub fn list(root: &Path, depth: Option<usize>, request: &Request) -> Listing {
 }
 
 impl Walk<'_> {
-    fn folder(&mut self, root: &Path, depth: Option<usize>, outer: Ignores) {
-        // What is ignored in each folder on the way down to the current entry.
-        let mut ignores = vec![outer.entering(root)];
-        let mut entries = WalkDir::new(root).min_depth(1).max_depth(depth.unwrap_or(usize::MAX)).into_iter();
-        while let Some(entry) = entries.next() {
-            let entry = match entry {
-                Ok(entry) => entry,
-                Err(error) => {
-                    let cause = error.io_error().map_or(error.to_string(), |error| error.kind().to_string());
-                    self.listing
-                        .failures
-                        .push((error.path().unwrap_or(root).into(), format!("it cannot be read: {cause}")));
-                    continue;
-                }
-            };
-            ignores.truncate(entry.depth());
-            let Some(here) = ignores.last() else { continue };
-            if !entry.file_type().is_dir() {
-                self.file_or_link(entry, here);
-            } else if self.takes(entry.path(), true, here) {
-                ignores.push(here.clone().entering(entry.path()));
-            } else {
-                entries.skip_current_dir();
+    fn folder(&mut self, folder: &Path, depth: Option<usize>, outer: Ignores) {
+        let host = &*self.request.host;
+        let entries = match host.list(folder) {
+            Ok(entries) => entries,
+            Err(error) => {
+                self.listing.failures.push((folder.into(), format!("it cannot be read: {}", error.kind())));
+                return;
+            }
+        };
+        let ignores = outer.entering_listed(folder, &entries, host);
+        for entry in entries {
+            if entry.kind != PathKind::Folder {
+                self.file_or_link(entry.path, entry.kind, &ignores);
+            } else if self.takes(&entry.path, true, &ignores) && depth != Some(1) {
+                self.folder(&entry.path, depth.map(|depth| depth - 1), ignores.clone());
             }
         }
     }
 
-    fn file_or_link(&mut self, entry: DirEntry, ignores: &Ignores) {
-        let own_type = entry.file_type();
-        let path = entry.into_path();
-        let target = own_type.is_symlink().then(|| path.metadata());
-        if matches!(&target, Some(Ok(target)) if target.is_dir()) {
+    fn file_or_link(&mut self, path: PathBuf, kind: PathKind, ignores: &Ignores) {
+        let kind = if kind == PathKind::Link { self.request.host.kind(&path) } else { Ok(kind) };
+        if matches!(kind, Ok(PathKind::Folder)) {
             if self.takes(&path, true, ignores) {
                 self.links.push((path, ignores.clone()));
             }
@@ -165,8 +154,8 @@ impl Walk<'_> {
         if !self.takes(&path, false, ignores) {
             return;
         }
-        match target.map_or(Ok(own_type.is_file()), |target| target.map(|target| target.is_file())) {
-            Ok(is_regular) => self.listing.entries.push(Entry { path, form, is_regular }),
+        match kind {
+            Ok(kind) => self.listing.entries.push(Entry { path, form, is_regular: kind == PathKind::File }),
             Err(_) if form == Form::Program => {}
             Err(_) => self.listing.failures.push((path, "it is a link to nothing".into())),
         }
@@ -180,7 +169,7 @@ impl Walk<'_> {
         } else if self.request.untracked.contains(path) {
             "git does not track it"
         } else if ignores.hide(path, is_folder) {
-            self.hiding.extend(repository_root(path).map(Path::to_owned));
+            self.hiding.extend(self.request.host.repository_root(path).map(Path::to_owned));
             "git ignores it"
         } else {
             return true;
@@ -194,13 +183,13 @@ impl Walk<'_> {
         self.hiding.sort();
         self.hiding.dedup();
         for top in std::mem::take(&mut self.hiding) {
-            for path in (Repository { root: top }).tracked_but_ignored().unwrap_or_default() {
+            for path in Repository::at(&top, &self.request.host).tracked_but_ignored().unwrap_or_default() {
                 let Ok(inside) = path.strip_prefix(root) else { continue };
                 let is_in_reach = depth.is_none_or(|depth| inside.iter().count() <= depth)
                     && !inside.iter().any(|part| PASSED_OVER.iter().any(|cache| part == *cache));
                 if let Some(form) = Form::of(&path)
                     && is_in_reach
-                    && path.is_file()
+                    && self.request.host.is_file(&path)
                     && !self.request.config.exclude.matches(&path)
                 {
                     self.listing.entries.push(Entry { path, form, is_regular: true });
@@ -210,7 +199,7 @@ impl Walk<'_> {
     }
 
     fn name_absent_submodules(&mut self, root: &Path) {
-        for path in absent_submodules(root) {
+        for path in absent_submodules(root, &*self.request.host) {
             if path.starts_with(root) && !self.request.config.exclude.matches(&path) {
                 let reason = "this submodule is not checked out, and may hold pools; run `git submodule update --init`";
                 self.listing.failures.push((path, reason.into()));
@@ -220,10 +209,10 @@ impl Walk<'_> {
 }
 
 /// The empty folders that `.gitmodules` names, in the repository around a path.
-fn absent_submodules(path: &Path) -> Vec<PathBuf> {
-    let top = repository_root(path).unwrap_or(path);
-    let text = source::read_text(&top.join(".gitmodules")).unwrap_or_default();
+fn absent_submodules(path: &Path, host: &dyn Host) -> Vec<PathBuf> {
+    let top = host.repository_root(path).unwrap_or(path);
+    let text = host.text(&top.join(".gitmodules")).unwrap_or_default();
     let paths = text.lines().filter_map(|line| line.split_once('=')).filter(|(key, _)| key.trim() == "path");
     let folders = paths.map(|(_, name)| top.join(name.trim().trim_matches('"')));
-    folders.filter(|folder| folder.read_dir().is_ok_and(|mut entries| entries.next().is_none())).collect()
+    folders.filter(|folder| host.is_empty_dir(folder)).collect()
 }

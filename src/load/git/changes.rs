@@ -35,7 +35,7 @@ impl Repository {
 
     /// The paths under which tracked links show the files in `changed`.
     pub fn linked_to(&self, changed: &FxHashSet<PathBuf>) -> anyhow::Result<Vec<PathBuf>> {
-        let real_root = self.root.canonicalize()?;
+        let real_root = self.host.resolve(&self.root)?;
         let mut aliases = Vec::new();
         for record in self.records(&["ls-files", "-z", "--stage"])? {
             let Some((facts, name)) = record.split_once('\t') else { continue };
@@ -43,7 +43,7 @@ impl Repository {
                 continue;
             }
             let link = self.root.join(name);
-            let Ok(real) = link.canonicalize() else { continue };
+            let Ok(real) = self.host.resolve(&link) else { continue };
             let Ok(target) = real.strip_prefix(&real_root).map(|inside| self.root.join(inside)) else { continue };
             for inside in changed.iter().filter_map(|path| path.strip_prefix(&target).ok()) {
                 aliases.push(link.components().chain(inside.components()).collect());

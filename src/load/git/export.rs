@@ -8,14 +8,14 @@ use rustc_hash::FxHashSet;
 use super::{Entry, EntryKind, Repository};
 use crate::base::paths::{file_name, parent};
 use crate::base::source;
-use crate::load::process::Scratch;
+use crate::host::Scratch;
 
 pub struct Export {
     /// Stands for the repository's root.
     pub root: PathBuf,
     /// Submodules and files that git could not give, as paths in the work tree.
     pub missing: Vec<PathBuf>,
-    _scratch: Scratch,
+    pub scratch: Scratch,
 }
 
 impl Export {
@@ -24,16 +24,17 @@ impl Export {
         let scratch = Scratch::new().context("cannot create a temporary folder")?;
         // Scopes are named after folders, so the copy has the same name as the original.
         let root = scratch.path().join(repository.root.file_name().unwrap_or("repository".as_ref()));
-        std::fs::create_dir_all(root.join(".git")).context("cannot create a temporary folder")?;
+        scratch.make_folder(root.join(".git")).context("cannot create a temporary folder")?;
         let mut missing = Vec::new();
-        copy(repository, reference, &root, is_read, &mut missing)?;
-        Ok(Self { root, missing, _scratch: scratch })
+        copy(repository, reference, &scratch, &root, is_read, &mut missing)?;
+        Ok(Self { root, missing, scratch })
     }
 }
 
 fn copy(
     repository: &Repository,
     reference: &str,
+    scratch: &Scratch,
     target: &Path,
     is_read: fn(&Path) -> bool,
     missing: &mut Vec<PathBuf>,
@@ -43,7 +44,7 @@ fn copy(
     let left_out: FxHashSet<_> = repository.left_out()?.into_iter().collect();
     entries.retain(|entry| !left_out.contains(&entry.path));
     let changed = repository.difference_from(reference)?.tracked;
-    let copier = Copier { repository, target, changed };
+    let copier = Copier { repository, scratch, target, changed };
 
     let of_kind = |kind| entries.iter().filter(move |entry| entry.kind == kind);
     let charts: FxHashSet<_> = of_kind(EntryKind::File)
@@ -61,12 +62,12 @@ fn copy(
     copier.write(&others, missing)?;
 
     for entry in of_kind(EntryKind::Submodule) {
-        std::fs::create_dir_all(copier.place_of(entry))?;
-        if !entry.path.join(".git").exists() {
+        scratch.make_folder(copier.place_of(entry))?;
+        if !repository.host.exists(&entry.path.join(".git")) {
             continue;
         }
-        let submodule = Repository { root: entry.path.clone() };
-        if copy(&submodule, &entry.object, &copier.place_of(entry), is_read, missing).is_err() {
+        let submodule = Repository::at(&entry.path, &repository.host);
+        if copy(&submodule, &entry.object, scratch, &copier.place_of(entry), is_read, missing).is_err() {
             missing.push(entry.path.clone());
         }
     }
@@ -76,6 +77,7 @@ fn copy(
 
 struct Copier<'a> {
     repository: &'a Repository,
+    scratch: &'a Scratch,
     target: &'a Path,
     changed: FxHashSet<PathBuf>,
 }
@@ -89,15 +91,15 @@ impl Copier<'_> {
     fn write(&self, entries: &[&Entry], missing: &mut Vec<PathBuf>) -> anyhow::Result<()> {
         let mut from_git = Vec::new();
         for &entry in entries {
-            let place = self.place_of(entry);
-            std::fs::create_dir_all(parent(&place))?;
-            if self.changed.contains(&entry.path) || std::fs::copy(&entry.path, &place).is_err() {
-                from_git.push(entry);
+            let unchanged = (!self.changed.contains(&entry.path)).then(|| self.repository.host.bytes(&entry.path));
+            match unchanged {
+                Some(Ok(bytes)) => drop(self.scratch.write(self.place_of(entry), bytes)?),
+                _ => from_git.push(entry),
             }
         }
         for (entry, blob) in from_git.iter().zip(self.blobs_of(&from_git)?) {
             match blob {
-                Some(bytes) => std::fs::write(self.place_of(entry), bytes)?,
+                Some(bytes) => drop(self.scratch.write(self.place_of(entry), bytes)?),
                 None => missing.push(entry.path.clone()),
             }
         }
@@ -114,7 +116,7 @@ impl Copier<'_> {
         if names.is_empty() {
             return found;
         }
-        for text in written.iter().filter_map(|entry| source::read_text(&self.place_of(entry)).ok()) {
+        for text in written.iter().filter_map(|entry| self.repository.host.text(&self.place_of(entry)).ok()) {
             let words = text.split(|c: char| !c.is_alphanumeric() && !"._-+@".contains(c));
             found.extend(words.filter_map(|word| names.get(word)));
         }
@@ -125,14 +127,11 @@ impl Copier<'_> {
 
     fn link(&self, entries: &[&Entry]) -> anyhow::Result<()> {
         for entry in entries {
-            std::fs::create_dir_all(parent(&self.place_of(entry)))?;
+            self.scratch.make_folder(parent(&self.place_of(entry)))?;
         }
         for (entry, blob) in entries.iter().zip(self.blobs_of(entries)?) {
             let leads_to = source::decode(blob.unwrap_or_default()).0;
-            #[cfg(unix)]
-            std::os::unix::fs::symlink(leads_to, self.place_of(entry))?;
-            #[cfg(not(unix))]
-            std::fs::write(self.place_of(entry), leads_to)?;
+            self.scratch.link(self.place_of(entry), &leads_to)?;
         }
         Ok(())
     }

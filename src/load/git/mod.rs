@@ -4,13 +4,13 @@ mod changes;
 mod export;
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use anyhow::Context;
 pub use export::Export;
 
-use super::process::{RunError, output_of, run_with_limit};
-use crate::base::paths::{relative, repository_root};
+use crate::base::paths::relative;
+use crate::host::{RunError, Scratch, SharedHost};
 
 /// What git sets for a hook. It describes the repository that the hook runs in, and no other.
 pub const HOOK_VARIABLES: [&str; 4] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"];
@@ -20,6 +20,7 @@ pub const HOOK_VARIABLES: [&str; 4] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FI
 pub struct Repository {
     /// Spelt as the path that led to it, so that symbolic links do not matter.
     pub root: PathBuf,
+    host: SharedHost,
 }
 
 /// An entry of a commit or of the index.
@@ -47,9 +48,13 @@ impl EntryKind {
 }
 
 impl Repository {
-    pub fn around(path: &Path) -> anyhow::Result<Self> {
-        let root = repository_root(path).with_context(|| format!("{} is not in a git repository", path.display()))?;
-        Ok(Self { root: root.to_owned() })
+    pub fn around(path: &Path, host: &SharedHost) -> anyhow::Result<Self> {
+        let root = host.repository_root(path);
+        Ok(Self::at(root.with_context(|| format!("{} is not in a git repository", path.display()))?, host))
+    }
+
+    pub fn at(root: &Path, host: &SharedHost) -> Self {
+        Self { root: root.to_owned(), host: host.clone() }
     }
 
     fn command(&self) -> Command {
@@ -66,7 +71,7 @@ impl Repository {
     }
 
     fn run(&self, arguments: &[&str]) -> Result<String, RunError> {
-        run_with_limit(self.command().args(arguments))
+        self.host.output(self.command().args(arguments))
     }
 
     /// The records of a command that was given `-z`.
@@ -101,9 +106,9 @@ impl Repository {
         if names.is_empty() {
             return Ok(Vec::new());
         }
-        let scratch = super::process::Scratch::new()?;
-        let list = std::fs::File::open(scratch.write("names", names.join("\n") + "\n")?)?;
-        let output = output_of(self.command().args(["cat-file", "--batch"]).stdin(Stdio::from(list)))?;
+        let scratch = Scratch::new()?;
+        let list = scratch.input(names.join("\n") + "\n")?;
+        let output = self.host.run(self.command().args(["cat-file", "--batch"]).stdin(list))?;
         let (mut blobs, mut rest) = (Vec::new(), &output[..]);
         while let Some(end) = memchr::memchr(b'\n', rest) {
             let size = String::from_utf8_lossy(&rest[..end]).rsplit(' ').next().and_then(|size| size.parse().ok());
@@ -125,14 +130,14 @@ impl Repository {
 
     /// Whether an ignore file matches the path, which need not exist.
     pub fn ignores(&self, path: &Path) -> bool {
-        run_with_limit(self.command().args(["check-ignore", "--quiet", "--"]).arg(relative(&self.root, path))).is_ok()
+        self.host.output(self.command().args(["check-ignore", "--quiet", "--"]).arg(relative(&self.root, path))).is_ok()
     }
 
     /// The files that a sparse checkout leaves out of the work tree.
     pub fn left_out(&self) -> Result<Vec<PathBuf>, RunError> {
         let records = self.records(&["ls-files", "-z", "-t"])?;
         let skipped = records.iter().filter_map(|record| record.strip_prefix("S ")).map(|name| self.root.join(name));
-        Ok(skipped.filter(|path| !path.exists()).collect())
+        Ok(skipped.filter(|path| !self.host.exists(path)).collect())
     }
 
     /// The addresses of its remotes.

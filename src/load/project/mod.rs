@@ -15,7 +15,7 @@ use rustc_hash::FxHashSet;
 
 use crate::admission::Registry;
 use crate::base::progress;
-use crate::base::source::{self, FileId, Sources};
+use crate::base::source::{FileId, Sources};
 use crate::diagnostic::finding::{Findings, Skip};
 use crate::facts::schema::{Crd, read_crds};
 use crate::k8s::object::{Object, ObjectId};
@@ -72,12 +72,12 @@ impl Project {
         let all_settings = || request.config.all_settings().chain([&request.flags]);
         let mut crds = BTreeMap::<&PathBuf, Vec<Arc<Crd>>>::new();
         for path in all_settings().flat_map(|settings| &settings.crds).collect::<BTreeSet<_>>() {
-            crds.insert(path, read_crds(path, &sources)?.into_iter().map(Arc::new).collect());
+            crds.insert(path, read_crds(path, &*request.host, &sources)?.into_iter().map(Arc::new).collect());
         }
         let mut catalogs = BTreeMap::<&PathBuf, FileId>::new();
         for path in all_settings().flat_map(|settings| &settings.instance_types).collect::<BTreeSet<_>>() {
             let name = path.strip_prefix(&request.cwd).unwrap_or(path).display().to_string();
-            let text = source::read_text(path).with_context(|| format!("cannot read {name}"))?;
+            let text = request.host.text(path).with_context(|| format!("cannot read {name}"))?;
             catalogs.insert(path, sources.add(name, Some(path), text));
         }
 
@@ -87,7 +87,7 @@ impl Project {
         input.findings.skips.extend(live.iter().flat_map(|context| context.skips.iter().cloned()));
         let mut policy_files = BTreeMap::new();
         for path in all_settings().flat_map(|settings| &settings.policies).collect::<BTreeSet<_>>() {
-            policy_files.insert(path, policies::read(path, &request.cwd, &sources)?);
+            policy_files.insert(path, policies::read(path, request, &sources)?);
         }
         let registry = Registry::default();
         let offline = LiveContext::default();

@@ -5,30 +5,24 @@ use std::path::Path;
 use anyhow::{Context, bail, ensure};
 
 use crate::base::paths::relative;
-use crate::base::source::{Sources, read_text};
+use crate::base::source::Sources;
 use crate::k8s::object::{Kind, Object};
-use crate::load::Scope;
+use crate::load::{Request, Scope};
 use crate::yaml::{self, Placeholders};
 
 /// The objects of a file or a folder that the config names under `policies`.
-pub fn read(path: &Path, cwd: &Path, sources: &Sources) -> anyhow::Result<Vec<Object>> {
-    let name_of = |path: &Path| relative(cwd, path).display().to_string();
+pub fn read(path: &Path, request: &Request, sources: &Sources) -> anyhow::Result<Vec<Object>> {
+    let name_of = |path: &Path| relative(&request.cwd, path).display().to_string();
     let mut objects = Vec::new();
-    for entry in walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name() {
-        let entry = entry.with_context(|| format!("cannot read the policies in {}", name_of(path)))?;
-        let is_manifest =
-            entry.path().extension().is_some_and(|ending| ending == "yaml" || ending == "yml" || ending == "json");
-        if entry.file_type().is_dir() || entry.depth() > 0 && !is_manifest {
-            continue;
-        }
-        let name = name_of(entry.path());
-        let file = match sources.iter().find(|(_, file)| file.path.as_deref() == Some(entry.path())) {
+    let manifests = request.host.manifests_at(path);
+    for manifest in manifests.with_context(|| format!("cannot read the policies in {}", name_of(path)))? {
+        let name = name_of(&manifest);
+        let file = match sources.iter().find(|(_, file)| file.path.as_ref() == Some(&manifest)) {
             Some((file, _)) => file,
-            None => sources.add(
-                &name,
-                Some(entry.path()),
-                read_text(entry.path()).with_context(|| format!("cannot read {name}"))?,
-            ),
+            None => {
+                let text = request.host.text(&manifest).with_context(|| format!("cannot read {name}"))?;
+                sources.add(&name, Some(&manifest), text)
+            }
         };
         for document in yaml::parse(file, &sources.file(file).text, Placeholders::Literal) {
             if let (None, Some(problem)) = (&document.root, document.problems.first()) {

@@ -73,7 +73,7 @@ pub fn by_destination(units: &mut Vec<Unit>, files: &Files) -> Vec<Group> {
 /// The folder that a group stands for: where its deployers lie.
 fn folder_of(destination: &Destination, units: &[Unit], files: &Files) -> std::path::PathBuf {
     if let Destination::Local(path) | Destination::Module(path) = destination {
-        return path.ancestors().find(|folder| folder.is_dir()).unwrap_or(path).to_owned();
+        return path.ancestors().find(|folder| files.host().is_dir(folder)).unwrap_or(path).to_owned();
     }
     let mut folders = units.iter().filter_map(|unit| files.path_of(unit.deployer.as_ref()?.span)).map(parent);
     let first = folders.next().unwrap_or(&files.request.cwd);

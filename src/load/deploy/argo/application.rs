@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::host::fixed_part;
 use super::destination::{deployment, destination};
 use super::helm;
 use crate::base::paths::{parent, relative};
 use crate::base::source::Role;
 use crate::diagnostic::SkipKind;
 use crate::load::deploy::deployment::{Deployment, Expansion, Source, Step};
-use crate::load::deploy::origin::{argo_sources, as_pattern, base_of, fixed_part, inside, is_root, matching};
+use crate::load::deploy::origin::{argo_sources, as_pattern, base_of, inside, is_root};
 use crate::load::deploy::site::{Site, kustomize_fields};
 use crate::load::render::Traces;
 use crate::load::render::helm::{Chart, merge};
@@ -57,9 +58,9 @@ fn expand_source(source: &Node, site: &Site, traces: &Traces) -> Expansion {
     if pattern != path && (!source.has("helm") || fixed_part(&pattern).is_empty()) {
         return give_up("its path is not known");
     }
-    let folders = if pattern == path { inside(base, path).into_iter().collect() } else { matching(base, &pattern) };
+    let folders = if pattern == path { inside(base, path).into_iter().collect() } else { site.repo.files.host().glob(base, &pattern) };
     let mut all = Expansion::default();
-    for folder in folders.iter().filter(|folder| folder.is_dir()) {
+    for folder in folders.iter().filter(|folder| site.repo.files.host().is_dir(folder)) {
         let overrides = [".argocd-source.yaml".into(), format!(".argocd-source-{}.yaml", site.object.id.name)];
         let overrides = overrides.map(|name: String| folder.join(name));
         let source = &with_overrides(source, &overrides, site);
@@ -108,7 +109,7 @@ fn expand_folder(folder: &Path, base: &Path, source: &Node, site: &Site, traces:
 fn overlay(own: Arc<Kustomization>, source: &Node, site: &Site) -> Source {
     let keys = ["patches", "components", "namePrefix", "nameSuffix", "namespace", "replicas"];
     let additions = source.get("kustomize").and_then(|options| kustomize_fields(options, &keys));
-    let overlay = Overlay::new(additions.map_or(own.clone(), |additions| Arc::new(own.with(&additions))), site.repo);
+    let overlay = Overlay::new(additions.map_or(own.clone(), |additions| Arc::new(own.with(&additions, site.repo))), site.repo);
     Source::Overlay(Overlay { is_meant_for_pools: site.is_meant_for_pools, ..overlay })
 }
 

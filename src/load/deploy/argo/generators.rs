@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::host::fixed_part;
 use crate::base::paths::{file_name, parent, relative};
 use crate::base::source::{Role, Span};
 use crate::diagnostic::SkipKind;
 use crate::k8s::selector::{self, Label};
-use crate::load::deploy::origin::{base_of, fixed_part, matching};
+use crate::load::deploy::origin::{base_of};
 use crate::load::deploy::registered::RegisteredCluster;
 use crate::load::deploy::site::Site;
 use crate::load::deploy::template::{Filler, Syntax, flat, normalize};
@@ -130,7 +131,7 @@ impl Generators<'_> {
             let Some(base) = base_of(fixed_part(&pattern), self.site.object.root.span, self.site.repo.files) else {
                 continue;
             };
-            let paths = matching(base, &pattern).into_iter().filter(|path| path.is_file() == wants_files);
+            let paths = self.site.repo.files.host().glob(base, &pattern).into_iter().filter(|path| self.site.repo.files.host().is_file(path) == wants_files);
             let is_excluded = item.get("exclude").and_then(Node::as_bool) == Some(true);
             let side = if is_excluded { &mut excluded } else { &mut taken };
             side.extend(paths.filter(|path| wants_files || !file_name(path).starts_with('.')).map(|path| (path, base)));

@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::host::fixed_part;
 use super::destination::deployment;
 use crate::base::paths::normalize;
 use crate::base::source::{Span, Spanned};
 use crate::base::text::excerpt;
 use crate::load::deploy::deployment::{Deployment, Destination, Expansion, Source};
-use crate::load::deploy::origin::{argo_sources, as_pattern, base_of, fixed_part, matching};
+use crate::load::deploy::origin::{argo_sources, as_pattern, base_of};
 use crate::load::deploy::site::Site;
 use crate::load::render::Traces;
 use crate::load::render::helm::{Chart, Release, Typing, Values, version_of};
@@ -132,7 +133,7 @@ fn value_file(name: &str, chart: Option<(&Path, &Path)>, site: &Site) -> ValueFi
     if !pattern.contains(['*', '?', '[']) {
         return ValueFile::Known(vec![normalize(folder, pattern.trim_start_matches('/'))]);
     }
-    let found = matching(folder, &pattern).into_iter().filter(|path| path.is_file()).collect();
+    let found = site.repo.files.host().glob(folder, &pattern).into_iter().filter(|path| site.repo.files.host().is_file(path)).collect();
     if is_guess { ValueFile::OneOf(found) } else { ValueFile::Known(found) }
 }
 

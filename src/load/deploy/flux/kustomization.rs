@@ -4,15 +4,13 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use ignore::gitignore::Gitignore;
-
-use crate::base::paths::{file_name, parent, relative, repository_root};
+use crate::base::paths::{file_name, parent, relative};
 use crate::diagnostic::SkipKind;
 use crate::load::deploy::deployment::{Deployer, Deployment, Expansion, Source, Step, Tool};
 use crate::load::deploy::site::{Site, kustomize_fields};
 use crate::load::deploy::store::entries_of;
 use crate::load::deploy::substitute::Variables;
-use crate::load::discover::KUSTOMIZATION_NAMES;
+use crate::load::discover::{KUSTOMIZATION_NAMES, rules_in};
 use crate::load::render::Repo;
 use crate::load::render::kustomize::{Kustomization, Overlay};
 use crate::yaml::{Entry, Node, Value};
@@ -20,11 +18,11 @@ use crate::yaml::{Entry, Node, Value};
 pub fn expand(site: &Site) -> Expansion {
     let Some(spec) = site.object.spec() else { return Expansion::default() };
     let path = spec.get("path").and_then(Node::written).unwrap_or(".");
-    let Some(folder) = super::resolve(path, spec.get("sourceRef"), site).filter(|folder| folder.is_dir()) else {
+    let Some(folder) = super::resolve(path, spec.get("sourceRef"), site).filter(|folder| site.repo.files.host().is_dir(folder)) else {
         let span = spec.get("path").map_or(site.object.name_span(), |path| path.span);
         return site.give_up(SkipKind::Unrendered, span, "its path is not in this repo");
     };
-    let source = source_of(&folder, additions(spec, &folder), site.repo);
+    let source = source_of(&folder, additions(spec, &folder, site.repo), site.repo);
     let mut deployment = Deployment::by(Deployer::of(site.object, Tool::Flux), source, super::destination(site));
     deployment.steps.extend(spec.str_at("targetNamespace").map(|name| Step::Namespace(name.value.into())));
     if let Some(post_build) = spec.entry("postBuild") {
@@ -35,20 +33,20 @@ pub fn expand(site: &Site) -> Expansion {
     Expansion { deployments: vec![deployment], ..Expansion::default() }
 }
 
-fn additions(spec: &Node, folder: &Path) -> Option<Node> {
+fn additions(spec: &Node, folder: &Path, repo: &Repo) -> Option<Node> {
     let keys = ["patches", "components", "namePrefix", "nameSuffix", "patchesStrategicMerge", "patchesJson6902"];
     let mut additions = kustomize_fields(spec, &keys)?;
     if let Some(Node { value: Value::List(components), .. }) = additions.get_mut("components")
         && spec.get("ignoreMissingComponents").and_then(Node::as_bool) == Some(true)
     {
-        components.retain(|component| folder.join(component.written().unwrap_or_default()).exists());
+        components.retain(|component| repo.files.host().exists(&folder.join(component.written().unwrap_or_default())));
     }
     Some(additions)
 }
 
 fn source_of(folder: &Path, additions: Option<Node>, repo: &Repo) -> Source {
     let with = |kustomization: &Kustomization, additions| {
-        Source::Overlay(Overlay::new(Arc::new(kustomization.with(additions)), repo))
+        Source::Overlay(Overlay::new(Arc::new(kustomization.with(additions, repo)), repo))
     };
     if let Some(own) = Kustomization::at(folder, repo) {
         return additions
@@ -67,17 +65,17 @@ fn source_of(folder: &Path, additions: Option<Node>, repo: &Repo) -> Source {
     let items = paths.map(|path| Node::text(&relative(folder, path).to_string_lossy(), additions.span));
     let mut root = Node::empty_map(additions.span);
     root.insert(Entry::new("resources", root.span, Node::new(Value::List(items.collect()), root.span)));
-    with(&Kustomization::made_up(folder, root), &additions)
+    with(&Kustomization::made_up(folder, root, repo), &additions)
 }
 
 /// What Flux lists in the kustomization that it writes: each YAML file, and each folder that has one of its own.
 fn scan(folder: &Path, repo: &Repo) -> (Vec<PathBuf>, Vec<PathBuf>) {
-    let ignores = repository_root(folder).map(|root| Gitignore::new(root.join(".sourceignore")).0);
+    let ignores = repo.files.host().repository_root(folder).and_then(|root| rules_in(root, ".sourceignore", repo.files.host()));
     let is_ignored = |path: &Path| {
         path.strip_prefix(folder)
             .is_ok_and(|inside| inside.iter().any(|part| part == ".github" || part == ".sops.yaml"))
             || ignores.as_ref().is_some_and(|ignores| {
-                !ignores.is_empty() && ignores.matched_path_or_any_parents(path, false).is_ignore()
+                ignores.matched_path_or_any_parents(path, false).is_ignore()
             })
     };
     let mut paths = repo.files.under(folder);

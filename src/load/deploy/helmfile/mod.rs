@@ -78,7 +78,7 @@ fn deployment(written: &Node, mut state: State, destination: &Destination) -> Re
         }))
     } else if let Some(overlay) = Overlay::at(&folder, repo) {
         Source::Overlay(overlay)
-    } else if folder.is_dir() {
+    } else if repo.files.host().is_dir(&folder) {
         Source::Folder { manifests: repo.files.under(&folder), folder, overlays: Vec::new() }
     } else {
         let (repository, own) = chart.value.rsplit_once('/').unwrap_or(("", chart.value));

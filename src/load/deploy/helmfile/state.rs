@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use crate::base::paths::{file_name, normalize, parent};
 use crate::base::source::{FileId, Role, Span};
-use crate::load::deploy::origin::matching;
 use crate::load::deploy::template::{Filler, Syntax};
 use crate::load::render::helm::merge;
 use crate::load::render::{Repo, Traces};
@@ -53,7 +52,7 @@ impl<'a> State<'a> {
                 let mut given = Node::empty_map(item.span);
                 state.add_layers(item.items_at("values"), &mut given)?;
                 let pattern = item.get("path").unwrap_or(&item).written().unwrap_or_default();
-                let found = matching(&state.folder, pattern).into_iter().filter(|path| path.is_file());
+                let found = repo.files.host().glob(&state.folder, pattern).into_iter().filter(|path| repo.files.host().is_file(path));
                 pending.extend(found.map(|path| (path, Some(given.clone()), depth + 1)));
             }
             all.push(state);
@@ -129,7 +128,7 @@ impl<'a> State<'a> {
         self.is_partial |= item.is_unknown() || name.contains("://");
         self.reads.push(normalize(&self.folder, name));
         let mut trees = Vec::new();
-        for path in matching(&self.folder, name) {
+        for path in self.repo.files.host().glob(&self.folder, name) {
             let Some(id) = self.repo.files.open(&path) else { continue };
             let sources = self.repo.files.sources();
             sources.give_role(id, Role::Values);

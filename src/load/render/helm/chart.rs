@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashSet;
-use walkdir::WalkDir;
 
+use crate::host::{Host, PathKind, Walk};
 use crate::base::paths::{file_name, normalize, parent};
 use crate::base::source::{self, FileId, MAX_FILE_BYTES, Role};
 use crate::load::discover::{File, sniff};
@@ -142,14 +142,11 @@ impl Chart {
         repo.files.kept.iter().filter(is_values).map(|(path, _)| path.clone()).collect()
     }
 
-    pub fn contents(&self) -> &Contents {
+    pub fn contents(&self, repo: &Repo) -> &Contents {
         self.contents.get_or_init(|| {
             let mut contents = Contents::default();
-            for path in files_of(&self.folder) {
-                let bytes = std::fs::File::open(&path)
-                    .ok()
-                    .and_then(|file| source::read_bytes(file, 0).ok())
-                    .unwrap_or_default();
+            for path in files_of(&self.folder, repo.files.host()) {
+                let bytes = repo.files.host().bytes(&path).unwrap_or_default();
                 let holds = |word: &str| memchr::memmem::find(&bytes, word.as_bytes()).is_some();
                 let is_packed = file_name(&path).ends_with(".tgz");
                 contents.uses_release |= is_packed || holds("Release");
@@ -170,10 +167,9 @@ impl Dependency {
 }
 
 /// Every file that Helm would load, in order.
-pub fn files_of(folder: &Path) -> impl Iterator<Item = PathBuf> {
-    let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
-    let entries = walk.filter_entry(|entry| ![".git", ".terraform", "node_modules"].contains(&file_name(entry.path())));
-    entries.flatten().filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path)
+pub fn files_of(folder: &Path, host: &dyn Host) -> impl Iterator<Item = PathBuf> {
+    let entries = host.walk(folder, Walk { passes_over: &[".git", ".terraform", "node_modules"], ..Walk::EVERYTHING });
+    entries.into_iter().flatten().filter(|entry| entry.kind == PathKind::File).map(|entry| entry.path)
 }
 
 fn first_tree(id: FileId, repo: &Repo) -> Node {
@@ -215,22 +211,21 @@ fn parts(folder: &Path, repo: &Repo) -> Vec<FileId> {
 }
 
 fn dependencies<'a>(folder: &Path, declared: impl Iterator<Item = &'a Node>, repo: &Repo) -> Vec<Dependency> {
-    let mut vendored: Vec<_> =
-        folder.join("charts").read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    vendored.sort();
+    let host = repo.files.host();
+    let vendored = host.children(&folder.join("charts"));
     let name_of = |path: &Path| match repo.files.open(&path.join("Chart.yaml")) {
         Some(id) => Some(first_tree(id, repo).str_at("name")?.value.to_owned()),
         None => archive_name(file_name(path)).map(str::to_owned),
     };
     let vendored: Vec<_> = vendored.into_iter().filter_map(|path| Some((name_of(&path)?, path))).collect();
     let found_at =
-        |path: &PathBuf| if path.is_dir() { Found::Vendored(path.clone()) } else { Found::Packed(templates_in(path)) };
+        |path: &PathBuf| if host.is_dir(path) { Found::Vendored(path.clone()) } else { Found::Packed(templates_in(path, host)) };
 
     let mut all = Vec::new();
     for item in declared {
         let Some(name) = item.str_at("name").map(|name| name.value) else { continue };
         let local = item.str_at("repository").and_then(|repository| repository.value.strip_prefix("file://"));
-        let local = local.map(|path| normalize(folder, path)).filter(|path| path.join("Chart.yaml").is_file());
+        let local = local.map(|path| normalize(folder, path)).filter(|path| host.is_file(&path.join("Chart.yaml")));
         let found = match vendored.iter().find(|(own, _)| own == name) {
             Some((_, path)) => found_at(path),
             None => local.map_or(Found::Remote, Found::Local),
@@ -254,12 +249,10 @@ fn archive_name(file: &str) -> Option<&str> {
 }
 
 /// The text of the templates in a packed chart. Helm says so itself if the archive is broken.
-fn templates_in(archive: &Path) -> String {
+fn templates_in(archive: &Path, host: &dyn Host) -> String {
     let mut text = Vec::new();
-    let Some(file) = archive.is_file().then(|| std::fs::File::open(archive).ok()).flatten() else {
-        return String::new();
-    };
-    let mut unpacked = tar::Archive::new(flate2::read::GzDecoder::new(file).take(MAX_FILE_BYTES));
+    let packed = host.bytes(archive).unwrap_or_default();
+    let mut unpacked = tar::Archive::new(flate2::read::GzDecoder::new(&packed[..]).take(MAX_FILE_BYTES));
     for mut entry in unpacked.entries().into_iter().flatten().map_while(Result::ok) {
         if entry.path().is_ok_and(|path| path.iter().any(|part| part == "templates")) {
             let _ = entry.read_to_end(&mut text);

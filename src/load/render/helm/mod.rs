@@ -22,7 +22,7 @@ use crate::diagnostic::SkipKind;
 use crate::diagnostic::finding::Skip;
 use crate::k8s::object::Object;
 use crate::load::discover::{pool_settings_in, sniff};
-use crate::load::process::RunError;
+use crate::host::RunError;
 use crate::model::ChartRelease;
 use crate::yaml::{self, Entry, Node};
 
@@ -97,7 +97,7 @@ impl Release {
             return built;
         }
         let has_templates = self.chart.with_subcharts(repo).iter().any(|chart| {
-            chart.folder.join("templates").is_dir()
+            repo.files.host().is_dir(&chart.folder.join("templates"))
                 || chart.dependencies.iter().any(|it| matches!(it.found, Found::Packed(_)))
         });
         if !has_templates {
@@ -114,7 +114,7 @@ impl Release {
             let reason = "some values of this release are not in the repo, so the chart is checked without them";
             built.content.findings.skip(SkipKind::Placeholder.at(repo.files.sources(), self.span, reason));
         }
-        if is_ours && self.chart.contents().uses_lookup {
+        if is_ours && self.chart.contents(repo).uses_lookup {
             let reason = "the chart calls `lookup`, which finds nothing offline; pipe the real rendering to `lint -`";
             built.content.give_up(self.skip(SkipKind::Cluster, reason.into(), repo));
         }
@@ -125,7 +125,7 @@ impl Release {
         let output = run::render(self, repo)?;
         let (sources, index) = (repo.files.sources(), ValueIndex::new(values));
         let is_partial =
-            self.values.is_partial || self.chart.contents().uses_lookup || self.values.tree.holds_unknown();
+            self.values.is_partial || self.chart.contents(repo).uses_lookup || self.values.tree.holds_unknown();
         let mut all = Built::default();
         for part in output.split("---\n# Source: ").skip(1) {
             let (source, text) = part.split_once('\n').unwrap_or_default();
@@ -156,9 +156,9 @@ impl Release {
         if self.post_renderers.is_empty() {
             return Ok(all);
         }
-        let mut additions = kustomize::Kustomization::made_up(&self.chart.folder, Node::empty_map(self.span));
+        let mut additions = kustomize::Kustomization::made_up(&self.chart.folder, Node::empty_map(self.span), repo);
         for patches in &self.post_renderers {
-            additions = additions.with(patches);
+            additions = additions.with(patches, repo);
         }
         kustomize::patch(&output, all, &additions.root, repo)
     }

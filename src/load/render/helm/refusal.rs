@@ -20,7 +20,7 @@ pub fn fault(said: &str, release: &Release, repo: &Repo) -> Option<Finding> {
     let charts = release.chart.with_subcharts(repo);
     let mut dependencies = charts.iter().flat_map(|chart| &chart.dependencies);
     let lacks_dependency = dependencies.any(|dependency| matches!(dependency.found, Found::Remote));
-    let asks_cluster = charts.iter().any(|chart| chart.contents().uses_lookup || chart.contents().uses_capabilities);
+    let asks_cluster = charts.iter().any(|chart| chart.contents(repo).uses_lookup || chart.contents(repo).uses_capabilities);
 
     let is_unparsable = said.contains("parse error at") && !said.contains("not defined");
     let lacks_template =

@@ -7,7 +7,7 @@ use super::Release;
 use super::chart::{Chart, Found, files_of};
 use crate::k8s::names;
 use crate::k8s::object::{Kind, PROVISIONING_KINDS};
-use crate::load::process::{RunError, Scratch, renderer, run_with_limit};
+use crate::host::{RunError, Scratch, renderer};
 use crate::load::render::{Repo, digest};
 use crate::yaml::{Node, Value};
 
@@ -30,16 +30,17 @@ fn served() -> impl Iterator<Item = (String, &'static str)> {
 
 /// The text that the release renders to. Releases with equal inputs share one run.
 pub fn render(release: &Release, repo: &Repo) -> Result<Arc<str>, RunError> {
+    let host = repo.files.host();
     let charts = release.chart.with_subcharts(repo);
     let values = release.values.tree.to_json().to_string();
     let mut flags = flags(release, &charts, repo);
-    let is_named = values.contains("Release") || charts.iter().any(|chart| chart.contents().uses_release);
+    let is_named = values.contains("Release") || charts.iter().any(|chart| chart.contents(repo).uses_release);
     let is_label = |name: &&str| is_named && names::dns_label(name).is_ok() && name.len() <= MAX_RELEASE_NAME;
     flags.push(format!("--name-template={}", release.name.as_deref().filter(is_label).unwrap_or("release")));
     flags.extend(release.namespace.as_deref().filter(is_label).map(|namespace| format!("--namespace={namespace}")));
 
     let defaults = release.defaults.as_ref().map(|defaults| defaults.to_json().to_string());
-    let hashes: Vec<_> = charts.iter().map(|chart| chart.contents().hash).collect();
+    let hashes: Vec<_> = charts.iter().map(|chart| chart.contents(repo).hash).collect();
     let key = digest(("helm", hashes, &values, &defaults, &flags));
     repo.files.request.renderings.get_or_make(key, || {
         let broke = |error: std::io::Error| RunError::Broke("helm".into(), error.to_string());
@@ -48,7 +49,8 @@ pub fn render(release: &Release, repo: &Repo) -> Result<Arc<str>, RunError> {
         let is_elsewhere = |found: &Found| matches!(found, Found::Local(_) | Found::Remote);
         let mut dependencies = charts.iter().flat_map(|chart| &chart.dependencies);
         let mut folder = release.chart.folder.clone();
-        if defaults.is_some() || dependencies.any(|dependency| is_elsewhere(&dependency.found)) {
+        let is_unsaved = host.is_unsaved(&folder);
+        if is_unsaved || defaults.is_some() || dependencies.any(|dependency| is_elsewhere(&dependency.found)) {
             folder = scratch.path().join("chart");
             copy(&release.chart, &folder, &scratch, 0, repo).map_err(broke)?;
         }
@@ -57,7 +59,7 @@ pub fn render(release: &Release, repo: &Repo) -> Result<Arc<str>, RunError> {
         }
         let mut command = renderer("helm");
         command.current_dir(scratch.path()).args(["template", "--skip-tests", "--values=values.json"]);
-        run_with_limit(command.args(&flags).arg(folder)).map(Arc::from)
+        host.output(command.args(&flags).arg(folder)).map(Arc::from)
     })
 }
 
@@ -66,7 +68,7 @@ fn flags(release: &Release, charts: &[Arc<Chart>], repo: &Repo) -> Vec<String> {
     for (name, number) in release.values.integers.iter().filter(|(name, _)| !name.contains([',', '='])) {
         flags.push(format!("--set={name}={number}"));
     }
-    if !charts.iter().any(|chart| chart.contents().uses_capabilities) {
+    if !charts.iter().any(|chart| chart.contents(repo).uses_capabilities) {
         return flags;
     }
     let settings = repo.files.request.settings();
@@ -89,20 +91,21 @@ fn copy(chart: &Chart, target: &Path, scratch: &Scratch, depth: usize, repo: &Re
         )));
     }
     let subcharts = chart.folder.join("charts");
-    for path in files_of(&chart.folder) {
+    let host = repo.files.host();
+    for path in files_of(&chart.folder, host) {
         let Ok(inside) = path.strip_prefix(&chart.folder) else { continue };
         let is_in_subchart = path.starts_with(&subcharts) && inside.iter().count() > 2;
         if !is_in_subchart
             && !["Chart.lock", "requirements.yaml", "requirements.lock"].iter().any(|name| inside == Path::new(name))
         {
-            scratch.write(target.join(inside), std::fs::read(&path)?)?;
+            scratch.write(target.join(inside), host.bytes(&path).map_err(std::io::Error::other)?)?;
         }
     }
     let mut kept = Vec::new();
     for dependency in chart.dependencies.iter().filter(|dependency| !matches!(dependency.found, Found::Remote)) {
         if let Some(subchart) = dependency.chart(repo) {
             let folder = target.join("charts").join(format!("c{}", digest(&subchart.folder)));
-            if !folder.exists() {
+            if !host.exists(&folder) {
                 copy(&subchart, &folder, scratch, depth + 1, repo)?;
             }
         }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+use crate::host::{Host, PathKind};
 use crate::base::paths::{file_name, normalize, parent};
 use crate::base::source::{Role, Span};
 use crate::base::suggest;
@@ -106,20 +107,18 @@ pub fn visit_references(root: &mut Node, mut visit: impl FnMut(&mut Node, Use)) 
 
 impl Reference {
     /// The file or folder beside it whose name is a slip away.
-    pub fn meant(&self) -> Option<PathBuf> {
+    pub fn meant(&self, host: &dyn Host) -> Option<PathBuf> {
         let folder = parent(&self.path);
-        let entries = folder.read_dir().ok()?.flatten();
-        let mut names: Vec<_> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
-        names.sort();
-        Some(folder.join(suggest::nearest(file_name(&self.path), names.iter().map(String::as_str))?))
+        let beside = host.children(folder);
+        Some(folder.join(suggest::nearest(file_name(&self.path), beside.iter().map(|path| file_name(path)))?))
     }
 
-    pub fn new(node: &Node, used_as: Use, folder: &Path) -> Self {
+    pub fn new(node: &Node, used_as: Use, folder: &Path, host: &dyn Host) -> Self {
         let written = node.written().unwrap_or_default();
         let name = if used_as.may_have_key() { written.rsplit('=').next().unwrap_or(written) } else { written };
         let path = normalize(folder, name);
-        let target = match path.metadata() {
-            Ok(metadata) if metadata.is_dir() => Target::Folder,
+        let target = match host.kind(&path) {
+            Ok(PathKind::Folder) => Target::Folder,
             Ok(_) => Target::File,
             Err(_) if name.contains([':', '@', '?']) || name.starts_with("github.com") || name.contains(".git") => {
                 Target::Remote
@@ -137,7 +136,7 @@ impl Kustomization {
     }
 
     fn read(folder: &Path, repo: &Repo) -> Option<Self> {
-        let file = kustomization_in(folder)?;
+        let file = kustomization_in(folder, repo.files.host())?;
         let (id, sources) = (repo.files.open(&file)?, repo.files.sources());
         let (root, problems) = match yaml::parse(id, repo.files.text(id), Placeholders::Literal).into_iter().next() {
             Some(document) => (document.root, document.problems),
@@ -149,18 +148,19 @@ impl Kustomization {
         }
         sources.give_role(id, Role::Deployer);
         let problem = problems.into_iter().find(Problem::stops_tools);
-        Some(Self { file: Some(file), is_edited: false, problem, ..Self::made_up(folder, root) })
+        let is_edited = repo.files.host().is_unsaved(&file);
+        Some(Self { file: Some(file), is_edited, problem, ..Self::made_up(folder, root, repo) })
     }
 
     /// One that exists only in memory, with paths that are relative to `folder`.
-    pub fn made_up(folder: &Path, mut root: Node) -> Self {
+    pub fn made_up(folder: &Path, mut root: Node, repo: &Repo) -> Self {
         let mut references = Vec::new();
-        visit_references(&mut root, |node, used_as| references.push(Reference::new(node, used_as, folder)));
+        visit_references(&mut root, |node, used_as| references.push(Reference::new(node, used_as, folder, repo.files.host())));
         Self { folder: folder.to_owned(), file: None, root, is_edited: true, problem: None, references }
     }
 
     /// With a deployer's additions, which are in the form of a kustomization. Lists grow, and the rest is replaced.
-    pub fn with(&self, additions: &Node) -> Self {
+    pub fn with(&self, additions: &Node, repo: &Repo) -> Self {
         let mut root = self.root.clone();
         for addition in additions.entries() {
             let mut entry = addition.clone();
@@ -169,7 +169,7 @@ impl Kustomization {
             }
             root.insert(entry);
         }
-        Self { file: self.file.clone(), problem: self.problem.clone(), ..Self::made_up(&self.folder, root) }
+        Self { file: self.file.clone(), problem: self.problem.clone(), ..Self::made_up(&self.folder, root, repo) }
     }
 
     pub fn is_component(&self) -> bool {

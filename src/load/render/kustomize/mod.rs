@@ -18,7 +18,7 @@ use crate::base::source::{Role, Span};
 use crate::diagnostic::SkipKind;
 use crate::diagnostic::finding::{Findings, Skip};
 use crate::load::discover::{Content, sniff};
-use crate::load::process::{RunError, Scratch};
+use crate::host::{RunError, Scratch};
 use crate::yaml::{Entry, Node, Value};
 
 impl Overlay {
@@ -29,7 +29,7 @@ impl Overlay {
                 Some(overlay) => overlay.shows_provisioning(repo),
                 None => repo.files.content_of(&path, Content::has_provisioning) == Some(true),
             };
-            sniff::is_named_for_nodes(&missing.written) || missing.meant().is_some_and(is_ours)
+            sniff::is_named_for_nodes(&missing.written) || missing.meant(repo.files.host()).is_some_and(is_ours)
         };
         self.is_meant_for_pools || self.shows_provisioning(repo) || self.missing_parts().any(would_provision)
     }
@@ -158,9 +158,9 @@ pub fn patch(rendered: &str, mut before: Built, additions: &Node, repo: &Repo) -
     root.insert(Entry::new("resources", root.span, resources));
     scratch.write("rendered.yaml", rendered).map_err(broke)?;
     scratch.write("kustomization.yaml", root.to_json().to_string()).map_err(broke)?;
-    let output = stage::build(scratch.path(), false)?;
+    let output = stage::build(scratch.path(), false, repo.files.host())?;
 
-    let mut origins = Origins::of(&[Kustomization::made_up(scratch.path(), additions.clone()).into()], repo);
+    let mut origins = Origins::of(&[Kustomization::made_up(scratch.path(), additions.clone(), repo).into()], repo);
     for object in before.objects_mut() {
         origins.add_resource(object.root.clone());
     }

@@ -111,9 +111,7 @@ pub fn trees_of(patch: &Node, folder: &Path, repo: &Repo) -> Vec<Node> {
     let source = patch.get("path").or(patch.get("patch")).unwrap_or(patch);
     // Flux takes some patches as YAML, and not as text.
     let Some(written) = source.written() else { return vec![source.clone()] };
-    if let Some(id) =
-        Some(normalize(folder, written)).filter(|path| path.is_file()).and_then(|path| repo.files.open(&path))
-    {
+    if let Some(id) = repo.files.open(&normalize(folder, written)) {
         return repo.trees(id).to_vec();
     }
     let Some(inline) = Embedded::new(source, repo.files.sources()) else { return Vec::new() };

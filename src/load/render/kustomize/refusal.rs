@@ -5,13 +5,13 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::graph::{Overlay, Reference, Target, Use};
-use crate::base::paths::{file_name, repository_root};
+use crate::base::paths::file_name;
 use crate::base::source::Span;
 use crate::base::text;
 use crate::diagnostic::SkipKind;
 use crate::diagnostic::finding::Finding;
 use crate::load::git::Repository;
-use crate::load::process::RunError;
+use crate::host::RunError;
 use crate::load::render::Repo;
 use crate::rules::yaml::render::RENDER_FAILURE;
 use crate::rules::yaml::syntax::SYNTAX;
@@ -114,8 +114,9 @@ fn broken_file(overlay: &Overlay, repo: &Repo) -> Option<Option<Cause>> {
 
 fn missing(reference: &Reference, repo: &Repo) -> Option<Cause> {
     let (path, written) = (&reference.path, text::excerpt(&reference.written));
+    let host = repo.files.host();
     let lacks_kustomization =
-        reference.target == Target::Folder && crate::load::discover::kustomization_in(path).is_none();
+        reference.target == Target::Folder && crate::load::discover::kustomization_in(path, host).is_none();
     if reference.target != Target::Missing && !lacks_kustomization || reference.used_as == Use::Secret {
         return None;
     }
@@ -123,13 +124,12 @@ fn missing(reference: &Reference, repo: &Repo) -> Option<Cause> {
     if placeholder::contains(&reference.written) {
         return outside("has a placeholder");
     }
-    let nearest = path.ancestors().find(|folder| folder.is_dir())?;
-    if nearest.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
+    let nearest = path.ancestors().find(|folder| host.is_dir(folder))?;
+    if host.is_empty_dir(nearest) {
         return outside("is in an empty folder, as a submodule that is not checked out is");
     }
-    let own = repo.files.path_of(reference.span).and_then(repository_root);
-    if let Some(root) = own {
-        let repository = Repository { root: root.to_owned() };
+    if let Some(root) = repo.files.path_of(reference.span).and_then(|file| host.repository_root(file)) {
+        let repository = Repository::at(root, &repo.files.request.host);
         if !path.starts_with(root) {
             return outside("is outside the repo");
         }
@@ -142,7 +142,7 @@ fn missing(reference: &Reference, repo: &Repo) -> Option<Cause> {
     }
     let fault = if lacks_kustomization { "has no kustomization.yaml" } else { "does not exist" };
     let message = format!("kustomize refuses this overlay, so none of it is deployed: `{written}` {fault}");
-    let meant = reference.meant();
+    let meant = reference.meant(host);
     Some(Cause::fault(
         RENDER_FAILURE
             .at(reference.span, message)

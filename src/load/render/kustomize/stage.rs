@@ -6,9 +6,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::graph::{Kustomization, Overlay, Reference, Target, Use, visit_references};
-use crate::base::paths::{file_name, relative};
+use crate::base::paths::{file_name, parent, relative};
 use crate::load::git::HOOK_VARIABLES;
-use crate::load::process::{RunError, Scratch, renderer, run_with_limit};
+use crate::host::{Host, RunError, Scratch, renderer};
 use crate::load::render::{Repo, digest};
 use crate::yaml::{Node, Value};
 
@@ -19,7 +19,7 @@ pub fn render(overlay: &Overlay, repo: &Repo) -> Result<Arc<str>, RunError> {
         let broke = |error: std::io::Error| RunError::Broke("kustomize".into(), error.to_string());
         let mut stage = Stage { overlay, repo, scratch: None, staged: FxHashMap::default() };
         let folder = stage.folder_of(&overlay.top).map_err(broke)?;
-        build(&folder, request.remote_bases).map(Arc::from)
+        build(&folder, request.remote_bases, repo.files.host()).map(Arc::from)
     };
     let mut is_own = false;
     let key = digest(("kustomize", inputs(&overlay.top, repo, &mut FxHashMap::default())));
@@ -80,39 +80,57 @@ struct Stage<'a> {
     overlay: &'a Overlay,
     repo: &'a Repo<'a>,
     scratch: Option<Scratch>,
-    /// The folder that stands for each kustomization's own.
+    /// What kustomize is given in place of each folder, and of each file that is not saved.
     staged: FxHashMap<PathBuf, PathBuf>,
 }
 
 impl Stage<'_> {
     fn folder_of(&mut self, kustomization: &Kustomization) -> std::io::Result<PathBuf> {
-        let own = &kustomization.folder;
-        if let Some(folder) = self.staged.get(own) {
+        let original = &kustomization.folder;
+        if let Some(folder) = self.staged.get(original) {
             return Ok(folder.clone());
         }
-        self.staged.insert(own.clone(), own.clone());
+        self.staged.insert(original.clone(), original.clone());
+        if let (Some(_), Some(file)) = (&kustomization.problem, &kustomization.file) {
+            // Kustomize refuses it before it follows any path, so it only has to see the text.
+            return Ok(parent(&self.file_of(file)?).to_owned());
+        }
         // The charts of `helmCharts` are deployments of their own.
-        let mut differs = kustomization.is_edited
-            || kustomization.root.has("helmCharts")
-            || kustomization.references.iter().any(|reference| is_left_out(reference, self.repo));
-        for child in kustomization.children() {
-            if let Some(child) = self.overlay.all.iter().find(|other| other.folder == child) {
+        let mut differs = kustomization.is_edited || kustomization.root.has("helmCharts");
+        for reference in &kustomization.references {
+            differs |= is_left_out(reference, self.repo);
+            if reference.target == Target::File {
+                differs |= self.file_of(&reference.path)? != reference.path;
+            } else if let Some(child) = self.overlay.all.iter().find(|other| other.folder == reference.path) {
                 differs |= self.folder_of(child)? != child.folder;
             }
         }
-        if !differs || kustomization.problem.is_some() {
-            return Ok(own.clone());
+        if !differs {
+            return Ok(original.clone());
         }
-        let scratch = match self.scratch.take() {
-            Some(scratch) => scratch,
-            None => Scratch::new()?,
-        };
-        let folder = scratch.path().join(digest(own).to_string());
+        let folder = self.scratch()?.path().join(digest(original).to_string());
         let root = self.moved(kustomization, &folder);
-        scratch.write(folder.join("kustomization.yaml"), root.to_json().to_string())?;
-        self.scratch = Some(scratch);
-        self.staged.insert(own.clone(), folder.clone());
+        self.scratch()?.write(folder.join("kustomization.yaml"), root.to_json().to_string())?;
+        self.staged.insert(original.clone(), folder.clone());
         Ok(folder)
+    }
+
+    /// A copy keeps the file's name, which a generator takes for a key.
+    fn file_of(&mut self, original: &Path) -> std::io::Result<PathBuf> {
+        let host = self.repo.files.host();
+        if !host.is_unsaved(original) {
+            return Ok(original.to_owned());
+        }
+        let bytes = host.bytes(original).map_err(std::io::Error::other)?;
+        let copy = self.scratch()?.write(Path::new(&digest(original).to_string()).join(file_name(original)), bytes)?;
+        self.staged.insert(original.to_owned(), copy.clone());
+        Ok(copy)
+    }
+
+    /// Most overlays need none.
+    fn scratch(&mut self) -> std::io::Result<&Scratch> {
+        let scratch = self.scratch.take().map_or_else(Scratch::new, Ok)?;
+        Ok(self.scratch.insert(scratch))
     }
 
     /// The kustomization as it must read in `folder`.
@@ -120,9 +138,10 @@ impl Stage<'_> {
         let mut root = kustomization.root.clone();
         root.remove("helmCharts");
         visit_references(&mut root, |node, used_as| {
-            let reference = Reference::new(node, used_as, &kustomization.folder);
+            let reference = Reference::new(node, used_as, &kustomization.folder, self.repo.files.host());
             if is_left_out(&reference, self.repo) {
-                return node.value = Value::Null;
+                node.value = Value::Null;
+                return;
             }
             if reference.target == Target::Remote {
                 return;
@@ -152,7 +171,7 @@ fn holds_null(node: &Node) -> bool {
 }
 
 /// Plugins and exec functions are off unless a flag turns them on. Flux lifts the load restrictions too.
-pub fn build(folder: &Path, may_fetch: bool) -> Result<String, RunError> {
+pub fn build(folder: &Path, may_fetch: bool, host: &dyn Host) -> Result<String, RunError> {
     let run = |program, verb| {
         let mut command = renderer(program);
         command.args([verb, "--load-restrictor", "LoadRestrictionsNone"]).arg(folder).env("GIT_TERMINAL_PROMPT", "0");
@@ -162,7 +181,7 @@ pub fn build(folder: &Path, may_fetch: bool) -> Result<String, RunError> {
         if !may_fetch {
             command.env("GIT_ALLOW_PROTOCOL", "none");
         }
-        run_with_limit(&mut command)
+        host.output(&mut command)
     };
     match run("kustomize", "build") {
         Err(RunError::Missing(_)) => run("kubectl", "kustomize"),

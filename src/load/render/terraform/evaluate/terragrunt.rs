@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Caller, Context, Instance, Run};
-use crate::base::paths::{normalize, parent, relative, repository_root};
+use crate::base::paths::{normalize, parent, relative};
 use crate::base::source::Span;
 use crate::load::render::terraform::module::attribute;
 use crate::load::render::terraform::value::{self, Evaluated, Failed};
@@ -90,8 +90,8 @@ pub fn call(name: &str, arguments: &[Node], span: Span, context: &Context) -> Op
         "get_parent_terragrunt_dir" if context.instance.module.folder != run.root => {
             context.instance.module.folder.clone()
         }
-        "get_repo_root" => repository_root(run.root)?.to_owned(),
-        "get_path_to_repo_root" => relative(run.root, repository_root(run.root)?),
+        "get_repo_root" => run.repo.files.host().repository_root(run.root)?.to_owned(),
+        "get_path_to_repo_root" => relative(run.root, run.repo.files.host().repository_root(run.root)?),
         "find_in_parent_folders" => {
             let name = arguments.first().map_or(Some(FILE_NAME), Node::as_str)?;
             let mut candidates = parent(run.root).ancestors().map(|folder| folder.join(name));

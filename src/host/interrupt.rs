@@ -1,6 +1,6 @@
 //! On Ctrl-C or SIGTERM, no program stays running and no temporary folder stays behind.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 use std::time::Duration;
@@ -12,11 +12,12 @@ static FOLDERS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 /// The shell's code for a program that was interrupted.
 const EXIT_CODE: i32 = 130;
 
-fn folders() -> MutexGuard<'static, Vec<PathBuf>> {
+/// The temporary folders that exist.
+pub fn folders() -> MutexGuard<'static, Vec<PathBuf>> {
     FOLDERS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn listen() {
+pub fn listen() {
     static LISTENING: Once = Once::new();
     // Without a handler the run still works, and only an interrupt leaves something behind.
     LISTENING.call_once(|| drop(ctrlc::set_handler(clean_up_and_exit)));
@@ -64,40 +65,3 @@ impl Drop for Running {
     }
 }
 
-/// A temporary folder that only its owner can read.
-#[derive(Debug)]
-pub struct Scratch {
-    /// With links resolved, so that a relative path from here leads where it seems to.
-    path: PathBuf,
-    _folder: tempfile::TempDir,
-}
-
-impl Scratch {
-    pub fn new() -> std::io::Result<Self> {
-        listen();
-        let mut folders = folders();
-        let folder = tempfile::Builder::new().prefix("karp").tempdir()?;
-        let path = folder.path().canonicalize()?;
-        folders.push(path.clone());
-        Ok(Self { path, _folder: folder })
-    }
-
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
-    /// Writes a file in it, and gives the file's path.
-    pub fn write(&self, name: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> std::io::Result<PathBuf> {
-        let path = self.path.join(name);
-        std::fs::create_dir_all(crate::base::paths::parent(&path))?;
-        std::fs::write(&path, bytes)?;
-        Ok(path)
-    }
-}
-
-impl Drop for Scratch {
-    fn drop(&mut self) {
-        let _ = std::fs::remove_dir_all(&self.path);
-        folders().retain(|folder| *folder != self.path);
-    }
-}

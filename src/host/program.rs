@@ -1,14 +1,12 @@
 //! Runs other programs, under limits on time and output, and cleans up after them.
 
-mod interrupt;
-
 use std::io::{self, Read};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-pub use interrupt::Scratch;
-
+use super::disk::read_up_to;
+use super::interrupt;
 use crate::base::source::{self, ReadError};
 
 /// How long one run may take. `KARP_RENDER_TIMEOUT` gives another limit, in seconds.
@@ -40,18 +38,27 @@ pub fn renderer(program: &str) -> Command {
     command
 }
 
-/// The program's standard output, as text.
-pub fn run_with_limit(command: &mut Command) -> Result<String, RunError> {
-    output_of(command.stdin(Stdio::null())).map(|bytes| source::decode(bytes).0)
+
+pub(super) fn run(command: &mut Command) -> Result<Vec<u8>, RunError> {
+    let started = Instant::now();
+    let output = run_within(command.stderr(Stdio::piped()), time_limit());
+    if !matches!(output, Err(RunError::Missing(_))) {
+        tracing::info!("ran in {} ms: {}", started.elapsed().as_millis(), command_line(command));
+    }
+    output
 }
 
-/// The program's standard output. The caller sets its standard input.
-pub fn output_of(command: &mut Command) -> Result<Vec<u8>, RunError> {
+/// The output of a program that may talk to the user, such as a login. It has no limit on time, and ends with the run.
+pub fn run_for_user(command: &mut Command) -> Result<Vec<u8>, RunError> {
+    run_within(command.stderr(Stdio::inherit()), Duration::MAX)
+}
+
+fn run_within(command: &mut Command, limit: Duration) -> Result<Vec<u8>, RunError> {
     let program = command.get_program().to_string_lossy().into_owned();
     let broke = |cause: String| RunError::Broke(program.clone(), cause);
     let _running = interrupt::Running::start();
-    let (started, limit) = (Instant::now(), time_limit());
-    let mut child = match command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn() {
+    let started = Instant::now();
+    let mut child = match command.stdout(Stdio::piped()).spawn() {
         Ok(child) => child,
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Err(RunError::Missing(program)),
         Err(error) => return Err(broke(error.to_string())),
@@ -59,7 +66,6 @@ pub fn output_of(command: &mut Command) -> Result<Vec<u8>, RunError> {
     let (stdout, stderr) = (drain(child.stdout.take()), drain(child.stderr.take()));
     let may_go_on = || started.elapsed() < limit && !interrupt::has_come();
     let ending = wait(&mut child, &stdout, may_go_on);
-    tracing::info!("ran in {} ms: {}", started.elapsed().as_millis(), command_line(command));
     let Some(Ok((output, status))) = ending else {
         // It may have ended by itself just now.
         let _ = child.kill().and_then(|()| child.wait());
@@ -91,7 +97,7 @@ type Pipe = Receiver<Result<Vec<u8>, ReadError>>;
 /// The thread is not joined: a grandchild could hold the pipe open long after the child is killed.
 fn drain(pipe: Option<impl Read + Send + 'static>) -> Pipe {
     let (sender, receiver) = mpsc::channel();
-    std::thread::spawn(move || pipe.map(|pipe| sender.send(source::read_bytes(pipe, 0))));
+    std::thread::spawn(move || pipe.map(|pipe| sender.send(read_up_to(pipe, u64::MAX))));
     receiver
 }
 

@@ -1,0 +1,81 @@
+//! The machine's own files and programs.
+
+use std::fs::{File, FileType};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use walkdir::{DirEntry, WalkDir};
+
+use super::program::{self, RunError};
+use super::{Entry, Host, PathKind, Walk};
+use crate::base::paths::file_name;
+use crate::base::source::{MAX_FILE_BYTES, ReadError};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Disk;
+
+impl Host for Disk {
+    fn read(&self, path: &Path, most: u64) -> Result<Vec<u8>, ReadError> {
+        read_up_to(File::open(path)?, most)
+    }
+
+    fn kind(&self, path: &Path) -> io::Result<PathKind> {
+        Ok(kind_of(path.metadata()?.file_type()))
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<Vec<Entry>> {
+        let mut entries = Vec::new();
+        for entry in folder.read_dir()? {
+            let entry = entry?;
+            entries.push(Entry { path: entry.path(), kind: kind_of(entry.file_type()?) });
+        }
+        entries.sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
+        Ok(entries)
+    }
+
+    fn walk(&self, root: &Path, options: Walk) -> Vec<io::Result<Entry>> {
+        let walk = WalkDir::new(root).max_depth(options.depth).follow_links(options.follows_links).sort_by_file_name();
+        let entries = walk.into_iter().filter_entry(|entry| !options.passes_over.contains(&file_name(entry.path())));
+        let convert = |entry: DirEntry| Entry { kind: kind_of(entry.file_type()), path: entry.into_path() };
+        entries.map(|entry| Ok(convert(entry?))).collect()
+    }
+
+    fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
+        path.canonicalize()
+    }
+
+    fn is_unsaved(&self, _path: &Path) -> bool {
+        false
+    }
+
+    fn run(&self, command: &mut Command) -> Result<Vec<u8>, RunError> {
+        program::run(command)
+    }
+}
+
+fn kind_of(file_type: FileType) -> PathKind {
+    match file_type {
+        _ if file_type.is_file() => PathKind::File,
+        _ if file_type.is_dir() => PathKind::Folder,
+        _ if file_type.is_symlink() => PathKind::Link,
+        _ => PathKind::Special,
+    }
+}
+
+/// Standard input for `-`, or else a pipe that the user named, such as that of `<(…)`.
+pub fn read_stream(path: &Path) -> Result<Vec<u8>, ReadError> {
+    if path == Path::new("-") {
+        return read_up_to(io::stdin().lock(), u64::MAX);
+    }
+    read_up_to(File::open(path)?, u64::MAX)
+}
+
+/// Stops without an error after `most` bytes, and with one past the size limit.
+pub(super) fn read_up_to(reader: impl Read, most: u64) -> Result<Vec<u8>, ReadError> {
+    /// Most manifests fit, so that one read takes them without a call for their size.
+    const USUAL_FILE_BYTES: usize = 8 << 10;
+    let mut bytes = Vec::with_capacity(USUAL_FILE_BYTES);
+    reader.take(most.min(MAX_FILE_BYTES + 1)).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > MAX_FILE_BYTES { Err(ReadError::TooLarge) } else { Ok(bytes) }
+}
