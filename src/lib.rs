@@ -23,11 +23,11 @@ mod admission;
 
 mod model;
 
+mod load;
+
 mod simulate;
 
 mod rules;
-
-mod load;
 
 mod cluster;
 

@@ -39,11 +39,3 @@ pub fn parent(path: &Path) -> &Path {
 pub fn file_name(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }
-
-
-/// Whether a part of `name`, between punctuation, is one of `words`, with any digits after it.
-pub fn has_word(name: &str, words: &[&str]) -> bool {
-    let mut parts =
-        name.split(|c: char| !c.is_alphanumeric()).map(|part| part.trim_end_matches(|c: char| c.is_ascii_digit()));
-    parts.any(|part| words.iter().any(|word| word.eq_ignore_ascii_case(part)))
-}

@@ -2,9 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::base::source::{FileId, Role, Sources, Span};
+use crate::base::source::{FileId, Sources, Span};
 use crate::diagnostic::finding::Finding;
 use crate::edit::Edit;
+use crate::load::Role;
 use crate::load::project::Project;
 use crate::yaml::{self, Node, Placeholders, Style};
 
@@ -13,7 +14,7 @@ pub(super) fn keep_safe(findings: &mut [Finding], project: &Project) {
     let mut quoted = FxHashMap::<FileId, Vec<Span>>::default();
     let mut is_safe = |edit: &Edit| {
         let (span, file) = (edit.span, sources.file(edit.span.file));
-        if file.path.is_none() || sources.role(span.file) == Role::Values || sources.is_secret(span) {
+        if file.path.is_none() || project.roles.has(span.file, Role::Values) || sources.is_secret(span) {
             return false;
         }
         let Some(new) = edit.replacement(&file.text) else { return false };

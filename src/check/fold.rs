@@ -24,7 +24,7 @@ pub(super) fn fold(findings: Vec<Finding>, project: &Project) -> Vec<Finding> {
         all.append(&mut found.findings);
     }
     let mut all = merge_occurrences(all);
-    rules::yaml::lookalike::fold(&mut all);
+    crate::load::faults::lookalike::fold(&mut all);
     all
 }
 

@@ -4,12 +4,11 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::admission::policy::{Policies, Request};
-use crate::base::source::Role;
 use crate::diagnostic::Evidence;
 use crate::diagnostic::finding::{Finding, Findings};
 use crate::diagnostic::rule::Severity;
 use crate::load::project::Project;
-use crate::load::{Scope, SourceKind};
+use crate::load::{Role, Scope, SourceKind};
 use crate::model::Certainty;
 use crate::rules;
 
@@ -36,10 +35,10 @@ fn check_scope(project: &Project, position: usize) -> Findings {
             finding.scopes.push(rendering.name.clone());
         }
         // What an edit to a value comes to is up to the templates that take it.
-        let role = project.sources.role(finding.span.file);
+        let is_used_as = |role| project.roles.has(finding.span.file, role);
         let is_from_chart =
             rendering.is_some_and(|rendering| matches!(rendering.kind, SourceKind::Helm | SourceKind::RemoteChart));
-        if role == Role::Values || is_from_chart && role != Role::Template {
+        if is_used_as(Role::Values) || is_from_chart && !is_used_as(Role::Template) {
             finding.fix = None;
         }
     }
@@ -60,7 +59,7 @@ fn check_policies(scope: &Scope, project: &Project) -> Findings {
 fn gravest_proven(finding: &Finding, scope: &Scope) -> Severity {
     let files = || finding.spans().map(|span| span.file);
     let is_in_one_file = !finding.related.is_empty() && files().all(|file| file == finding.span.file);
-    let is_guess = scope.certainty == Certainty::Guessed || files().any(|file| scope.guests.contains(&file));
+    let is_guess = scope.certainty == Certainty::Guessed || files().any(|file| scope.guessed_files.contains(&file));
     let gravest = match finding.evidence {
         Evidence::Object => Severity::Error,
         Evidence::SameCluster if is_in_one_file => Severity::Error,

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 
-use crate::host::SharedHost;
 use crate::base::paths::{normalize, relative};
 use crate::config::{self, Config, Settings};
+use crate::host::SharedHost;
 use crate::k8s::provider::{Provider, Release};
 use crate::load::Request;
 
@@ -64,7 +64,9 @@ pub fn request_for(paths: Vec<PathBuf>, config: Option<PathBuf>) -> anyhow::Resu
         .or_else(|| config::find(&first, &host))
         .or_else(|| config::find(&cwd, &host))
     {
-        Some(path) => config::load(&path, &relative(&cwd, &path).display().to_string(), &crate::check::rule_names(), &host)?,
+        Some(path) => {
+            config::load(&path, &relative(&cwd, &path).display().to_string(), &crate::check::rule_names(), &host)?
+        }
         None => Config::default(),
     };
     Ok(Request { host, cwd, paths, config, ..Request::default() })

@@ -58,5 +58,8 @@ fn write_scope(scope: &Listed, out: &mut dyn Write) -> std::io::Result<()> {
         }
         writeln!(out, "  {}", printable(&line))?;
     }
+    for guess in &scope.guesses {
+        writeln!(out, "  {:<12} {}", "guess", printable(guess))?;
+    }
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! Runs a kubeconfig's credential plugin. The client would run it several times, and quote its output in errors.
 
+use crate::host::{RunError, run_for_user};
 use std::io::IsTerminal;
 use std::process::{Command, Stdio};
 
@@ -54,19 +55,17 @@ fn run(plugin: &ExecConfig) -> anyhow::Result<Status> {
     let variables = plugin.env.iter().flatten().filter_map(|variable| variable.get("name").zip(variable.get("value")));
     tracing::info!("running the credential plugin {program}");
     // Its standard error is for the user: it may say where to log in.
-    let output = Command::new(program)
-        .args(plugin.args.iter().flatten())
-        .envs(variables)
-        .env("KUBERNETES_EXEC_INFO", request.to_string())
-        .stdin(if is_interactive { Stdio::inherit() } else { Stdio::null() })
-        .stderr(Stdio::inherit())
-        .output()
-        .map_err(|error| {
+    let mut command = Command::new(program);
+    command.args(plugin.args.iter().flatten()).envs(variables).env("KUBERNETES_EXEC_INFO", request.to_string());
+    command.stdin(if is_interactive { Stdio::inherit() } else { Stdio::null() });
+    let output = run_for_user(&mut command).map_err(|error| match error {
+        RunError::Refused(_, status) => anyhow!("the credential plugin {program} failed ({status})"),
+        error => {
             let hint = plugin.install_hint.as_ref().map(|hint| format!("\n{hint}")).unwrap_or_default();
             anyhow!("cannot run the credential plugin {program}: {error}{hint}")
-        })?;
-    ensure!(output.status.success(), "the credential plugin {program} failed ({})", output.status);
-    let credential: ExecCredential = serde_yaml::from_slice(&output.stdout)
+        }
+    })?;
+    let credential: ExecCredential = serde_yaml::from_slice(&output)
         .map_err(|_| anyhow!("the credential plugin {program} did not print an ExecCredential"))?;
     let Status { token, client_certificate_data, .. } = &credential.status;
     ensure!(

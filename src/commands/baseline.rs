@@ -6,13 +6,13 @@ use anyhow::{Context, ensure};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use crate::host::{SharedHost};
 use crate::base::paths::{normalize, parent, relative};
-use crate::base::source::{Sources};
-use crate::check::{Levels};
+use crate::base::source::Sources;
+use crate::check::Levels;
 use crate::commands::write;
 use crate::diagnostic::finding::{Finding, Findings, Skip};
 use crate::diagnostic::rule::Severity;
+use crate::host::SharedHost;
 use crate::load::Request;
 use crate::report::write_json;
 
@@ -64,7 +64,9 @@ impl Baseline {
     ) -> anyhow::Result<()> {
         let mut findings: Vec<_> = found.findings.iter().map(|finding| Entry::new(finding, sources, path)).collect();
         // A file that is missing, or in a merge conflict, is written anew.
-        let is_intact = SharedHost::default().text(path).is_ok_and(|text| !text.trim().is_empty() && conflict_line(&text).is_none());
+        let is_intact = SharedHost::default()
+            .text(path)
+            .is_ok_and(|text| !text.trim().is_empty() && conflict_line(&text).is_none());
         let old = if is_intact { Self::read(path, &request.cwd)?.findings } else { Vec::new() };
 
         let named: Vec<_> = request.paths.iter().map(|typed| normalize(&request.cwd, typed)).collect();
@@ -99,7 +101,8 @@ impl Baseline {
             version: u32,
         }
         let name = relative(cwd, path).display().to_string();
-        let text = SharedHost::default().text(path)
+        let text = SharedHost::default()
+            .text(path)
             .with_context(|| format!("cannot read the baseline {name}; `--update-baseline` writes it"))?;
         if let Some(line) = conflict_line(&text) {
             anyhow::bail!("{name}:{line}: a merge conflict is unresolved; `--update-baseline` writes the file anew");

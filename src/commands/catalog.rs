@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 
-use crate::host::SharedHost;
 use crate::base::source;
 use crate::facts::provider::import::{self, Listing};
+use crate::host::SharedHost;
 
 /// The catalog's text, dated today. `-` is standard input.
 pub fn import(files: &[PathBuf], region: Option<&str>) -> anyhow::Result<String> {
@@ -18,7 +18,7 @@ pub fn import(files: &[PathBuf], region: Option<&str>) -> anyhow::Result<String>
 /// A listing's name and text.
 fn read(path: &Path) -> anyhow::Result<(String, String)> {
     if path == Path::new("-") {
-        let bytes = source::read_bytes(std::io::stdin().lock(), 0).context("cannot read standard input")?;
+        let bytes = crate::host::read_stream(Path::new("-")).context("cannot read standard input")?;
         return Ok(("standard input".into(), source::decode(bytes).0));
     }
     let text = SharedHost::default().text(path).with_context(|| format!("cannot read {}", path.display()))?;

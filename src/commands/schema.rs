@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use serde_json::Value as Json;
 
-use crate::host::SharedHost;
 use super::editor;
-use crate::base::source::{Sources};
-use crate::facts::bundle::{Publisher};
+use crate::base::source::Sources;
+use crate::facts::bundle::Publisher;
 use crate::facts::schema::{Table, export, import, read_crds};
+use crate::host::SharedHost;
 use crate::k8s::provider::{Provider, Release};
 
 /// Writes the JSON Schemas for an editor, and returns their paths.

@@ -24,6 +24,8 @@ pub struct Listed {
     pub release: Option<String>,
     pub objects: usize,
     pub sources: Vec<ScopeSource>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub guesses: Vec<String>,
 }
 
 pub fn run(request: Request) -> anyhow::Result<Listing> {
@@ -40,5 +42,6 @@ fn listed(admitted: &AdmittedScope) -> Listed {
         release: (!releases.is_empty()).then(|| releases.join(", ")),
         objects: scope.objects.iter().filter(|object| !object.context).count(),
         sources: scope.sources.clone(),
+        guesses: scope.guesses.clone(),
     }
 }

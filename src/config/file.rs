@@ -7,12 +7,12 @@ use serde_path_to_error::Segment;
 use serde_yaml::Value as Yaml;
 
 use super::keys::{FileKeys, Level, RuleLevels, Scalar, SettingsKeys, json_schema};
-use crate::host::{SharedHost};
 use super::{Config, DeclaredChart, DeclaredScope, Levels, Override, Patterns, Settings};
 use crate::base::paths::{normalize, parent};
 use crate::base::source::{Sources, Span};
 use crate::base::suggest;
 use crate::diagnostic::rule::Severity;
+use crate::host::SharedHost;
 use crate::k8s::provider::Release;
 use crate::yaml::{self, Node, Placeholders, Style, Value};
 
@@ -118,7 +118,11 @@ impl Reader<'_> {
 
     fn existing(&self, written: &str, node: &Node) -> anyhow::Result<PathBuf> {
         let path = normalize(self.folder, written);
-        if self.host.exists(&path) { Ok(path) } else { Err(self.error(node.span, format!("`{written}` does not exist"))) }
+        if self.host.exists(&path) {
+            Ok(path)
+        } else {
+            Err(self.error(node.span, format!("`{written}` does not exist")))
+        }
     }
 
     fn all_existing(&self, paths: &[String], list: &Node) -> anyhow::Result<Vec<PathBuf>> {
@@ -126,7 +130,8 @@ impl Reader<'_> {
     }
 
     fn patterns(&self, patterns: &[String], list: &Node) -> anyhow::Result<Patterns> {
-        Patterns::new(self.host, self.folder, patterns.iter().map(String::as_str)).map_err(|error| self.error(list.span, error))
+        Patterns::new(self.host, self.folder, patterns.iter().map(String::as_str))
+            .map_err(|error| self.error(list.span, error))
     }
 
     fn release(&self, written: Option<Scalar>, node: &Node) -> anyhow::Result<Option<Release>> {

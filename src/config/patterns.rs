@@ -16,7 +16,11 @@ pub struct Patterns {
 }
 
 impl Patterns {
-    pub fn new<'a>(host: &SharedHost, folder: &Path, patterns: impl IntoIterator<Item = &'a str>) -> Result<Self, ignore::Error> {
+    pub fn new<'a>(
+        host: &SharedHost,
+        folder: &Path,
+        patterns: impl IntoIterator<Item = &'a str>,
+    ) -> Result<Self, ignore::Error> {
         let (mut builder, mut roots) = (GitignoreBuilder::new(folder), Vec::new());
         for pattern in patterns {
             let anchored = if [".", "./"].contains(&pattern) {
@@ -39,7 +43,11 @@ impl Patterns {
                     .collect(),
             );
         }
-        Ok(Self { matcher: Some(Arc::new(builder.build()?)).filter(|matcher| !matcher.is_empty()), roots, host: host.clone() })
+        Ok(Self {
+            matcher: Some(Arc::new(builder.build()?)).filter(|matcher| !matcher.is_empty()),
+            roots,
+            host: host.clone(),
+        })
     }
 
     /// All that is matched lies at or under one of these.

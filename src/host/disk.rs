@@ -21,14 +21,14 @@ impl Host for Disk {
     }
 
     fn kind(&self, path: &Path) -> io::Result<PathKind> {
-        Ok(kind_of(path.metadata()?.file_type()))
+        Ok(path.metadata()?.file_type().into())
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<Entry>> {
         let mut entries = Vec::new();
         for entry in folder.read_dir()? {
             let entry = entry?;
-            entries.push(Entry { path: entry.path(), kind: kind_of(entry.file_type()?) });
+            entries.push(Entry { path: entry.path(), kind: entry.file_type()?.into() });
         }
         entries.sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
         Ok(entries)
@@ -37,7 +37,10 @@ impl Host for Disk {
     fn walk(&self, root: &Path, options: Walk) -> Vec<io::Result<Entry>> {
         let walk = WalkDir::new(root).max_depth(options.depth).follow_links(options.follows_links).sort_by_file_name();
         let entries = walk.into_iter().filter_entry(|entry| !options.passes_over.contains(&file_name(entry.path())));
-        let convert = |entry: DirEntry| Entry { kind: kind_of(entry.file_type()), path: entry.into_path() };
+        let convert = |entry: DirEntry| {
+            let found = entry.file_type();
+            Entry { kind: kind_of(found.is_file(), found.is_dir(), found.is_symlink()), path: entry.into_path() }
+        };
         entries.map(|entry| Ok(convert(entry?))).collect()
     }
 
@@ -54,11 +57,17 @@ impl Host for Disk {
     }
 }
 
-fn kind_of(file_type: FileType) -> PathKind {
-    match file_type {
-        _ if file_type.is_file() => PathKind::File,
-        _ if file_type.is_dir() => PathKind::Folder,
-        _ if file_type.is_symlink() => PathKind::Link,
+impl From<FileType> for PathKind {
+    fn from(found: FileType) -> Self {
+        kind_of(found.is_file(), found.is_dir(), found.is_symlink())
+    }
+}
+
+fn kind_of(is_file: bool, is_folder: bool, is_link: bool) -> PathKind {
+    match (is_file, is_folder, is_link) {
+        (true, ..) => PathKind::File,
+        (_, true, _) => PathKind::Folder,
+        (.., true) => PathKind::Link,
         _ => PathKind::Special,
     }
 }

@@ -64,4 +64,3 @@ impl Drop for Running {
         drop(folders());
     }
 }
-

@@ -38,7 +38,6 @@ pub fn renderer(program: &str) -> Command {
     command
 }
 
-
 pub(super) fn run(command: &mut Command) -> Result<Vec<u8>, RunError> {
     let started = Instant::now();
     let output = run_within(command.stderr(Stdio::piped()), time_limit());

@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
-use super::discover::{Files, Form, Plan};
+use super::discover::{Files, Plan};
 use super::scope::Scope;
 use crate::base::paths::parent;
 use crate::base::source::{self, FileId};
 use crate::diagnostic::finding::{Finding, Skip};
 use crate::diagnostic::{Dependence, Evidence};
 use crate::k8s::object::Kind;
+use crate::load::guess::Form;
 
 /// The files whose findings are wanted.
 #[derive(Debug)]

@@ -6,24 +6,28 @@ mod discover;
 mod focus;
 mod git;
 
+pub mod faults;
+mod guess;
 mod memo;
-mod problems;
 pub mod project;
 mod render;
 mod request;
 pub mod revision;
+mod roles;
 mod scope;
 
 pub use deploy::{Reach, SourceKind};
-pub use discover::{Form, context_of, kustomization_in, list_files};
+pub use discover::{context_of, kustomization_in, list_files};
 pub use focus::Focus;
+pub use guess::Form;
 pub use request::{Change, Request};
+pub use roles::{Role, Roles};
 pub use scope::{Scope, ScopeSource};
 
 use crate::base::source::Sources;
 use crate::diagnostic::finding::Findings;
 use crate::k8s::object::Object;
-use discover::sniff::Wanted;
+use crate::load::guess::sniff::Wanted;
 use discover::{Files, Plan};
 
 pub struct Input {
@@ -35,6 +39,7 @@ pub struct Input {
     pub focus: Option<Focus>,
     /// The clusters that were rendered.
     pub reach: Reach,
+    pub roles: Roles,
 }
 
 /// `extra_kinds` are those that supplied CRDs define, and `live` the objects that a cluster will add to each scope.
@@ -45,11 +50,11 @@ pub fn load(request: &Request, extra_kinds: &[&str], live: &[Object], sources: &
     let files = Files::read(request, &plan, wanted, sources)?;
     let named = plan.as_change();
     let change = request.change.as_ref().or(named.as_ref());
-    let deploy::Deployed { units, findings, reach } = deploy::deploy(&files, change, live);
+    let deploy::Deployed { units, findings, reach, roles, guessed_names } = deploy::deploy(&files, change, live);
 
     let has_live_pools = live.iter().any(|object| object.kind.is_pool());
-    let mut scopes =
-        scope::infer(units, &scope::Setting { files: &files, has_live_pools, is_whole: reach.is_everything() });
+    let setting = scope::Setting { files: &files, has_live_pools, is_whole: reach.is_everything(), guessed_names };
+    let mut scopes = scope::infer(units, &setting);
     let mut findings = findings.merge(files.findings.clone());
     scope::select(&mut scopes, &mut findings, &files)?;
     let focus = Focus::narrow(&plan, &files, &mut scopes);
@@ -63,5 +68,5 @@ pub fn load(request: &Request, extra_kinds: &[&str], live: &[Object], sources: &
     // Freeing a large repo's trees takes a while, and nothing waits for it.
     let kept = files.kept;
     rayon::spawn(move || drop(kept));
-    Ok(Input { scopes, findings, files: count, focus, reach })
+    Ok(Input { scopes, findings, files: count, focus, reach, roles })
 }

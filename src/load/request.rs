@@ -51,7 +51,7 @@ pub struct Change {
     /// Those of them that may have held something of ours before.
     pub mattered: FxHashSet<PathBuf>,
     /// Clusters to render although the change does not reach them here.
-    pub also: BTreeSet<Place>,
+    pub also: BTreeSet<Audience>,
 }
 
 impl Change {
@@ -60,9 +60,9 @@ impl Change {
     }
 }
 
-/// Where something goes, as far as that is known before anything is rendered.
+/// Which clusters may receive something, as far as that is known before anything is rendered.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Place {
+pub enum Audience {
     /// A cluster that a deployer names, or that a folder is named after.
     Cluster(String),
     /// Any cluster may count on it.

@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use anyhow::Context;
 
-use super::discover::Form;
-use super::discover::sniff::{self, Wanted};
 use super::git::{Export, Repository};
 use super::project::Project;
 use super::request::{Change, Request};
 use crate::base::paths::{normalize, relative};
 use crate::config;
 use crate::diagnostic::SkipKind;
+use crate::load::guess::Form;
+use crate::load::guess::sniff::{self, Wanted};
 
 pub struct Revision {
     pub reference: String,

@@ -8,6 +8,30 @@ use crate::yaml::Node;
 pub const CONFIGURATION: &str = "spec.eks.configuration";
 pub const IMAGE: &str = "spec.eks.configuration.image";
 
+/// The name of the ConfigMap, and of the namespace in which the controller looks for it by default.
+pub const CONFIG_NAME: &str = "instance-manager";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Section {
+    Boundaries,
+    Defaults,
+    Conditionals,
+    RequiredConditionals,
+}
+
+impl Section {
+    pub const ALL: [Self; 4] = [Self::Boundaries, Self::Defaults, Self::Conditionals, Self::RequiredConditionals];
+
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Boundaries => "boundaries",
+            Self::Defaults => "defaults",
+            Self::Conditionals => "conditionals",
+            Self::RequiredConditionals => "required-conditionals",
+        }
+    }
+}
+
 views! {
     Group {
         annotations: Strings<'a> = "metadata.annotations",

@@ -20,12 +20,12 @@ use rayon::prelude::*;
 use serde::Serialize;
 pub use terminal::{ColorChoice, Terminal};
 
-use crate::host::SharedHost;
 use crate::base::paths::normalize;
 use crate::base::secrets::Concealer;
 use crate::base::source::{Sources, Span};
 use crate::diagnostic::finding::{Finding, Findings, Skip};
 use crate::diagnostic::rule::Severity;
+use crate::host::SharedHost;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {

@@ -18,7 +18,6 @@ mod requirements;
 mod surroundings;
 mod userdata;
 pub mod workloads;
-pub mod yaml;
 
 use rayon::prelude::*;
 
@@ -30,7 +29,6 @@ use crate::simulate::instance_manager::Manager;
 
 /// For each category, the `RULES` of each of its files.
 static CATEGORIES: &[&[&[&Rule]]] = &[
-    yaml::CATEGORY,
     labels::CATEGORY,
     requirements::CATEGORY,
     references::CATEGORY,
@@ -57,9 +55,9 @@ static CHECKS: &[fn(&Cluster) -> Findings] = &[
     kwok::check,
 ];
 
-/// The rules that judge admitted objects.
+/// The rules of loading, and those that judge admitted objects.
 pub fn all() -> impl Iterator<Item = &'static Rule> {
-    CATEGORIES.iter().copied().flatten().flat_map(|rules| rules.iter().copied())
+    CATEGORIES.iter().copied().flatten().chain(crate::load::faults::RULES).flat_map(|rules| rules.iter().copied())
 }
 
 pub fn check(cluster: &Cluster) -> Findings {

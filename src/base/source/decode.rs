@@ -52,8 +52,6 @@ pub fn decode(bytes: Vec<u8>) -> (String, Encoding) {
     (text.into_owned(), encoding)
 }
 
-
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,14 +1,12 @@
 //! The text of every file that a run has read, and places in it.
 
 mod decode;
-mod role;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 pub use decode::{Encoding, MAX_FILE_BYTES, ReadError, decode};
-pub use role::Role;
 use rustc_hash::FxHashMap;
 
 /// A file in [`Sources`]. Ids depend on thread timing, so output is never ordered by them.
@@ -69,7 +67,6 @@ pub struct SourceFile {
     pub text: String,
     /// A renderer wrote it, so nobody can edit it.
     pub is_generated: bool,
-    role: OnceLock<Role>,
     line_starts: OnceLock<Vec<usize>>,
     /// How many characters precede each block, so that a column on a very long line is quick to find.
     chars_before_block: OnceLock<Vec<usize>>,
@@ -149,18 +146,9 @@ impl Sources {
     }
 
     fn push(&self, name: String, path: Option<PathBuf>, text: String, is_generated: bool) -> FileId {
-        let (role, line_starts, chars_before_block) = Default::default();
-        let file = SourceFile { name, path, text, is_generated, role, line_starts, chars_before_block };
+        let (line_starts, chars_before_block) = Default::default();
+        let file = SourceFile { name, path, text, is_generated, line_starts, chars_before_block };
         FileId(self.files.push(file) as u32)
-    }
-
-    /// The first role that a file is given stays.
-    pub fn give_role(&self, id: FileId, role: Role) {
-        self.file(id).role.get_or_init(|| role);
-    }
-
-    pub fn role(&self, id: FileId) -> Role {
-        self.file(id).role.get().copied().unwrap_or_default()
     }
 
     /// Notes that the value written at `value` reaches an object through the template text at `place`.

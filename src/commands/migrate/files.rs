@@ -8,11 +8,11 @@ use anyhow::Context;
 use regex::Regex;
 use rustc_hash::FxHashSet;
 
-use crate::host::SharedHost;
 use super::Note;
 use crate::base::paths::{file_name, normalize, parent, relative};
-use crate::base::source::Sources;
+use crate::base::source::{self, Sources};
 use crate::base::text;
+use crate::host::SharedHost;
 use crate::load::{Form, Request, kustomization_in, list_files};
 use crate::yaml::{self, Placeholders};
 
@@ -112,7 +112,7 @@ pub(super) fn find(request: &Request) -> anyhow::Result<Found> {
     let unread = |path: &Path, text| Note { file: name_of(path), line: None, text, needs_decision: true };
     for typed in &request.paths {
         if typed == Path::new("-") {
-            let bytes = source::read_bytes(std::io::stdin().lock(), 0).context("cannot read standard input")?;
+            let bytes = crate::host::read_stream(Path::new("-")).context("cannot read standard input")?;
             found.files.push(File { name: "<stdin>".into(), path: None, text: source::decode(bytes).0 });
             continue;
         }
@@ -145,10 +145,14 @@ pub(super) fn find(request: &Request) -> anyhow::Result<Found> {
 /// The files that the nearest kustomization at or just above a patch builds on.
 pub(super) fn patched_by(patch: &Path) -> Vec<PathBuf> {
     let host = SharedHost::default();
-    let lists_it =
-        |path: &PathBuf| path == patch || host.text(path).is_ok_and(|text| text.contains(file_name(patch)));
-    let mut pending: Vec<_> =
-        parent(patch).ancestors().take(3).filter_map(|folder| kustomization_in(folder, &*host)).find(lists_it).into_iter().collect();
+    let lists_it = |path: &PathBuf| path == patch || host.text(path).is_ok_and(|text| text.contains(file_name(patch)));
+    let mut pending: Vec<_> = parent(patch)
+        .ancestors()
+        .take(3)
+        .filter_map(|folder| kustomization_in(folder, &*host))
+        .find(lists_it)
+        .into_iter()
+        .collect();
     let mut reached = Vec::new();
     while let Some(path) = pending.pop() {
         if reached.contains(&path) {

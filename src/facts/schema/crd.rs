@@ -5,9 +5,9 @@ use std::path::Path;
 use anyhow::Context;
 use serde_json::Value as Json;
 
-use crate::host::Host;
 use super::{CelRule, Constraint, Facts, Field, FieldType, ListType};
-use crate::base::source::{self, Sources, Span};
+use crate::base::source::{Sources, Span};
+use crate::host::Host;
 use crate::yaml::{self, Node, Placeholders, Text};
 
 #[derive(Clone, Debug)]

@@ -2,27 +2,29 @@
 
 use std::path::Path;
 
-use crate::base::source::{Role, Span};
+use crate::base::source::Span;
 use crate::diagnostic::finding::Findings;
-use crate::load::discover::{File, sniff};
-use crate::load::problems;
+use crate::load::discover::File;
+use crate::load::faults::documents;
+use crate::load::guess::sniff;
 use crate::load::render::Repo;
+use crate::load::{Role, Roles};
 
 /// A broken one that has nothing to do with nodes is somebody else's to report.
-pub fn report(path: &Path, file: &File, repo: &Repo, findings: &mut Findings) {
+pub fn report(path: &Path, file: &File, repo: &Repo, roles: &Roles, findings: &mut Findings) {
     let sources = repo.files.sources();
-    if sources.role(file.id) == Role::Template {
+    if roles.has(file.id, Role::Template) {
         return;
     }
     for deployer in &file.content.deployers {
         if repo.leads_to_pools(sources.text(deployer.span()), path) {
-            problems::report_all(sources, &deployer.fatal_problems(sources), None, findings);
+            documents::report_all(sources, &deployer.fatal_problems(sources), None, findings);
         }
     }
     for data in file.content.data.iter().filter(|data| repo.is_wanted_data(sources.text(data.span()))) {
         let problems = data.fatal_problems(sources);
         if !problems.is_empty() && feeds_pools(data.span(), repo) {
-            problems::report_all(sources, &problems, None, findings);
+            documents::report_all(sources, &problems, None, findings);
         }
     }
 }

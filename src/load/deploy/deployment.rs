@@ -7,11 +7,10 @@ use crate::base::paths::parent;
 use crate::base::source::Span;
 use crate::diagnostic::finding::{Findings, Skip};
 use crate::k8s::object::{Kind, Object};
-use crate::load::discover::sniff;
-use crate::load::render::helm::{self, Release};
+use crate::load::guess::sniff;
+use crate::load::render::helm::{self, ChartSource, Install, Release, RemoteRelease};
 use crate::load::render::kustomize::Overlay;
 use crate::load::render::{Built, Repo};
-use crate::model::ChartRelease;
 use crate::yaml::{Entry, Node};
 
 #[derive(Clone, Debug)]
@@ -39,12 +38,21 @@ pub enum Source {
     },
     Overlay(Overlay),
     Chart(Box<Release>),
-    /// A chart from a registry, and the files that give its values.
-    RemoteChart(Box<ChartRelease>, Vec<PathBuf>),
+    RemoteChart(Box<RemoteRelease>),
     /// What a Terraform root module applies itself.
     Terraform(PathBuf, Box<Built>),
     /// It may hold something of ours, and cannot be followed.
     Unknown(Skip),
+}
+
+impl Source {
+    /// The one way from a chart and its values to a release, whichever deployer asks for it.
+    pub fn release(chart: ChartSource, install: Install) -> Self {
+        match chart {
+            ChartSource::Local(chart) => Self::Chart(Box::new(Release::deployed(chart, install))),
+            ChartSource::Remote(chart) => Self::RemoteChart(Box::new(RemoteRelease { chart, install })),
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -65,7 +73,11 @@ pub enum Destination {
     /// The cluster to which the deployers in this folder or file are themselves applied.
     Local(PathBuf),
     /// The cluster of a Terraform root module, by its folder or its `.tfvars` file.
-    Module(PathBuf),
+    Module {
+        path: PathBuf,
+        /// Counted from 0. A module that applies one object several times does so in several clusters.
+        repeat: usize,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -131,8 +143,15 @@ impl Reads {
 impl Deployment {
     /// A source that nothing in the repo deploys.
     pub fn of(source: Source) -> Self {
-        let (steps, destination, deployer, also_reads, consults, caveats) = Default::default();
-        Self { source, steps, destination, deployer, also_reads, consults, caveats }
+        Self {
+            source,
+            steps: Vec::new(),
+            destination: None,
+            deployer: None,
+            also_reads: Vec::new(),
+            consults: Vec::new(),
+            caveats: Vec::new(),
+        }
     }
 
     pub fn by(deployer: Deployer, source: Source, destination: Destination) -> Self {
@@ -147,7 +166,9 @@ impl Deployment {
             }
             Source::Overlay(overlay) => &overlay.top.folder,
             Source::Chart(release) => &release.chart.folder,
-            Source::RemoteChart(release, _) => repo.files.path_of(release.span).map_or(&repo.files.request.cwd, parent),
+            Source::RemoteChart(release) => {
+                repo.files.path_of(release.install.span).map_or(&repo.files.request.cwd, parent)
+            }
         }
     }
 
@@ -161,8 +182,8 @@ impl Deployment {
 
     pub fn values_files(&self) -> &[PathBuf] {
         match &self.source {
-            Source::Chart(release) => &release.values.files,
-            Source::RemoteChart(_, files) => files,
+            Source::Chart(release) => &release.install.values.files,
+            Source::RemoteChart(release) => &release.install.values.files,
             _ => &[],
         }
     }
@@ -170,7 +191,7 @@ impl Deployment {
     pub fn reads(&self, repo: &Repo) -> Reads {
         let mut reads = Reads { files: self.also_reads.clone(), folders: Vec::new() };
         reads.files.extend(self.overlays().iter().flat_map(Overlay::files).map(Path::to_owned));
-        let is_own = |path: &PathBuf| !self.consults.contains(path);
+        let is_deployed = |path: &PathBuf| !self.consults.contains(path);
         match &self.source {
             Source::Folder { folder, manifests, .. } => {
                 reads.files.extend_from_slice(manifests);
@@ -179,10 +200,12 @@ impl Deployment {
             Source::Overlay(overlay) if overlay.top.file.is_none() => reads.folders.push(overlay.top.folder.clone()),
             Source::Overlay(_) | Source::Unknown(_) => {}
             Source::Chart(release) => {
-                reads.files.extend(release.files(repo).into_iter().filter(is_own));
+                reads.files.extend(release.files(repo).into_iter().filter(is_deployed));
                 reads.folders.extend(release.chart.with_subcharts(repo).iter().map(|chart| chart.folder.clone()));
             }
-            Source::RemoteChart(_, files) => reads.files.extend(files.iter().filter(|path| is_own(path)).cloned()),
+            Source::RemoteChart(_) => {
+                reads.files.extend(self.values_files().iter().filter(|path| is_deployed(path)).cloned())
+            }
             Source::Terraform(folder, _) => reads.folders.push(folder.clone()),
         }
         reads
@@ -219,7 +242,7 @@ impl Deployment {
             }
             Source::Overlay(_) => Built::default(),
             Source::Chart(release) => release.build(repo),
-            Source::RemoteChart(release, _) => helm::build_remote((**release).clone(), repo),
+            Source::RemoteChart(release) => release.build(repo),
             Source::Terraform(_, built) => (**built).clone(),
             Source::Unknown(skip) => {
                 let mut built = Built::default();
@@ -257,9 +280,9 @@ impl Step {
         match self {
             Self::Substitute(variables) => variables.apply(built, repo),
             Self::Metadata(metadata) => {
-                for own in built.objects_mut().filter_map(|object| object.root.get_mut("metadata")) {
-                    if own.is_map() {
-                        helm::merge(own, metadata);
+                for existing in built.objects_mut().filter_map(|object| object.root.get_mut("metadata")) {
+                    if existing.is_map() {
+                        helm::merge(existing, metadata);
                     }
                 }
             }

@@ -5,21 +5,22 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::context::DeployerContext;
 use super::deployment::{Deployer, Deployment, Destination, Expansion, Reads};
-use super::origin::Origin;
 use super::registered::RegisteredCluster;
 use super::roots::Root;
-use super::site::Site;
 use super::store::Store;
-use super::{argo, flux, helm_charts, place, servers};
+use super::{argo, audience, flux, helm_charts, locate};
+use crate::base::paths::relative;
 use crate::base::progress;
-use crate::base::source::Role;
 use crate::diagnostic::SkipKind;
 use crate::diagnostic::finding::Findings;
 use crate::k8s::object::Object;
 use crate::load::discover::Content;
+use crate::load::guess::servers::{self, Mention};
+use crate::load::guess::{Clue, Guess, RepoUrls, sniff};
 use crate::load::render::{Built, Repo};
-use crate::load::request::Place;
+use crate::load::request::Audience;
 use crate::yaml::Node;
 
 /// How many deployers may stand between a root and a pool.
@@ -30,15 +31,15 @@ const MAX_DEPLOYMENTS: usize = 50_000;
 pub struct Job {
     pub deployment: Deployment,
     pub reads: Reads,
-    pub place: Place,
+    pub audience: Audience,
     /// `None` until it has run.
     pub content: Option<Content>,
-    pub lineage: Lineage,
+    pub chain: DeployChain,
 }
 
-/// The way from a root to a job.
+/// The deployers that lead from a root to a job.
 #[derive(Clone)]
-pub struct Lineage {
+pub struct DeployChain {
     pub root: usize,
     /// The cluster that the job's objects go to.
     pub home: Destination,
@@ -49,76 +50,97 @@ pub struct Lineage {
     pub files: Vec<PathBuf>,
 }
 
+/// A root that has been started.
+struct StartedRoot {
+    file: Option<PathBuf>,
+    /// What following its deployers found.
+    findings: Findings,
+}
+
+/// Tells a deployment that is met again, as when a deployer manages the folder that it stands in.
+#[derive(PartialEq, Eq, Hash)]
+struct Visit {
+    root: usize,
+    home: Destination,
+    deployer: (String, Option<String>, String),
+    source: PathBuf,
+    values_files: Vec<PathBuf>,
+}
+
 pub struct Engine<'a> {
     pub repo: &'a Repo<'a>,
     pub jobs: Vec<Job>,
-    /// The file of each root, and what following its deployers found. `None` once it has turned out to be no root.
-    roots: Vec<Option<(PathBuf, Findings)>>,
+    /// `None` once a root has turned out to be deployed by another.
+    roots: Vec<Option<StartedRoot>>,
     /// Deployers that have not been followed yet.
-    waiting: Vec<(Object, Lineage)>,
-    seen: FxHashSet<(usize, Destination, String)>,
+    waiting: Vec<(Object, DeployChain)>,
+    seen: FxHashSet<Visit>,
     store: Store,
-    /// The folders whose plain ConfigMaps and sources are in the store.
-    stocked: FxHashSet<PathBuf>,
-    origin: Origin,
+    urls: RepoUrls,
     clusters: Vec<RegisteredCluster>,
     /// The names of the clusters that are known by their server.
-    names: FxHashMap<String, String>,
+    names: FxHashMap<String, Guess<String>>,
 }
 
 impl<'a> Engine<'a> {
     /// `deployers` are the Flux and Argo CD objects as they stand in the files.
     pub fn new(repo: &'a Repo<'a>, deployers: &[Object]) -> Self {
-        let (jobs, roots, waiting, seen, store, stocked) = Default::default();
-        let origin = Origin::of(deployers, repo.files);
-        let clusters = deployers.iter().filter_map(RegisteredCluster::of).collect();
-        Self { repo, jobs, roots, waiting, seen, store, stocked, origin, clusters, names: FxHashMap::default() }
+        Self {
+            repo,
+            jobs: Vec::new(),
+            roots: Vec::new(),
+            waiting: Vec::new(),
+            seen: FxHashSet::default(),
+            store: Store::default(),
+            urls: locate::repo_urls(deployers, repo.files),
+            clusters: deployers.iter().filter_map(RegisteredCluster::of).collect(),
+            names: FxHashMap::default(),
+        }
     }
 
     pub fn start(&mut self, root: Root) {
-        let lineage = Lineage {
+        let chain = DeployChain {
             root: self.roots.len(),
             home: root.home,
             depth: 0,
             has_no_way_in: root.is_targeted,
             files: Vec::new(),
         };
-        self.roots.push(Some((root.file, Findings::default())));
-        self.add(root.expansion, &lineage);
-        self.take_in(root.deployers, Vec::new(), &lineage);
+        self.roots.push(Some(StartedRoot { file: root.file, findings: Findings::default() }));
+        self.add(root.expansion, &chain);
+        self.take_in(root.deployers, Vec::new(), &chain);
     }
 
-    fn findings(&mut self, lineage: &Lineage) -> Option<&mut Findings> {
-        self.roots[lineage.root].as_mut().map(|(_, findings)| findings)
+    fn findings(&mut self, chain: &DeployChain) -> Option<&mut Findings> {
+        self.roots[chain.root].as_mut().map(|root| &mut root.findings)
     }
 
-    fn add(&mut self, expansion: Expansion, parent: &Lineage) {
+    fn add(&mut self, expansion: Expansion, parent: &DeployChain) {
         if let Some(findings) = self.findings(parent) {
             findings.append(expansion.findings);
         }
         for mut deployment in expansion.deployments {
             let repo = self.repo;
-            let mut lineage =
-                Lineage { home: deployment.destination.clone().unwrap_or(parent.home.clone()), ..parent.clone() };
+            let mut chain =
+                DeployChain { home: deployment.destination.clone().unwrap_or(parent.home.clone()), ..parent.clone() };
             rename(&mut deployment, &self.names);
             let path = deployment.path(repo);
             if let Some(deployer) = &deployment.deployer {
-                // A deployer often manages the folder that it stands in.
-                let key = format!(
-                    "{} {:?} {} {path:?} {:?}",
-                    deployer.kind,
-                    deployer.namespace,
-                    deployer.name,
-                    deployment.values_files()
-                );
-                if !self.seen.insert((lineage.root, lineage.home.clone(), key)) {
+                let visit = Visit {
+                    root: chain.root,
+                    home: chain.home.clone(),
+                    deployer: (deployer.kind.clone(), deployer.namespace.clone(), deployer.name.clone()),
+                    source: path.to_owned(),
+                    values_files: deployment.values_files().to_vec(),
+                };
+                if !self.seen.insert(visit) {
                     self.mention_loop(deployer, parent);
                     continue;
                 }
-                lineage.depth += 1;
-                lineage.files.extend(repo.files.path_of(deployer.span).map(Path::to_owned));
-                lineage.files.extend_from_slice(&deployment.consults);
-                if lineage.depth > MAX_DEPTH || self.jobs.len() > MAX_DEPLOYMENTS {
+                chain.depth += 1;
+                chain.files.extend(repo.files.path_of(deployer.span).map(Path::to_owned));
+                chain.files.extend_from_slice(&deployment.consults);
+                if chain.depth > MAX_DEPTH || self.jobs.len() > MAX_DEPLOYMENTS {
                     let reason = format!(
                         "this deployment is not followed: deployments lead to one another past the limit of \
                          {MAX_DEPTH} levels or {MAX_DEPLOYMENTS} in all, as in a loop"
@@ -129,23 +151,21 @@ impl<'a> Engine<'a> {
                     return;
                 }
             }
-            let charts = deployment
-                .overlays()
-                .iter()
-                .flat_map(|overlay| helm_charts::of(overlay, &lineage.home, repo))
-                .collect();
-            let (reads, place) = (deployment.reads(repo), place::of(deployment.destination.as_ref(), path, repo.files));
-            self.jobs.push(Job { deployment, reads, place, content: None, lineage: lineage.clone() });
-            self.add(Expansion { deployments: charts, ..Expansion::default() }, &lineage);
+            let charts =
+                deployment.overlays().iter().flat_map(|overlay| helm_charts::of(overlay, &chain.home, repo)).collect();
+            let reads = deployment.reads(repo);
+            let audience = audience::of(deployment.destination.as_ref(), path, repo.files);
+            self.jobs.push(Job { deployment, reads, audience, content: None, chain: chain.clone() });
+            self.add(Expansion { deployments: charts, ..Expansion::default() }, &chain);
         }
     }
 
     /// A deployer that manages its own folder is usual, and so is a longer way back to one that is applied by hand.
-    fn mention_loop(&mut self, deployer: &Deployer, parent: &Lineage) {
+    fn mention_loop(&mut self, deployer: &Deployer, parent: &DeployChain) {
         let sources = self.repo.files.sources();
         let is_roots_own = self.roots[parent.root]
             .as_ref()
-            .is_some_and(|(file, _)| Some(file.as_path()) == self.repo.files.path_of(deployer.span));
+            .is_some_and(|root| root.file.as_deref() == self.repo.files.path_of(deployer.span));
         if parent.depth > 1
             && parent.has_no_way_in
             && is_roots_own
@@ -159,39 +179,38 @@ impl<'a> Engine<'a> {
         }
     }
 
-    fn take_in(&mut self, deployers: Vec<Object>, data: Vec<Object>, lineage: &Lineage) {
+    fn take_in(&mut self, deployers: Vec<Object>, data: Vec<Object>, chain: &DeployChain) {
         for object in data {
-            self.store.add(&lineage.home, object);
+            self.store.add(&chain.home, object);
         }
         for object in deployers {
             if flux::is_source(&object) {
-                self.store.add(&lineage.home, object);
+                self.store.add(&chain.home, object);
                 continue;
             }
-            self.repo.files.sources().give_role(object.root.span.file, Role::Deployer);
-            if object.id.group().contains("fluxcd") && lineage.depth == 0 {
-                self.stock(&lineage.home);
+            if object.id.group().contains("fluxcd") && chain.depth == 0 {
+                self.index_nearby_data(&chain.home);
             }
-            self.waiting.push((object, lineage.clone()));
+            self.waiting.push((object, chain.clone()));
         }
     }
 
-    /// What is applied by hand comes with the manifests around it.
-    fn stock(&mut self, home: &Destination) {
+    /// Indexes the ConfigMaps, Secrets and Flux sources in the cluster's folder, since no deployment lists them.
+    fn index_nearby_data(&mut self, home: &Destination) {
         let Destination::Local(folder) = home else { return };
-        if !self.stocked.insert(folder.clone()) {
-            return;
-        }
-        let files = self.repo.files;
-        for path in files.under(place::cluster_folder(folder, files).unwrap_or(folder)) {
-            if path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml") {
-                let built = Built::of_file(&path, self.repo);
-                let sources = built.deployers.into_iter().filter(flux::is_source);
-                for object in built.data.into_iter().chain(sources) {
-                    self.store.add(home, object);
+        let repo = self.repo;
+        let around = repo.files.layout().cluster_folder(folder).unwrap_or(folder);
+        self.store.add_nearby(home, around, || {
+            let mut objects = Vec::new();
+            for path in repo.files.under(around) {
+                if path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml") {
+                    let built = Built::of_file(&path, repo);
+                    objects.extend(built.data);
+                    objects.extend(built.deployers.into_iter().filter(flux::is_source));
                 }
             }
-        }
+            objects
+        });
     }
 
     /// Runs each job that `is_wanted`, and follows the deployers that it yields.
@@ -200,26 +219,26 @@ impl<'a> Engine<'a> {
         while next < self.jobs.len() || !self.waiting.is_empty() {
             let first = std::mem::replace(&mut next, self.jobs.len());
             self.run_jobs(first, is_wanted);
-            if self.follow(|engine, object, lineage| engine.lacks(object, lineage).next().is_none())
+            if self.follow(|engine, object, chain| engine.lacks(object, chain).next().is_none())
                 || self.waiting.is_empty()
             {
                 continue;
             }
             // The rest wait for a ConfigMap or the like, which a job that is of no other use may hold.
-            let mut lacking = FxHashMap::<Destination, Vec<String>>::default();
-            for (object, lineage) in &self.waiting {
-                lacking.entry(lineage.home.clone()).or_default().extend(self.lacks(object, lineage).map(str::to_owned));
+            let mut lacking = FxHashMap::<Destination, FxHashSet<String>>::default();
+            for (object, chain) in &self.waiting {
+                lacking.entry(chain.home.clone()).or_default().extend(self.lacks(object, chain).map(str::to_owned));
             }
             let repo = self.repo;
             let may_hold = |job: &Job| {
-                let Some(names) = lacking.get(&job.lineage.home) else { return false };
+                let Some(names) = lacking.get(&job.chain.home) else { return false };
                 let defines = |text: &str| {
-                    let marks = ["data:", "Data:", "Generator", "OCIRepository", "HelmChart"];
-                    names.iter().any(|name| text.contains(name)) && marks.iter().any(|mark| text.contains(mark))
+                    sniff::may_define_flux_input(text) && sniff::words(text).any(|word| names.contains(word))
                 };
                 job.deployment.uses(repo, &defines)
             };
-            // What never comes is unknown. A Kustomization goes first, since it may bring what a HelmRelease lacks.
+            // If no job yields it, the deployer is followed with those values unknown.
+            // A Kustomization goes first, since it may bring what a HelmRelease lacks.
             if !self.run_jobs(0, &may_hold) && !self.follow(|_, object, _| object.id.kind == "Kustomization") {
                 self.follow(|_, _, _| true);
             }
@@ -227,9 +246,9 @@ impl<'a> Engine<'a> {
     }
 
     /// The names of what a deployer needs from its cluster, and that has not been seen yet.
-    fn lacks<'o>(&self, object: &'o Object, lineage: &Lineage) -> impl Iterator<Item = &'o str> {
+    fn lacks<'o>(&self, object: &'o Object, chain: &DeployChain) -> impl Iterator<Item = &'o str> {
         let missing = flux::references(object)
-            .filter(|reference| self.store.find(&lineage.home, reference, object, self.repo).is_none());
+            .filter(|reference| self.store.find(&chain.home, reference, object, self.repo).is_none());
         missing.filter_map(|reference| reference.get("name")?.as_str()).collect::<Vec<_>>().into_iter()
     }
 
@@ -245,52 +264,55 @@ impl<'a> Engine<'a> {
         for (index, Built { mut content, deployers, data }) in results {
             content.parameters.extend(data.iter().filter(|object| object.id.kind != "Secret").cloned());
             self.jobs[index].content = Some(content);
-            self.take_in(deployers, data, &self.jobs[index].lineage.clone());
+            self.take_in(deployers, data, &self.jobs[index].chain.clone());
         }
         has_run
     }
 
     /// Makes jobs of the waiting deployers that are ready. True if there were any.
-    fn follow(&mut self, is_ready: impl Fn(&Self, &Object, &Lineage) -> bool) -> bool {
+    fn follow(&mut self, is_ready: impl Fn(&Self, &Object, &DeployChain) -> bool) -> bool {
         let all = std::mem::take(&mut self.waiting);
         let (ready, waiting): (Vec<_>, Vec<_>) =
-            all.into_iter().partition(|(object, lineage)| is_ready(self, object, lineage));
+            all.into_iter().partition(|(object, chain)| is_ready(self, object, chain));
         self.waiting = waiting;
-        let expand = |(object, lineage): &(Object, Lineage)| {
-            let site = Site {
+        let expand = |(object, chain): &(Object, DeployChain)| {
+            let context = DeployerContext {
                 object,
-                home: &lineage.home,
+                home: &chain.home,
                 repo: self.repo,
                 store: &self.store,
-                origin: &self.origin,
+                urls: &self.urls,
                 clusters: &self.clusters,
                 is_meant_for_pools: false,
             };
             match object.id.kind.as_str() {
-                "Kustomization" if object.id.group().contains("fluxcd") => flux::kustomization(&site),
-                "HelmRelease" => flux::helm_release(&site),
-                "Application" => argo::application(&site),
-                "ApplicationSet" => argo::application_set(&site),
+                "Kustomization" if object.id.group().contains("fluxcd") => flux::kustomization(&context),
+                "HelmRelease" => flux::helm_release(&context),
+                "Application" => argo::application(&context),
+                "ApplicationSet" => argo::application_set(&context),
                 _ => Expansion::default(),
             }
         };
         let expansions: Vec<_> = ready.par_iter().map(expand).collect();
-        for (expansion, (object, lineage)) in expansions.into_iter().zip(&ready) {
+        for (expansion, (object, chain)) in expansions.into_iter().zip(&ready) {
             // A patch or a template may have set some of it.
-            let mut lineage = lineage.clone();
-            gather_files(&object.root, self.repo, &mut lineage.files);
-            self.add(expansion, &lineage);
+            let mut chain = chain.clone();
+            gather_files(&object.root, self.repo, &mut chain.files);
+            self.add(expansion, &chain);
         }
         !ready.is_empty()
     }
 
-    /// This rests on no rendering but what every run does, so a cluster has one name whatever else is left out.
-    pub fn name_servers(&mut self) {
-        self.names = servers::names(self.jobs.iter().map(|job| &job.deployment), self.repo);
-        for Job { deployment, place, .. } in &mut self.jobs {
-            rename(deployment, &self.names);
-            *place = place::of(deployment.destination.as_ref(), deployment.path(self.repo), self.repo.files);
+    /// Gives the names that it made up, each with the reason.
+    /// They rest on no rendering but what every run does, so a cluster has one name whatever else is left out.
+    pub fn name_servers(&mut self) -> FxHashMap<String, Clue> {
+        let repo = self.repo;
+        self.names = servers::names(self.jobs.iter().filter_map(|job| mention_of_server(&job.deployment, repo)));
+        for job in &mut self.jobs {
+            rename(&mut job.deployment, &self.names);
+            job.audience = audience::of(job.deployment.destination.as_ref(), job.deployment.path(repo), repo.files);
         }
+        self.names.values().map(|name| (name.value.clone(), name.clue.clone())).collect()
     }
 
     /// The roots that read each file through a deployer.
@@ -299,7 +321,7 @@ impl<'a> Engine<'a> {
         for job in &self.jobs {
             for file in &job.reads.files {
                 let roots = readers.entry(file.as_path()).or_default();
-                roots.extend((roots.last() != Some(&job.lineage.root)).then_some(job.lineage.root));
+                roots.extend((roots.last() != Some(&job.chain.root)).then_some(job.chain.root));
             }
         }
         readers
@@ -310,12 +332,13 @@ impl<'a> Engine<'a> {
         let mut is_live: Vec<_> = self.roots.iter().map(Option::is_some).collect();
         let readers = self.readers();
         for (index, root) in self.roots.iter().enumerate().rev() {
-            let Some((file, _)) = root else { continue };
-            let is_other =
-                |&reader: &usize| is_live[reader] && self.roots[reader].as_ref().is_some_and(|(own, _)| own != file);
+            let Some(StartedRoot { file: Some(file), .. }) = root else { continue };
+            let is_other = |&reader: &usize| {
+                is_live[reader] && self.roots[reader].as_ref().is_some_and(|other| other.file.as_ref() != Some(file))
+            };
             is_live[index] = !readers.get(file.as_path()).is_some_and(|readers| readers.iter().any(is_other));
         }
-        self.jobs.retain(|job| is_live[job.lineage.root]);
+        self.jobs.retain(|job| is_live[job.chain.root]);
         for (root, is_live) in self.roots.iter_mut().zip(is_live) {
             if !is_live {
                 *root = None;
@@ -324,15 +347,25 @@ impl<'a> Engine<'a> {
     }
 
     pub fn take_findings(&mut self) -> Findings {
-        self.roots.drain(..).flatten().fold(Findings::default(), |all, (_, findings)| all.merge(findings))
+        self.roots.drain(..).flatten().fold(Findings::default(), |all, root| all.merge(root.findings))
     }
 }
 
-fn rename(deployment: &mut Deployment, names: &FxHashMap<String, String>) {
+fn mention_of_server<'a>(deployment: &'a Deployment, repo: &Repo<'a>) -> Option<Mention<'a>> {
+    let Some(Destination::Server(server)) = &deployment.destination else { return None };
+    let paths = deployment.values_files().iter().map(PathBuf::as_path).chain([deployment.path(repo)]);
+    Some(Mention {
+        server,
+        paths: paths.map(|path| relative(&repo.files.request.cwd, path).display().to_string()).collect(),
+        deployer_name: deployment.deployer.as_ref().map(|deployer| deployer.name.as_str()),
+    })
+}
+
+fn rename(deployment: &mut Deployment, names: &FxHashMap<String, Guess<String>>) {
     if let Some(Destination::Server(url)) = &deployment.destination
         && let Some(name) = names.get(url)
     {
-        deployment.destination = Some(Destination::Named(name.clone()));
+        deployment.destination = Some(Destination::Named(name.value.clone()));
     }
 }
 

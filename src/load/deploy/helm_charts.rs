@@ -2,12 +2,10 @@
 
 use super::deployment::{Deployer, Deployment, Destination, Source, Tool};
 use crate::base::paths::normalize;
-use crate::base::source::Spanned;
 use crate::diagnostic::SkipKind;
 use crate::load::render::Repo;
-use crate::load::render::helm::{Chart, Release, Values, version_of};
+use crate::load::render::helm::{Chart, ChartSource, Install, RemoteChart, Values};
 use crate::load::render::kustomize::{Kustomization, Overlay};
-use crate::model::ChartRelease;
 use crate::yaml::Node;
 
 pub fn of(overlay: &Overlay, destination: &Destination, repo: &Repo) -> Vec<Deployment> {
@@ -27,7 +25,7 @@ pub fn of(overlay: &Overlay, destination: &Destination, repo: &Repo) -> Vec<Depl
 
 fn deployment(item: &Node, part: &Kustomization, destination: &Destination, repo: &Repo) -> Option<Deployment> {
     let chart = item.str_at("name")?;
-    let text = |key| item.str_at(key).map(|text| text.value.to_owned());
+    let text = |key| item.str_at(key).map(|text| text.value);
     let mut values = Values::new(item.span);
     let add_file = |values: &mut Values, name: &Node| {
         values.is_partial |= !values.add_file(&normalize(&part.folder, name.written().unwrap_or_default()), repo);
@@ -43,27 +41,14 @@ fn deployment(item: &Node, part: &Kustomization, destination: &Destination, repo
     }
 
     let home = normalize(&part.folder, part.root.str_at("helmGlobals.chartHome").map_or("charts", |home| home.value));
-    let name = text("releaseName").unwrap_or("release-name".into());
-    let source = match Chart::at(&normalize(&home, chart.value), repo) {
-        Some(local) => {
-            let release = Release::deployed(local, values, chart.span);
-            Source::Chart(Box::new(Release { name: Some(name.clone()), namespace: text("namespace"), ..release }))
-        }
-        None => {
-            let release = ChartRelease {
-                chart: Spanned { value: chart.value.into(), span: chart.span },
-                repository: text("repo"),
-                version: version_of(item.get("version"), repo),
-                name: name.clone(),
-                namespace: text("namespace"),
-                values: values.tree,
-                has_all_values: !values.is_partial,
-                span: chart.span,
-            };
-            Source::RemoteChart(Box::new(release), values.files)
-        }
+    let name = text("releaseName").unwrap_or("release-name");
+    let found = match Chart::at(&normalize(&home, chart.value), repo) {
+        Some(local) => ChartSource::Local(local),
+        None => ChartSource::Remote(RemoteChart::new(chart, text("repo"), item.get("version"), repo)),
     };
+    let source = Source::release(found, Install::new(Some(name), text("namespace"), values, chart.span));
+    let namespace = text("namespace").map(str::to_owned);
     let deployer =
-        Deployer { tool: Tool::Kustomize, kind: "chart".into(), name, namespace: text("namespace"), span: chart.span };
+        Deployer { tool: Tool::Kustomize, kind: "chart".into(), name: name.into(), namespace, span: chart.span };
     Some(Deployment::by(deployer, source, destination.clone()))
 }

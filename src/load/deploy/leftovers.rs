@@ -5,20 +5,23 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 
 use super::unit::{SourceKind, Unit};
-use crate::base::paths::{file_name, has_word, parent};
-use crate::base::source::{Role, Span};
+use crate::base::paths::parent;
+use crate::base::source::Span;
 use crate::diagnostic::SkipKind;
 use crate::diagnostic::finding::Findings;
-use crate::load::discover::{File, Form, kustomization_in};
+use crate::load::discover::{File, kustomization_in};
+use crate::load::guess::{Form, names};
 use crate::load::render::helm::Chart;
 use crate::load::render::terraform::heredocs;
 use crate::load::render::{Repo, shell};
+use crate::load::{Role, Roles};
 use crate::yaml::Node;
 
 pub struct Leftovers<'a> {
     pub repo: &'a Repo<'a>,
     /// The files that some deployment reads.
     pub read: &'a FxHashSet<PathBuf>,
+    pub roles: &'a Roles,
     /// The places in Terraform files that were evaluated.
     pub covered: &'a [Span],
 }
@@ -45,24 +48,28 @@ impl Leftovers<'_> {
     }
 
     fn manifest(&self, path: &Path, file: &File, findings: &mut Findings) -> Option<Unit> {
-        let (files, mut own) = (self.repo.files, file.content.findings.clone());
+        let files = self.repo.files;
         let is_read = self.read.contains(path);
-        match files.sources().role(file.id) {
-            // It was never meant to be read as it stands.
-            Role::Template | Role::Values if is_read && !self.is_applied_too(file) => return None,
-            Role::Template if !is_read && files.charts.iter().any(|chart| path.starts_with(chart)) => return None,
-            Role::Patch => own.skips.retain(|skip| skip.kind != SkipKind::Unsupported),
-            _ => {}
+        let is_in_chart = || path.ancestors().any(|folder| files.charts.contains(folder));
+        // It was never meant to be read as it stands.
+        if is_read && self.roles.is_only_input(file.id)
+            || !is_read && self.roles.has(file.id, Role::Template) && is_in_chart()
+        {
+            return None;
         }
-        findings.append(own);
+        let mut found = file.content.findings.clone();
+        if self.roles.has(file.id, Role::Patch) {
+            found.skips.retain(|skip| skip.kind != SkipKind::Unsupported);
+        }
+        findings.append(found);
         if is_read {
             return None;
         }
         let mut content = file.content.clone();
         content.findings = Findings::default();
-        let is_patch =
-            has_word(file_name(path), &["patch"]) || has_word(file_name(parent(path)), &["patch", "patches"]);
-        if content.has_provisioning() && (is_patch || kustomization_in(parent(path), files.host()).is_some()) {
+        if content.has_provisioning()
+            && (names::is_patch(path) || kustomization_in(parent(path), files.host()).is_some())
+        {
             for object in &mut content.objects {
                 allow_omissions(&mut object.root);
                 object.partial = true;
@@ -73,11 +80,6 @@ impl Leftovers<'_> {
         Some(Unit::new(path, SourceKind::Plain, content))
     }
 
-    /// A ConfigMap that gives values may share its file with a pool.
-    fn is_applied_too(&self, file: &File) -> bool {
-        !file.content.data.is_empty() && self.repo.files.sources().role(file.id) == Role::Values
-    }
-
     /// The values files of a chart with pools that its deployers do not use.
     pub fn unused_values(&self, units: &[Unit], findings: &mut Findings) {
         let charts: FxHashSet<_> = units
@@ -86,12 +88,8 @@ impl Leftovers<'_> {
             .map(|unit| &unit.path)
             .collect();
         for chart in charts.into_iter().filter_map(|folder| Chart::at(folder, self.repo)) {
-            let is_for_tests = |path: &PathBuf| {
-                parent(path).ends_with("ci") || has_word(file_name(path), &["example", "sample", "test"])
-            };
-            for path in
-                chart.values_beside(self.repo).iter().filter(|path| !self.read.contains(*path) && !is_for_tests(path))
-            {
+            let is_unused = |path: &&PathBuf| !self.read.contains(*path) && !names::is_sample_values(path);
+            for path in chart.values_beside(self.repo).iter().filter(is_unused) {
                 let name = self.repo.files.name(path);
                 findings.skips.retain(|skip| skip.file != name);
                 let reason =

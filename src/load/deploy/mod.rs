@@ -1,25 +1,25 @@
 //! What is deployed, from where, to which cluster. Flux, Argo CD, helmfile, Terraform and the config all yield deployments.
 
 mod argo;
+mod audience;
 mod broken;
+mod context;
 mod deployment;
 mod engine;
 mod flux;
 mod helm_charts;
 mod helmfile;
 mod leftovers;
-mod origin;
-pub mod place;
+mod locate;
 mod reach;
 mod registered;
+mod relevance;
+mod roles;
 mod roots;
-mod servers;
-mod site;
 mod store;
 mod substitute;
 mod template;
 mod unit;
-mod worth;
 
 use std::path::{Path, PathBuf};
 
@@ -29,61 +29,63 @@ use leftovers::Leftovers;
 use rayon::prelude::*;
 pub use reach::Reach;
 use roots::Root;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 pub use unit::{SourceKind, Unit};
 
-use super::discover::{File, Files, sniff};
+use super::Roles;
+use super::discover::{File, Files};
 use super::render::Repo;
 use super::request::Change;
 use crate::diagnostic::finding::Findings;
 use crate::k8s::object::Object;
+use crate::load::guess::{Clue, sniff};
 
 pub struct Deployed {
     pub units: Vec<Unit>,
     /// All that reading and rendering found.
     pub findings: Findings,
     pub reach: Reach,
+    pub roles: Roles,
+    /// The names that were made up for clusters, each with the reason.
+    pub guessed_names: FxHashMap<String, Clue>,
 }
 
 /// With a `change`, only the clusters that it reaches are rendered. `live` are the objects that a cluster will add.
 pub fn deploy(files: &Files, change: Option<&Change>, live: &[Object]) -> Deployed {
     let repo = &Repo::new(files);
     let (mut engine, covered) = find_deployments(repo);
-    engine.name_servers();
+    let guessed_names = engine.name_servers();
     let reach = match change {
         _ if !files.request.scopes.is_empty() => Reach::of_names(&files.request.scopes, &engine.jobs, files),
         Some(change) => Reach::of(change, &engine.jobs, files),
         None => Reach::everything(),
     };
-    for job in &engine.jobs {
-        for overlay in job.deployment.overlays() {
-            overlay.give_roles(repo);
-        }
-    }
-    engine.run(&|job| reach.includes(&job.place) && worth::is_ours(&job.deployment, repo));
+    engine.run(&|job| reach.includes(&job.audience) && relevance::is_ours(&job.deployment, repo));
     let contents =
         engine.jobs.iter().filter_map(|job| job.content.as_ref()).chain(files.kept.values().map(|file| &file.content));
-    let pools = worth::Pools::among(contents.chain(&files.stdin).flat_map(|content| &content.objects).chain(live));
-    engine.run(&|job| reach.includes(&job.place) && pools.care_for(&job.deployment, repo));
+    let pools = relevance::Pools::among(contents.chain(&files.stdin).flat_map(|content| &content.objects).chain(live));
+    engine.run(&|job| reach.includes(&job.audience) && pools.care_for(&job.deployment, repo));
     engine.drop_false_roots();
-    worth::account_for_idle_charts(&mut engine.jobs, repo);
+    relevance::account_for_idle_charts(&mut engine.jobs, repo);
 
     let mut findings = engine.take_findings().merge(files.findings_outside());
     let read: FxHashSet<_> = engine.jobs.iter().flat_map(|job| &job.reads.files).cloned().collect();
-    let jobs = engine.jobs.into_iter().filter(|job| reach.includes(&job.place));
+    let roles = roles::of(engine.jobs.iter().map(|job| &job.deployment), repo);
+    let jobs = engine.jobs.into_iter().filter(|job| reach.includes(&job.audience));
     let mut units: Vec<_> = jobs.filter_map(|job| Unit::of(job, repo)).collect();
     for (path, file) in &files.kept {
-        broken::report(path, file, repo, &mut findings);
+        broken::report(path, file, repo, &roles, &mut findings);
     }
-    let leftovers = Leftovers { repo, read: &read, covered: &covered };
+    let leftovers = Leftovers { repo, read: &read, roles: &roles, covered: &covered };
     let account_for = |(path, file): (&PathBuf, &File)| {
         let mut found = Findings::default();
-        let own = leftovers.units_of(path, file, &mut found);
-        let is_reached = !own.is_empty() && (reach.is_everything() || reach.includes(&place::of(None, path, files)));
-        (if is_reached { own } else { Vec::new() }, found)
+        let units_of_file = leftovers.units_of(path, file, &mut found);
+        let is_reached =
+            !units_of_file.is_empty() && (reach.is_everything() || reach.includes(&audience::of(None, path, files)));
+        (if is_reached { units_of_file } else { Vec::new() }, found)
     };
-    for (own, found) in files.kept.par_iter().map(account_for).collect::<Vec<_>>() {
-        units.extend(own);
+    for (units_of_file, found) in files.kept.par_iter().map(account_for).collect::<Vec<_>>() {
+        units.extend(units_of_file);
         findings.append(found);
     }
     leftovers.unused_values(&units, &mut findings);
@@ -91,7 +93,7 @@ pub fn deploy(files: &Files, change: Option<&Change>, live: &[Object]) -> Deploy
     for unit in &mut units {
         findings.append(std::mem::take(&mut unit.content.findings));
     }
-    Deployed { units, findings, reach }
+    Deployed { units, findings, reach, roles, guessed_names }
 }
 
 /// Makes a job of every deployment. Only those that could lead to another folder or chart of the repo have run.
@@ -107,15 +109,17 @@ fn find_deployments<'a>(repo: &'a Repo<'a>) -> (Engine<'a>, Vec<crate::base::sou
     let overlays = roots::overlays(repo);
     let in_overlays: FxHashSet<_> =
         overlays.iter().flat_map(|root| &root.expansion.deployments).flat_map(|it| it.reads(repo).files).collect();
-    roots.retain(|root| !in_overlays.contains(&root.file));
+    roots.retain(|root| !root.file.as_ref().is_some_and(|file| in_overlays.contains(file)));
     roots.extend(overlays.into_iter().chain(roots::charts(repo)));
 
     // The order only saves work: a root that is started too early is dropped again.
     let targets = targets_of(&deployers, repo.files);
     let is_targeted = |root: &Root| {
-        let is_own =
-            |by: &Path| by == root.file || root.expansion.deployments.iter().any(|it| by.starts_with(it.path(repo)));
-        targets.iter().any(|(folder, by)| root.file.starts_with(folder) && !is_own(by))
+        let Some(file) = &root.file else { return false };
+        let is_part_of_root = |deployer: &Path| {
+            deployer == file || root.expansion.deployments.iter().any(|it| deployer.starts_with(it.path(repo)))
+        };
+        file.ancestors().filter_map(|folder| targets.get(folder)).flatten().any(|deployer| !is_part_of_root(deployer))
     };
     let (leading, others): (Vec<_>, Vec<_>) = roots.into_par_iter().partition(|root| root.may_deploy_more(repo));
     let (mut inner, outer): (Vec<_>, Vec<_>) = leading.into_iter().partition(is_targeted);
@@ -125,7 +129,10 @@ fn find_deployments<'a>(repo: &'a Repo<'a>) -> (Engine<'a>, Vec<crate::base::sou
     let leads_on = |job: &Job| job.deployment.uses(repo, &sniff::may_deploy_more);
     for wave in [outer, inner, others] {
         let readers = engine.readers();
-        let wave: Vec<_> = wave.into_iter().filter(|root| !readers.contains_key(root.file.as_path())).collect();
+        let wave: Vec<_> = wave
+            .into_iter()
+            .filter(|root| !root.file.as_deref().is_some_and(|file| readers.contains_key(file)))
+            .collect();
         for root in wave {
             engine.start(root);
         }
@@ -135,15 +142,16 @@ fn find_deployments<'a>(repo: &'a Repo<'a>) -> (Engine<'a>, Vec<crate::base::sou
     (engine, covered)
 }
 
-/// The folders that deployers name, as far as that shows before anything is filled in, each with the deployer's file.
-fn targets_of<'a>(deployers: &[Object], files: &Files<'a>) -> Vec<(PathBuf, &'a Path)> {
-    let mut targets = Vec::new();
+/// The folders that deployers name, as far as that shows before anything is filled in, each with the deployers' files.
+fn targets_of<'a>(deployers: &[Object], files: &Files<'a>) -> FxHashMap<PathBuf, Vec<&'a Path>> {
+    let mut targets = FxHashMap::<_, Vec<_>>::default();
     for object in deployers {
         let paths =
-            origin::argo_sources(object).iter().chain(object.spec()).filter_map(|source| source.get("path")?.written());
-        let folders = paths.map(crate::host::fixed_part).filter(|path| !origin::is_root(path));
-        let folders = folders.filter_map(|path| origin::locate(path, object.root.span, files));
-        targets.extend(folders.filter_map(|folder| Some((folder, files.path_of(object.root.span)?))));
+            locate::argo_sources(object).iter().chain(object.spec()).filter_map(|source| source.get("path")?.written());
+        let folders = paths.map(crate::host::fixed_part).filter(|path| !locate::is_root(path));
+        for folder in folders.filter_map(|path| locate::locate(path, object.root.span, files)) {
+            targets.entry(folder).or_default().extend(files.path_of(object.root.span));
+        }
     }
     targets
 }

@@ -10,7 +10,8 @@ use super::helmfile;
 use crate::base::paths::{file_name, parent};
 use crate::base::source::Span;
 use crate::k8s::object::Object;
-use crate::load::discover::{Deferred, File, Form, sniff};
+use crate::load::discover::{Deferred, File};
+use crate::load::guess::{Form, sniff};
 use crate::load::render::helm::{Chart, Release};
 use crate::load::render::kustomize::Overlay;
 use crate::load::render::terraform::{self, Applied};
@@ -18,7 +19,8 @@ use crate::load::render::{Built, Repo};
 
 pub struct Root {
     /// The file that stands for it. Once another deployment reads that, it is no root.
-    pub file: PathBuf,
+    /// A Terraform root module has none, since nothing else deploys it.
+    pub file: Option<PathBuf>,
     /// The cluster that it is applied to.
     pub home: Destination,
     pub expansion: Expansion,
@@ -33,7 +35,13 @@ impl Root {
         // `flux bootstrap` puts its own objects one folder below the cluster's.
         let folder = if file_name(folder) == "flux-system" { parent(folder) } else { folder };
         let expansion = Expansion { deployments, ..Expansion::default() };
-        Self { file, home: Destination::Local(folder.to_owned()), expansion, deployers: Vec::new(), is_targeted: false }
+        Self {
+            file: Some(file),
+            home: Destination::Local(folder.to_owned()),
+            expansion,
+            deployers: Vec::new(),
+            is_targeted: false,
+        }
     }
 
     /// Whether it could lead to another folder or chart of the repo.
@@ -42,7 +50,11 @@ impl Root {
             |deployment: &Deployment| deployment.deployer.is_some() || deployment.overlays().iter().any(has_charts);
         self.expansion.deployments.iter().any(|it| is_local(it) || it.uses(repo, &sniff::may_deploy_more))
             || !self.deployers.is_empty()
-                && repo.files.text_that_matters(&self.file).is_some_and(sniff::may_deploy_more)
+                && self
+                    .file
+                    .as_ref()
+                    .and_then(|file| repo.files.text_that_matters(file))
+                    .is_some_and(sniff::may_deploy_more)
     }
 }
 
@@ -94,23 +106,15 @@ pub fn charts(repo: &Repo) -> Vec<Root> {
     let used: FxHashSet<_> = below.map(|chart| chart.folder.clone()).collect();
     let mut roots = Vec::new();
     for chart in all.iter().filter(|chart| !chart.is_library() && !used.contains(&chart.folder)) {
-        let mut variants: Vec<_> = chart.values_beside(repo).into_iter().map(Some).collect();
-        if variants.is_empty() {
-            variants.push(None);
-        }
+        let beside = chart.values_beside(repo);
         let guessed = chart.values_elsewhere(repo);
-        variants.extend(
-            guessed
-                .iter()
-                .filter(|path| !variants.contains(&Some((*path).clone())))
-                .cloned()
-                .map(Some)
-                .collect::<Vec<_>>(),
-        );
+        let mut variants: Vec<_> =
+            if beside.is_empty() { vec![None] } else { beside.iter().cloned().map(Some).collect() };
+        variants.extend(guessed.iter().filter(|path| !beside.contains(path)).cloned().map(Some));
         for file in variants {
             let mut release = Release::of(chart.clone());
             if let Some(file) = &file {
-                release.values.add_file(file, repo);
+                release.install.values.add_file(file, repo);
                 release.is_guess = guessed.contains(file);
             }
             let deployments = vec![Deployment::of(Source::Chart(Box::new(release)))];
@@ -134,9 +138,9 @@ pub fn declared_charts(repo: &Repo) -> Vec<Root> {
         }
         let Some(chart) = Chart::at(&declared.path, repo) else { continue };
         let mut release = Release::of(chart);
-        release.values.is_partial = false;
+        release.install.values.is_partial = false;
         for file in &declared.values {
-            release.values.add_file(file, repo);
+            release.install.values.add_file(file, repo);
         }
         let deployments = vec![Deployment::of(Source::Chart(Box::new(release)))];
         let config = repo.files.request.config.folder.clone().unwrap_or_default().join(crate::config::FILE_NAME);
@@ -169,7 +173,7 @@ pub fn modules(repo: &Repo) -> (Vec<Root>, Vec<Span>) {
 
 fn module(applied: Applied) -> Root {
     let Applied { folder, variables, manifests, releases, reads, .. } = applied;
-    let place = variables.unwrap_or(folder.clone());
+    let path = variables.unwrap_or(folder.clone());
     // One state cannot hold an object twice. A repeat is for another cluster, or under a condition that is not known.
     let mut sets: Vec<Built> = Vec::new();
     for built in manifests {
@@ -182,21 +186,27 @@ fn module(applied: Applied) -> Root {
             None => sets.push(built),
         }
     }
-    let home = Destination::Module(place.clone());
+    let destination = |repeat| Destination::Module { path: path.clone(), repeat };
     let mut deployments = Vec::new();
-    for (index, built) in sets.into_iter().enumerate() {
-        let destination =
-            if index == 0 { home.clone() } else { Destination::Module(place.join(format!("#{}", index + 1))) };
-        let own = Deployment::of(Source::Terraform(folder.clone(), Box::new(built)));
-        deployments.push(Deployment { destination: Some(destination), also_reads: reads.clone(), ..own });
+    for (repeat, built) in sets.into_iter().enumerate() {
+        let mut deployment = Deployment::of(Source::Terraform(folder.clone(), Box::new(built)));
+        deployment.destination = Some(destination(repeat));
+        deployment.also_reads.clone_from(&reads);
+        deployments.push(deployment);
     }
     for (name, release) in releases {
-        let deployer =
-            Deployer { tool: Tool::Terraform, kind: "resource".into(), name, namespace: None, span: release.span };
+        let deployer = Deployer {
+            tool: Tool::Terraform,
+            kind: "resource".into(),
+            name,
+            namespace: None,
+            span: release.install.span,
+        };
         deployments.push(Deployment {
             also_reads: reads.clone(),
-            ..Deployment::by(deployer, Source::Chart(Box::new(release)), home.clone())
+            ..Deployment::by(deployer, Source::Chart(Box::new(release)), destination(0))
         });
     }
-    Root { home, ..Root::of(place.join("#"), &folder, deployments) }
+    let expansion = Expansion { deployments, ..Expansion::default() };
+    Root { file: None, home: destination(0), expansion, deployers: Vec::new(), is_targeted: false }
 }

@@ -7,8 +7,8 @@ use crate::base::source::Span;
 use crate::base::text::{self, excerpt};
 use crate::diagnostic::finding::Finding;
 use crate::k8s::object::Object;
+use crate::load::faults::undefined_variable::UNDEFINED_VARIABLE;
 use crate::load::render::{Built, Repo};
-use crate::rules::references::undefined_variable::UNDEFINED_VARIABLE;
 use crate::yaml::{self, Embedded, Node, Placeholders, Style, Value};
 
 const OPT_OUT: &str = "kustomize.toolkit.fluxcd.io/substitute";

@@ -52,22 +52,21 @@ impl std::fmt::Display for SourceKind {
 
 impl Unit {
     pub fn new(path: &Path, kind: SourceKind, content: Content) -> Self {
-        let (name, destination, deployer, reads, values_files) = Default::default();
         Self {
             path: path.to_owned(),
             kind,
-            name,
-            destination,
-            deployer,
-            reads,
-            values_files,
+            name: None,
+            destination: None,
+            deployer: None,
+            reads: Reads::default(),
+            values_files: Vec::new(),
             content: Box::new(content),
         }
     }
 
     /// `None` if the job has not run.
     pub fn of(job: Job, repo: &Repo) -> Option<Self> {
-        let Job { deployment, mut reads, content, lineage, .. } = job;
+        let Job { deployment, mut reads, content, chain, .. } = job;
         let kind = match deployment.source {
             Source::Folder { .. } => SourceKind::Directory,
             Source::Overlay(_) => SourceKind::Kustomize,
@@ -88,7 +87,7 @@ impl Unit {
             (None, Some(values)) => format!("{} with {}", files.name(path), files.name(values)),
             (None, None) => files.name(path),
         };
-        reads.files.extend(lineage.files);
+        reads.files.extend(chain.files);
         let unit = Self {
             name: Some(name),
             reads,

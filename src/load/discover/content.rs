@@ -7,7 +7,6 @@ use rustc_hash::FxHashSet;
 
 use super::deferred::Deferred;
 use super::nested::{manifests_in, pool_settings_in};
-use super::sniff::{self, Wanted};
 use crate::admission::NOT_AN_OBJECT;
 use crate::admission::is_near_miss;
 use crate::base::source::{FileId, Sources, Span};
@@ -15,9 +14,10 @@ use crate::diagnostic::SkipKind;
 use crate::diagnostic::finding::{Findings, Skip};
 use crate::facts::schema::Crd;
 use crate::k8s::object::{Kind, Object, ObjectId, PROVISIONING_KINDS};
-use crate::load::problems;
+use crate::load::faults::documents;
+use crate::load::guess::sniff::{self, CONTROLLER_IMAGE, Wanted};
 use crate::model::ChartRelease;
-use crate::simulate::instance_manager::{CONFIG_NAME, Section};
+use crate::model::group::{CONFIG_NAME, Section};
 use crate::yaml::{Node, Placeholders, Problem, Reader, Value};
 
 #[derive(Clone, Debug, Default)]
@@ -87,8 +87,6 @@ fn is_subject(object: &Object) -> bool {
     }
 }
 
-pub const CONTROLLER_IMAGE: &str = "karpenter/controller";
-
 /// The ConfigMaps that decide whether nodes join, and how many pods they take.
 const ADD_ON_MAPS: [&str; 4] = ["aws-auth", "amazon-vpc-cni", "karpenter-global-settings", "cilium-config"];
 
@@ -143,11 +141,11 @@ impl Sorter<'_> {
         for &span in documents {
             let mut parsed = reader.document(span.range());
             parsed.problems.retain(Problem::stops_tools);
-            problems::report_all(self.sources, &parsed.problems, None, &mut content.findings);
+            documents::report_all(self.sources, &parsed.problems, None, &mut content.findings);
             match parsed.root {
                 None if !parsed.problems.is_empty() => drop(broken.insert(span)),
                 Some(root) if !content.findings.findings.iter().any(|finding| span.contains(finding.span)) => {
-                    content.findings.findings.extend(problems::not_an_object(&root, self.sources.text(span)));
+                    content.findings.findings.extend(documents::not_an_object(&root, self.sources.text(span)));
                 }
                 _ => {}
             }
@@ -161,7 +159,7 @@ impl Sorter<'_> {
         let is_flow = document.trim_start().starts_with(['{', '[']) && !document.trim_start().starts_with("{{");
         let kind = if is_flow { None } else { sniff::top_level(document, "kind") };
         match kind {
-            Some("Deployment" | "StatefulSet" | "ReplicaSet" | "DaemonSet" | "Job" | "CronJob" | "Pod" | "Rollout") => {
+            Some(name) if Kind::all().any(|(_, known, kind)| kind.has_pods() && known == name) => {
                 if self.wanted.may_be_scheduled(document) || self.wanted.is_mentioned_in(document) {
                     content.workloads.push(span);
                 }
@@ -202,7 +200,7 @@ impl Sorter<'_> {
             }
             return false;
         }
-        let has_lost = problems::report_all(self.sources, &parsed.problems, subject, &mut content.findings);
+        let has_lost = documents::report_all(self.sources, &parsed.problems, subject, &mut content.findings);
         content.incomplete |= !is_read || has_lost;
         true
     }
@@ -262,7 +260,8 @@ impl Sorter<'_> {
         };
         let text = || self.sources.text(object.root.span);
         if is_deployer(&object.id.kind, text()) {
-            return content.deployers.push(Deferred::Tree(Arc::new(object.root)));
+            content.deployers.push(Deferred::Tree(Arc::new(object.root)));
+            return;
         }
         if DATA_KINDS.contains(&object.id.kind.as_str()) {
             content.data.push(Deferred::Tree(Arc::new(object.root.clone())));

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::sniff;
 use crate::base::source::{Sources, Span};
 use crate::diagnostic::SkipKind;
 use crate::diagnostic::finding::Skip;
 use crate::k8s::object::Object;
+use crate::load::guess::sniff;
 use crate::yaml::{Document, Node, Placeholders, Problem, Reader};
 
 #[derive(Clone, Debug)]

@@ -8,18 +8,19 @@ use anyhow::Context;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::host::Host;
 use super::content::{Content, Sorter};
 use super::plan::Plan;
-use super::sniff::{self, Wanted};
-use super::walk::{self, Entry, Form};
+use super::walk::{self, Entry};
 use crate::base::paths::{self, parent};
 use crate::base::progress;
 use crate::base::source::{self, FileId, ReadError, Sources, Span};
 use crate::diagnostic::SkipKind;
 use crate::diagnostic::finding::Findings;
+use crate::host::Host;
+use crate::load::faults::documents;
+use crate::load::guess::sniff::{self, Wanted};
+use crate::load::guess::{Form, folders::Layout};
 use crate::load::memo::Memo;
-use crate::load::problems;
 use crate::load::request::Request;
 
 /// A larger program is a bundle or a binary, which nobody writes a pool in.
@@ -186,7 +187,7 @@ impl<'a> Files<'a> {
             return self.sorter.read(id);
         }
         let mut content = Content { incomplete: true, ..Content::default() };
-        content.findings.push(problems::unmarked_utf16(Span::new(id, 0..0)));
+        content.findings.push(documents::unmarked_utf16(Span::new(id, 0..0)));
         content
     }
 
@@ -224,6 +225,10 @@ impl<'a> Files<'a> {
 
     pub fn host(&self) -> &'a dyn Host {
         &*self.request.host
+    }
+
+    pub fn layout(&self) -> Layout<'_> {
+        Layout { roots: &self.roots, host: self.host() }
     }
 
     pub fn sources(&self) -> &'a Sources {

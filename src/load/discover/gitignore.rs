@@ -16,7 +16,8 @@ impl Ignores {
     pub fn above(root: &Path, host: &dyn Host) -> Self {
         let top = host.repository_root(root).unwrap_or(Path::new("/"));
         let above: Vec<_> = root.ancestors().skip(1).take_while(|folder| folder.starts_with(top)).collect();
-        let enter = |ignores: Self, folder: &Path| ignores.entering(folder, |name| host.exists(&folder.join(name)), host);
+        let enter =
+            |ignores: Self, folder: &Path| ignores.entering(folder, |name| host.exists(&folder.join(name)), host);
         above.into_iter().rev().fold(Self::default(), enter)
     }
 

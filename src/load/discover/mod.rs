@@ -6,13 +6,12 @@ mod files;
 mod gitignore;
 mod nested;
 mod plan;
-pub mod sniff;
 mod walk;
 
-pub use content::{CONTROLLER_IMAGE, Content, Sorter};
+pub use content::{Content, Sorter};
 pub use deferred::{Deferred, parse_workload};
 pub use files::{File, Files};
 pub use gitignore::rules_in;
 pub use nested::{manifests_in, pool_settings_in};
 pub use plan::{Plan, context_of};
-pub use walk::{Form, KUSTOMIZATION_NAMES, kustomization_in, list as list_files};
+pub use walk::{kustomization_in, list as list_files};

@@ -3,12 +3,14 @@
 use crate::base::source::Span;
 use crate::k8s::names;
 use crate::k8s::object::Kind;
+use crate::load::guess::sniff;
 use crate::yaml::{Node, Value};
 
 /// The outermost values under `node` that are a whole provisioning object, as a map or as text.
 pub fn manifests_in<'a>(node: &'a Node, found: &mut Vec<&'a Node>) {
     if is_manifest(node) {
-        return found.push(node);
+        found.push(node);
+        return;
     }
     for child in node.children() {
         manifests_in(child, found);
@@ -17,7 +19,7 @@ pub fn manifests_in<'a>(node: &'a Node, found: &mut Vec<&'a Node>) {
 
 fn is_manifest(node: &Node) -> bool {
     if let Value::Str(text) | Value::Unknown(text) = &node.value {
-        return text.contains("apiVersion") && text.contains("spec") && super::sniff::defines_object(text);
+        return text.contains("apiVersion") && text.contains("spec") && sniff::defines_object(text);
     }
     let (Some(version), Some(kind)) = (node.str_at("apiVersion"), node.str_at("kind")) else { return false };
     node.has("spec") && Kind::of(names::domain(version.value), kind.value).provisions_nodes()
@@ -29,8 +31,8 @@ pub fn pool_settings_in(node: &Node) -> Option<Span> {
         let items = node.entry(key)?.value.items();
         items.iter().find(|item| fields.iter().all(|field| item.has(field))).map(|item| item.span)
     };
-    let own = lists("requirements", &["key", "operator"])
+    let here = lists("requirements", &["key", "operator"])
         .or_else(|| lists("amiSelectorTerms", &[]))
         .or_else(|| lists("subnetSelectorTerms", &[]));
-    own.or_else(|| node.children().find_map(pool_settings_in))
+    here.or_else(|| node.children().find_map(pool_settings_in))
 }

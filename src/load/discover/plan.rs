@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use rustc_hash::FxHashSet;
 
-use super::walk::{Form, kustomization_in};
+use super::walk::kustomization_in;
 use crate::base::paths::{file_name, normalize, parent};
 use crate::host::{Host, PathKind, read_stream};
+use crate::load::guess::Form;
 use crate::load::request::{Change, Request};
 
 /// What to walk and read for a request.

@@ -3,76 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use super::gitignore::Ignores;
-use crate::base::paths::{file_name, parent};
+use crate::base::paths::file_name;
 use crate::host::{Host, PathKind};
 use crate::load::git::Repository;
+use crate::load::guess::{CACHES, Form, KUSTOMIZATION_NAMES};
 use crate::load::request::Request;
-
-pub const KUSTOMIZATION_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 pub fn kustomization_in(folder: &Path, host: &dyn Host) -> Option<PathBuf> {
     KUSTOMIZATION_NAMES.into_iter().map(|name| folder.join(name)).find(|path| host.is_file(path))
 }
-
-/// How a file is read, by its name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
-    /// YAML or JSON, templated or not.
-    Manifest,
-    Kustomization,
-    Helmfile,
-    Terraform,
-    /// Terraform's `.tfvars`.
-    Variables,
-    Shell,
-    /// A language that would have to be run.
-    Program,
-}
-
-impl Form {
-    pub fn of(path: &Path) -> Option<Self> {
-        let name = file_name(path);
-        if KUSTOMIZATION_NAMES.contains(&name) {
-            return Some(Self::Kustomization);
-        }
-        let Some(extension) = path.extension() else { return is_script(path).then_some(Self::Program) };
-        let form = match extension.to_str()?.to_ascii_lowercase().as_str() {
-            _ if name == crate::config::FILE_NAME => return None,
-            "yaml" | "yml" | "gotmpl" if is_helmfile(path) => Self::Helmfile,
-            "json" if name.ends_with(".tfvars.json") => Self::Variables,
-            "yaml" | "yml" | "json" => Self::Manifest,
-            "tpl" | "tftpl" | "tmpl" | "gotmpl" | "template" | "j2" | "jinja" | "jinja2" | "erb" | "envsubst" => {
-                Self::Manifest
-            }
-            "tf" | "hcl" | "tofu" => Self::Terraform,
-            "tfvars" => Self::Variables,
-            "sh" | "bash" | "zsh" => Self::Shell,
-            "jsonnet" | "libsonnet" | "cue" | "k" | "pkl" | "dhall" | "nix" | "bicep" | "star" => Self::Program,
-            "mk" | "ps1" | "groovy" => Self::Program,
-            "ts" | "js" | "mjs" | "py" | "go" | "java" | "kt" | "cs" | "rb" if !is_test_or_build(name) => Self::Program,
-            _ => return None,
-        };
-        Some(form)
-    }
-}
-
-fn is_helmfile(path: &Path) -> bool {
-    file_name(path).starts_with("helmfile") || path.parent().is_some_and(|folder| folder.ends_with("helmfile.d"))
-}
-
-/// Whether a file without an ending is one that people keep commands in.
-fn is_script(path: &Path) -> bool {
-    let is_known = ["makefile", "justfile", "jenkinsfile", "tiltfile"].contains(&&*file_name(path).to_lowercase());
-    is_known || ["bin", "hack", "script", "scripts"].contains(&file_name(parent(path)))
-}
-
-/// Tests and a compiler's output repeat what the program's own source holds.
-fn is_test_or_build(name: &str) -> bool {
-    name.starts_with("test_") || ["_test.", ".test.", ".spec.", ".d.ts", ".min."].iter().any(|mark| name.contains(mark))
-}
-
-/// Caches and vendored code, which are not the repo's own manifests even where no `.gitignore` says so.
-const PASSED_OVER: [&str; 5] = [".git", ".terraform", ".terragrunt-cache", "node_modules", ".venv"];
 
 pub struct Entry {
     pub path: PathBuf,
@@ -162,7 +101,7 @@ impl Walk<'_> {
     }
 
     fn takes(&mut self, path: &Path, is_folder: bool, ignores: &Ignores) -> bool {
-        let why_not = if is_folder && PASSED_OVER.contains(&file_name(path)) {
+        let why_not = if is_folder && CACHES.contains(&file_name(path)) {
             "it is a cache"
         } else if self.request.config.exclude.matches(path) {
             "the config excludes it"
@@ -186,7 +125,7 @@ impl Walk<'_> {
             for path in Repository::at(&top, &self.request.host).tracked_but_ignored().unwrap_or_default() {
                 let Ok(inside) = path.strip_prefix(root) else { continue };
                 let is_in_reach = depth.is_none_or(|depth| inside.iter().count() <= depth)
-                    && !inside.iter().any(|part| PASSED_OVER.iter().any(|cache| part == *cache));
+                    && !inside.iter().any(|part| CACHES.iter().any(|cache| part == *cache));
                 if let Some(form) = Form::of(&path)
                     && is_in_reach
                     && self.request.host.is_file(&path)

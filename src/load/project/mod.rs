@@ -32,6 +32,7 @@ pub struct Project {
     pub focus: Option<Focus>,
     /// The clusters that were rendered. That is all of them, unless the request names a change.
     pub reach: load::Reach,
+    pub roles: load::Roles,
     /// The config's scopes whose cluster was read whole. `None` stands for every scope.
     live: Vec<Option<usize>>,
 }
@@ -114,6 +115,7 @@ impl Project {
             files: input.files,
             focus: input.focus,
             reach: input.reach,
+            roles: input.roles,
             live: live
                 .iter()
                 .filter(|context| context.coverage == Coverage::All)

@@ -39,8 +39,9 @@ pub fn read(path: &Path, request: &Request, sources: &Sources) -> anyhow::Result
 /// The inputs' own version of an object wins, since it is about to replace the cluster's.
 pub fn add_live(scope: &mut Scope, live: &[Object]) {
     for object in live {
-        let is_same = |own: &Object| {
-            (own.kind, &own.id.name, &own.id.namespace) == (object.kind, &object.id.name, &object.id.namespace)
+        let is_same = |present: &Object| {
+            (present.kind, &present.id.name, &present.id.namespace)
+                == (object.kind, &object.id.name, &object.id.namespace)
         };
         if !scope.objects.iter().chain(&scope.parameters).chain(&scope.given_policies).any(is_same) {
             scope.given_policies.push(object.clone());

@@ -6,7 +6,8 @@ use super::Repo;
 use crate::base::source::{FileId, Sources, Span};
 use crate::diagnostic::finding::Findings;
 use crate::k8s::object::Object;
-use crate::load::discover::{Content, Deferred, parse_workload, sniff};
+use crate::load::discover::{Content, Deferred, parse_workload};
+use crate::load::guess::sniff;
 use crate::yaml::Node;
 
 #[derive(Clone, Debug, Default)]

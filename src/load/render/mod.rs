@@ -1,4 +1,4 @@
-//! The forms in which a repo holds manifests, and how each becomes objects that point at their sources.
+//! Renders overlays, charts, Terraform and scripts into objects that point at their sources.
 
 mod built;
 pub mod helm;
@@ -17,10 +17,11 @@ pub use built::Built;
 use rustc_hash::FxHashSet;
 pub use traced::{Traced, Traces};
 
-use super::discover::{Files, sniff};
+use super::discover::Files;
 use super::memo::Memo;
 use crate::base::paths::normalize;
 use crate::base::source::FileId;
+use crate::load::guess::{names, sniff};
 use crate::yaml::{self, Node, Placeholders};
 
 /// The files of a run, with what has been worked out about them so far.
@@ -39,16 +40,19 @@ impl<'a> Repo<'a> {
     pub fn new(files: &'a Files<'a>) -> Self {
         let texts =
             files.sources().iter().map(|(_, file)| file.text.as_str()).filter(|text| sniff::refers_to_data(text));
-        let words = texts.flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && !".-".contains(c)));
-        let (kustomizations, charts, trees, pool_folders) = Default::default();
         Self {
             files,
-            data_names: words.filter(|word| !word.is_empty()).collect(),
-            kustomizations,
-            charts,
-            trees,
-            pool_folders,
+            data_names: texts.flat_map(sniff::words).collect(),
+            kustomizations: Memo::default(),
+            charts: Memo::default(),
+            trees: Memo::default(),
+            pool_folders: OnceLock::new(),
         }
+    }
+
+    /// The charts that have been looked at so far, in no fixed order.
+    pub fn charts_read(&self) -> impl Iterator<Item = Arc<helm::Chart>> {
+        self.charts.values().into_iter().flatten()
     }
 
     /// The documents of a file that parse.
@@ -62,7 +66,7 @@ impl<'a> Repo<'a> {
         if !sniff::may_deliver(text) {
             return false;
         }
-        if sniff::names(text).any(sniff::is_named_for_nodes) {
+        if sniff::names(text).any(|name| names::about_nodes(name).is_some()) {
             return true;
         }
         let folders = self.pool_folders.get_or_init(|| {

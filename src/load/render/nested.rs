@@ -2,7 +2,8 @@
 
 use super::{Built, Repo, Traces};
 use crate::diagnostic::SkipKind;
-use crate::load::discover::{manifests_in, sniff};
+use crate::load::discover::manifests_in;
+use crate::load::guess::sniff;
 use crate::yaml::{Node, Placeholders};
 
 pub fn build(values: &Node, traces: &Traces, repo: &Repo) -> Built {

@@ -6,7 +6,7 @@ use super::{Built, Repo, Traced};
 use crate::base::source::{FileId, Span};
 use crate::base::text;
 use crate::diagnostic::SkipKind;
-use crate::load::discover::sniff;
+use crate::load::guess::sniff;
 
 struct Heredoc<'a> {
     /// The command that it feeds, with the lines that continue it.

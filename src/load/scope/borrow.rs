@@ -6,12 +6,12 @@ use std::path::Path;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::group::{Basis, Group, identity};
-use crate::base::paths::{file_name, has_word};
+use crate::base::paths::file_name;
 use crate::base::sole;
 use crate::base::suggest::nearest;
 use crate::k8s::object::{Kind, Object};
-use crate::load::deploy::place::ENVIRONMENTS;
 use crate::load::deploy::{Destination, SourceKind};
+use crate::load::guess::names;
 use crate::model::ClassRef;
 use crate::yaml::Node;
 
@@ -32,7 +32,7 @@ pub fn lend<'a>(shared: &Group, borrowers: impl IntoIterator<Item = &'a mut Grou
 
 /// What the layout could not place, and what Terraform applies, may be in any cluster.
 pub fn lend_to_all(apart: &mut [Group], shared: &mut Option<Group>) {
-    let is_module = |group: &Group| matches!(group.basis, Basis::Deployed(Destination::Module(_)));
+    let is_module = |group: &Group| matches!(group.basis, Basis::Deployed(Destination::Module { .. }));
     let (mut modules, mut others): (Vec<_>, Vec<_>) = apart.iter_mut().partition(|group| is_module(group));
     if let Some(shared) = shared {
         lend(shared, modules.iter_mut().chain(&mut others).map(|group| &mut **group));
@@ -69,9 +69,9 @@ pub fn pair_by_name(alternatives: &mut [Group]) {
         let meant = |name| {
             by_name.get_key_value(name).map(|(name, _)| *name).or_else(|| nearest(name, by_name.keys().copied()))
         };
-        let names: BTreeSet<_> =
+        let wanted: BTreeSet<_> =
             group.objects().filter_map(|object| meant(ClassRef::of(object)?.name?.value)).collect();
-        let classes = names.into_iter().filter_map(|name| sole(by_name[name].iter()));
+        let classes = wanted.into_iter().filter_map(|name| sole(by_name[name].iter()));
         let copies: Vec<_> = classes.map(|&class| Object { context: true, ..class.clone() }).collect();
         group.borrowed.extend(copies);
     }
@@ -80,8 +80,7 @@ pub fn pair_by_name(alternatives: &mut [Group]) {
 /// The environments that a file's name mentions, and its endings.
 fn variant_of(file: &Path) -> (Vec<&'static str>, String) {
     let name = file_name(file);
-    let environments = ENVIRONMENTS.iter().copied().filter(|word| has_word(name, &[word])).collect();
-    (environments, name.split_once('.').map_or("", |(_, endings)| endings).replace("yml", "yaml"))
+    (names::environments_of(file), name.split_once('.').map_or("", |(_, endings)| endings).replace("yml", "yaml"))
 }
 
 fn lacks_classes(group: &Group) -> bool {
@@ -111,7 +110,7 @@ impl<'a> Lender<'a> {
 
 /// Copies the classes that the group's pools name, the ConfigMap of its InstanceGroups, and pools for its workloads.
 fn borrow(group: &mut Group, shared: &Lender) {
-    let own: FxHashSet<_> = group.objects().chain(&group.borrowed).filter_map(identity).collect();
+    let present: FxHashSet<_> = group.objects().chain(&group.borrowed).filter_map(identity).collect();
     let has = |kind| group.objects().any(|object| object.kind == kind);
     // What a deployer passes over in its own folder does not reach its cluster.
     let folders: Vec<_> =
@@ -131,7 +130,7 @@ fn borrow(group: &mut Group, shared: &Lender) {
     let defaults = if has(Kind::InstanceGroup) && !has(Kind::ConfigMap) { &shared.defaults[..] } else { &[] };
     let mut seen = FxHashSet::default();
     let offers = classes.chain(pools.iter().copied()).chain(defaults).map(|(object, _)| *object);
-    let wanted = offers.filter(|object| identity(object).is_none_or(|id| !own.contains(&id) && seen.insert(id)));
+    let wanted = offers.filter(|object| identity(object).is_none_or(|id| !present.contains(&id) && seen.insert(id)));
     let copies: Vec<_> = wanted.map(|object| Object { context: true, ..object.clone() }).collect();
     group.borrowed.extend(copies);
 }

@@ -19,11 +19,11 @@ pub fn declared(found: &mut Vec<Group>, loose: &mut Vec<Unit>, files: &Files) ->
     if config.scopes.is_empty() {
         return Vec::new();
     }
-    let mut own = vec![Vec::new(); config.scopes.len()];
+    let mut claimed = vec![Vec::new(); config.scopes.len()];
     for unit in std::mem::take(loose) {
         let takers: BTreeSet<_> = paths_of(&unit, files).flat_map(|path| index.claiming(path)).collect();
         for &position in &takers {
-            own[position].push(unit.clone());
+            claimed[position].push(unit.clone());
         }
         loose.extend(takers.is_empty().then_some(unit));
     }
@@ -38,14 +38,14 @@ pub fn declared(found: &mut Vec<Group>, loose: &mut Vec<Unit>, files: &Files) ->
 
     let by_name: FxHashMap<_, _> = found.iter().enumerate().map(|(at, group)| (group.name.as_str(), at)).collect();
     let (mut groups, mut taken) = (Vec::new(), BTreeSet::new());
-    for (position, (own, hits)) in own.into_iter().zip(hits).enumerate() {
+    for (position, (units, hits)) in claimed.into_iter().zip(hits).enumerate() {
         let name = &config.scopes[position].name;
         let clusters = by_name.get(name.as_str()).map_or_else(|| clusters_meant(&hits), |&at| BTreeSet::from([at]));
         let folder = config.folder.as_deref().unwrap_or(&files.request.cwd);
         let empty = Group {
             basis: Basis::Declared(position),
             is_cluster: true,
-            ..Group::of(name.clone(), folder, own, Certainty::Known)
+            ..Group::of(name.clone(), folder, units, Certainty::Known)
         };
         if conflicting(clusters.iter().map(|&at| &found[at].units[..])).is_empty() {
             groups.push(joined(empty, clusters.iter().map(|&at| &found[at]), &hits));
@@ -75,8 +75,8 @@ fn paths_of<'a>(unit: &'a Unit, files: &'a Files) -> impl Iterator<Item = &'a Pa
     };
     let manifests = if unit.kind == SourceKind::Directory { &unit.reads.files[..] } else { &[] };
     let manifests = manifests.iter().filter(|path| path.starts_with(&unit.path));
-    let own = (unit.kind != SourceKind::RemoteChart).then_some(&unit.path);
-    own.into_iter().chain(&unit.values_files).chain(manifests).map(AsRef::as_ref).chain(deployer)
+    let source = (unit.kind != SourceKind::RemoteChart).then_some(&unit.path);
+    source.into_iter().chain(&unit.values_files).chain(manifests).map(AsRef::as_ref).chain(deployer)
 }
 
 /// The clusters to which a matched path alone goes. If each goes to several, all that get a pool from one.
@@ -93,7 +93,7 @@ fn joined<'a>(mut group: Group, clusters: impl IntoIterator<Item = &'a Group>, h
     group.units.extend(clusters.into_iter().flat_map(|cluster| &cluster.units).cloned());
     // A source that the config gives this cluster, and that deployers send only to others.
     for (_, unit) in hits.values().flatten() {
-        if !group.units.iter().any(|own| own.path == unit.path && own.kind == unit.kind) {
+        if !group.units.iter().any(|present| present.path == unit.path && present.kind == unit.kind) {
             group.units.push((*unit).clone());
         }
     }
@@ -108,7 +108,7 @@ pub fn join_namesakes(declared: &mut [Group], others: &mut Vec<Group>, files: &F
         tracing::info!("the config adds to the scope in {:?}", files.name(&other.folder));
         group.units.extend(other.units);
         group.borrowed.extend(other.borrowed);
-        let own: Vec<_> = group.objects().map(|object| object.id.clone()).collect();
-        group.borrowed.retain(|object| !own.contains(&object.id));
+        let present: Vec<_> = group.objects().map(|object| object.id.clone()).collect();
+        group.borrowed.retain(|object| !present.contains(&object.id));
     }
 }

@@ -1,40 +1,39 @@
 //! The clusters that deployers show, and what each is called.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::group::{Basis, Group, conflicting, is_same_source};
+use super::group::{Basis, Group, conflicting};
 use crate::base::paths::{file_name, parent, shared_depth};
-use crate::load::deploy::{Destination, SourceKind, Unit, place};
+use crate::load::deploy::{Destination, SourceKind, Unit};
 use crate::load::discover::Files;
+use crate::load::guess::folders;
 use crate::model::Certainty;
 
 /// Takes out the units that have a destination, as one group for each.
 pub fn by_destination(units: &mut Vec<Unit>, files: &Files) -> Vec<Group> {
     let mut clusters = BTreeMap::<Destination, Vec<Unit>>::new();
+    let mut seen = FxHashSet::default();
     for unit in units.extract_if(.., |unit| unit.destination.is_some()) {
         let Some(destination) = unit.destination.clone() else { continue };
-        let own = clusters.entry(destination).or_default();
-        let is_repeat = |other: &Unit| {
-            unit.deployer.is_some() && other.name == unit.name && other.values_files == unit.values_files
-        };
-        if !own.iter().any(is_repeat) {
-            own.push(unit);
+        let is_new = seen.insert((destination.clone(), unit.name.clone(), unit.values_files.clone()));
+        if is_new || unit.deployer.is_none() {
+            clusters.entry(destination).or_default().push(unit);
         }
     }
     // The config's `charts` may repeat what a deployer says.
-    units.retain(|unit| {
-        unit.kind != SourceKind::Helm || !clusters.values().flatten().any(|other| is_same_source(unit, other))
-    });
+    let deployed_charts: FxHashSet<_> = clusters.values().flatten().filter_map(chart_and_values).collect();
+    units.retain(|unit| chart_and_values(unit).is_none_or(|release| !deployed_charts.contains(&release)));
 
     let mut groups = Vec::new();
     for (destination, units) in clusters {
         let folder = folder_of(&destination, &units, files);
         let name = match &destination {
             Destination::Named(name) | Destination::Server(name) => name.clone(),
-            Destination::Local(path) | Destination::Module(path) => files.name(path),
+            Destination::Local(path) | Destination::Module { path, repeat: 0 } => files.name(path),
+            Destination::Module { path, repeat } => files.name(&path.join(format!("#{}", repeat + 1))),
         };
         let is_named = matches!(destination, Destination::Named(_) | Destination::Server(_));
         let is_bootstrapped =
@@ -45,7 +44,7 @@ pub fn by_destination(units: &mut Vec<Unit>, files: &Files) -> Vec<Group> {
             is_cluster: is_named || is_bootstrapped,
             ..Group::of(name, &folder, units, Certainty::Known)
         };
-        if group.is_cluster && (!conflicts.is_empty() || place::is_example(&folder, files)) {
+        if group.is_cluster && (!conflicts.is_empty() || files.layout().as_example(&folder).is_some()) {
             group.certainty = Certainty::Guessed;
         } else if !conflicts.is_empty() {
             // Deployers that lie together, and that cannot all be applied, are for several clusters.
@@ -70,9 +69,13 @@ pub fn by_destination(units: &mut Vec<Unit>, files: &Files) -> Vec<Group> {
     groups
 }
 
+fn chart_and_values(unit: &Unit) -> Option<(&Path, &[PathBuf])> {
+    (unit.kind == SourceKind::Helm).then_some((&unit.path, &unit.values_files))
+}
+
 /// The folder that a group stands for: where its deployers lie.
-fn folder_of(destination: &Destination, units: &[Unit], files: &Files) -> std::path::PathBuf {
-    if let Destination::Local(path) | Destination::Module(path) = destination {
+fn folder_of(destination: &Destination, units: &[Unit], files: &Files) -> PathBuf {
+    if let Destination::Local(path) | Destination::Module { path, .. } = destination {
         return path.ancestors().find(|folder| files.host().is_dir(folder)).unwrap_or(path).to_owned();
     }
     let mut folders = units.iter().filter_map(|unit| files.path_of(unit.deployer.as_ref()?.span)).map(parent);
@@ -84,7 +87,7 @@ fn folder_of(destination: &Destination, units: &[Unit], files: &Files) -> std::p
 /// A Terraform root also takes the workloads that lie in its folder.
 pub fn take_neighbours(found: Vec<Group>, units: &mut Vec<Unit>, files: &Files) -> (Vec<Group>, Vec<Group>) {
     let is_module =
-        |group: &Group| matches!(group.basis, Basis::Deployed(Destination::Module(_))) && group.has_provisioning();
+        |group: &Group| matches!(group.basis, Basis::Deployed(Destination::Module { .. })) && group.has_provisioning();
     // The only cluster that is named gets its pools from somewhere, and the repo's are the likely ones.
     let is_sole = found.iter().filter(|group| group.is_cluster).count() == 1;
     let (mut apart, seeds): (Vec<_>, Vec<_>) = found
@@ -94,7 +97,9 @@ pub fn take_neighbours(found: Vec<Group>, units: &mut Vec<Unit>, files: &Files) 
         apart.iter().filter(|group| is_module(group)).map(|group| group.folder.clone()).collect();
     let module_of = |unit: &Unit| unit.path.ancestors().find(|folder| folders.contains(*folder)).map(Path::to_owned);
     let is_apart = |unit: &Unit| {
-        place::cluster_folder(&unit.path, files)
+        files
+            .layout()
+            .cluster_folder(&unit.path)
             .is_some_and(|folder| module_of(unit).is_none_or(|module| !module.starts_with(folder)))
     };
     for unit in
@@ -103,7 +108,7 @@ pub fn take_neighbours(found: Vec<Group>, units: &mut Vec<Unit>, files: &Files) 
         for group in
             apart.iter_mut().filter(|group| is_module(group) && Some(&group.folder) == module_of(&unit).as_ref())
         {
-            group.take_guests(vec![unit.clone()]);
+            group.take_guessed(vec![unit.clone()]);
         }
     }
     (apart, seeds)
@@ -114,15 +119,16 @@ pub fn name_after_clusters(groups: &mut Vec<Group>, files: &Files) {
     let is_named =
         |group: &Group| matches!(group.basis, Basis::Deployed(Destination::Named(_) | Destination::Server(_)));
     for group in groups.iter_mut().filter(|group| !is_named(group)) {
-        let Some(top) = place::cluster_folder(&group.folder, files) else { continue };
+        let Some(top) = files.layout().cluster_folder(&group.folder) else { continue };
         let mut around = group.folder.ancestors().take_while(|folder| folder.starts_with(top));
         // An overlay is known by its path, and a group that stands for one file by that.
         let is_plain_name = group.name == files.name(&group.folder);
-        if let Some(folder) = around
-            .find(|folder| place::is_cluster(folder))
-            .filter(|folder| is_plain_name && !parent(folder).ends_with("overlays"))
+        if let Some((folder, clue)) = around.find_map(|folder| Some((folder, folders::as_cluster(folder)?)))
+            && is_plain_name
+            && !parent(folder).ends_with("overlays")
         {
             group.name = file_name(folder).into();
+            group.name_clue = Some(clue);
             group.is_cluster = true;
         }
     }
@@ -143,7 +149,7 @@ pub fn name_after_clusters(groups: &mut Vec<Group>, files: &Files) {
         }
         let (units, borrowed) = (std::mem::take(&mut groups[index].units), std::mem::take(&mut groups[index].borrowed));
         if groups[host].has_provisioning() {
-            groups[host].take_guests(units);
+            groups[host].take_guessed(units);
         } else {
             (groups[host].certainty, groups[host].borrowed) = (groups[index].certainty, borrowed);
             groups[host].units.extend(units);
@@ -159,7 +165,7 @@ pub fn make_names_unique(groups: &mut [Group], files: &Files) {
         *counts.entry(group.name.clone()).or_default() += 1;
     }
     for group in groups.iter_mut().filter(|group| counts[&group.name] > 1 && group.is_cluster) {
-        if matches!(group.basis, Basis::Layout | Basis::Deployed(Destination::Local(_) | Destination::Module(_))) {
+        if matches!(group.basis, Basis::Layout | Basis::Deployed(Destination::Local(_) | Destination::Module { .. })) {
             group.name = files.name(&group.folder);
         }
     }

@@ -1,5 +1,6 @@
 //! Units on their way to becoming a scope.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
@@ -9,8 +10,8 @@ use crate::base::paths::parent;
 use crate::base::source::FileId;
 use crate::k8s::object::{Kind, Object};
 use crate::load::deploy::{Destination, SourceKind, Unit};
-use crate::load::discover::CONTROLLER_IMAGE;
 use crate::load::discover::Files;
+use crate::load::guess::{CONTROLLER_IMAGE, Clue};
 use crate::model::Certainty;
 
 #[derive(Clone, Debug)]
@@ -22,10 +23,12 @@ pub struct Group {
     pub basis: Basis,
     /// It is a cluster of its own, whose name its findings carry.
     pub is_cluster: bool,
+    /// Why it has its name, where that is a guess.
+    pub name_clue: Option<Clue>,
     /// Copies of objects from folders that several clusters seem to share.
     pub borrowed: Vec<Object>,
     /// The files of units that are only guessed to belong here.
-    pub guests: Vec<FileId>,
+    pub guessed_files: Vec<FileId>,
 }
 
 /// Why the units are taken to go together.
@@ -35,6 +38,18 @@ pub enum Basis {
     Declared(usize),
     Deployed(Destination),
     Layout,
+}
+
+impl fmt::Display for Basis {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Declared(_) => "the config declares it",
+            Self::Deployed(Destination::Named(_) | Destination::Server(_)) => "its deployers name one destination",
+            Self::Deployed(Destination::Local(_)) => "its deployers are applied to one cluster",
+            Self::Deployed(Destination::Module { .. }) => "it is a Terraform root module",
+            Self::Layout => "its files lie together",
+        })
+    }
 }
 
 type Identity<'a> = (Kind, &'a str, Option<&'a str>);
@@ -104,14 +119,8 @@ pub fn files_of(unit: &Unit) -> impl Iterator<Item = FileId> {
         .map(|span| span.file)
 }
 
-/// Whether two units are one source, rendered with the same files.
-pub fn is_same_source(a: &Unit, b: &Unit) -> bool {
-    a.kind == b.kind && a.path == b.path && a.values_files == b.values_files && a.kind != SourceKind::RemoteChart
-}
-
 impl Group {
     pub fn of(name: String, folder: &Path, units: Vec<Unit>, certainty: Certainty) -> Self {
-        let (borrowed, guests) = Default::default();
         Self {
             name,
             folder: folder.to_owned(),
@@ -119,8 +128,9 @@ impl Group {
             certainty,
             basis: Basis::Layout,
             is_cluster: false,
-            borrowed,
-            guests,
+            name_clue: None,
+            borrowed: Vec::new(),
+            guessed_files: Vec::new(),
         }
     }
 
@@ -158,21 +168,14 @@ impl Group {
     }
 
     /// Takes in units that are only guessed to belong here.
-    pub fn take_guests(&mut self, units: Vec<Unit>) {
-        self.guests.extend(units.iter().flat_map(files_of));
+    pub fn take_guessed(&mut self, units: Vec<Unit>) {
+        self.guessed_files.extend(units.iter().flat_map(files_of));
         self.units.extend(units);
     }
 
     /// For `--verbose`.
     pub fn reason(&self) -> String {
-        let why = match &self.basis {
-            Basis::Declared(_) => "the config declares it",
-            Basis::Deployed(Destination::Named(_) | Destination::Server(_)) => "its deployers name one destination",
-            Basis::Deployed(Destination::Local(_)) => "its deployers are applied to one cluster",
-            Basis::Deployed(Destination::Module(_)) => "it is a Terraform root module",
-            Basis::Layout => "its files lie together",
-        };
         let certainty = if self.certainty == Certainty::Known { "known" } else { "guessed" };
-        format!("{certainty}, with {}, since {why}", crate::base::text::count(self.units.len(), "source"))
+        format!("{certainty}, with {}, since {}", crate::base::text::count(self.units.len(), "source"), self.basis)
     }
 }

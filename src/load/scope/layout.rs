@@ -9,10 +9,10 @@ use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use super::borrow::{lend, pair_by_name};
 use super::group::{Basis, Group, conflicting};
-use crate::base::paths::{file_name, has_word, inside, parent, shared_depth};
-use crate::load::deploy::place::{self, ALTERNATIVES, ENVIRONMENTS};
+use crate::base::paths::{inside, parent, shared_depth};
 use crate::load::deploy::{Destination, SourceKind, Unit};
 use crate::load::discover::Files;
+use crate::load::guess::{folders, names};
 use crate::model::Certainty;
 
 /// A file, or something that is known to be whole, such as an overlay.
@@ -54,7 +54,7 @@ pub fn group(units: Vec<Unit>, seeds: Vec<Group>, apart: &mut Vec<Group>, files:
     let mut root: PathBuf = first.components().take(depth).collect();
     // What lies in one cluster's folder is not shared with the clusters that deployers name.
     if !apart.is_empty()
-        && let Some(folder) = place::cluster_folder(&root, files)
+        && let Some(folder) = files.layout().cluster_folder(&root)
     {
         root = parent(folder).to_owned();
     }
@@ -90,7 +90,7 @@ fn merge(folder: &Path, pieces: Vec<Piece>, apart: &mut Vec<Group>, files: &File
         if let Some(group) = merge(&child, pieces, apart, files) {
             neighbours.push(Neighbour {
                 group,
-                stands_apart: place::stands_apart(&child),
+                stands_apart: folders::stands_apart(&child),
                 beneath: before..apart.len(),
             });
         }
@@ -118,10 +118,11 @@ fn join(merged: &mut Group, mut other: Group, folder: &Path, files: &Files) {
     let is_local = |group: &Group| {
         matches!(group.basis, Basis::Deployed(Destination::Local(_))) && group.certainty == Certainty::Known
     };
-    if is_local(merged) && is_local(&other) && place::cluster_folder(folder, files).is_some() {
+    if is_local(merged) && is_local(&other) && files.layout().cluster_folder(folder).is_some() {
         (merged.name, merged.folder) = (files.name(folder), folder.to_owned());
-        merged.guests.append(&mut other.guests);
-        return merged.units.append(&mut other.units);
+        merged.guessed_files.append(&mut other.guessed_files);
+        merged.units.append(&mut other.units);
+        return;
     }
     if other.has_provisioning() && !merged.has_provisioning() {
         std::mem::swap(merged, &mut other);
@@ -131,11 +132,11 @@ fn join(merged: &mut Group, mut other: Group, folder: &Path, files: &Files) {
     } else if !merged.has_provisioning() && !merged.is_cluster {
         merged.name = files.name(folder);
     }
-    merged.guests.append(&mut other.guests);
+    merged.guessed_files.append(&mut other.guessed_files);
     if merged.basis == Basis::Layout {
         merged.units.append(&mut other.units);
     } else {
-        merged.take_guests(other.units);
+        merged.take_guessed(other.units);
     }
 }
 
@@ -151,11 +152,11 @@ fn merge_files(folder: &Path, units: Vec<Unit>, apart: &mut Vec<Group>, files: &
         copies > 2
             || unit.kind == SourceKind::Heredoc
             || unit.content.objects.iter().any(|object| object.partial || object.root.holds_unknown())
-            || has_word(file_name(&unit.path), &[ENVIRONMENTS, ALTERNATIVES].concat())
+            || names::is_alternative(&unit.path)
     };
     let are_alternatives = conflicts.iter().any(is_alternative)
         || conflicts.keys().all(|&index| is_whole(&units[index]))
-        || place::is_example(folder, files);
+        || files.layout().as_example(folder).is_some();
 
     let alone = |unit: Unit| Group::of(files.name(&unit.path), &unit.path.clone(), vec![unit], Certainty::Guessed);
     let (mut rest, before) = (Vec::new(), apart.len());

@@ -17,18 +17,19 @@ pub use pin::Pin;
 use pin::Pins;
 use rayon::iter::Either;
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 pub use select::select;
 use serde::Serialize;
 
-use super::deploy::{Reads, SourceKind, Tool, Unit, place};
-use super::discover::{CONTROLLER_IMAGE, Files, parse_workload, sniff};
+use super::deploy::{Reads, SourceKind, Tool, Unit};
+use super::discover::{Files, parse_workload};
 use crate::base::paths::{normalize, parent};
 use crate::base::source::{FileId, Span};
 use crate::config::Settings;
 use crate::diagnostic::finding::Skip;
 use crate::facts::schema::Crd;
 use crate::k8s::object::{Kind, Object, ObjectId};
+use crate::load::guess::{CONTROLLER_IMAGE, Clue, sniff};
 use crate::model::{Certainty, ChartRelease};
 
 /// The objects that go to one cluster.
@@ -46,6 +47,8 @@ pub struct Scope {
     pub incomplete: bool,
     /// It is among examples, which count on a cluster that is not described, and seldom go together.
     pub is_example: bool,
+    /// What was guessed about it and why, in words.
+    pub guesses: Vec<String>,
     pub settings: Settings,
     pub objects: Vec<Object>,
     pub releases: Vec<ChartRelease>,
@@ -54,7 +57,7 @@ pub struct Scope {
     /// Admission policies, their bindings and their parameters, from the config or the live cluster.
     pub given_policies: Vec<Object>,
     /// Files that are only guessed to belong here, even if the scope itself is known.
-    pub guests: FxHashSet<FileId>,
+    pub guessed_files: FxHashSet<FileId>,
     /// Templates that were read as they stand. Nothing that they show is proven.
     pub unrendered: FxHashSet<FileId>,
     pub sources: Vec<ScopeSource>,
@@ -101,6 +104,8 @@ pub struct Setting<'a> {
     pub has_live_pools: bool,
     /// No cluster was left out for being beyond a change's reach.
     pub is_whole: bool,
+    /// The names that were made up for the clusters of deployers.
+    pub guessed_names: FxHashMap<String, Clue>,
 }
 
 pub fn infer(mut units: Vec<Unit>, setting: &Setting) -> Vec<Scope> {
@@ -180,13 +185,23 @@ fn sole_crds(units: &[Unit]) -> Vec<Arc<Crd>> {
 fn finish(group: Group, pins: &Pins, all_crds: &[Arc<Crd>], is_only: bool, setting: &Setting) -> Scope {
     let (files, request) = (setting.files, setting.files.request);
     let declared = if let Basis::Declared(position) = group.basis { Some(position) } else { None };
-    let own_settings = declared.map(|position| request.config.scopes[position].settings.clone()).unwrap_or_default();
+    let declared_settings =
+        declared.map(|position| request.config.scopes[position].settings.clone()).unwrap_or_default();
     let pin = pins.within(&group.units, files);
     tracing::info!("scope {:?}: {}", group.name, group.reason());
+    let is_guessed = group.certainty == Certainty::Guessed;
+    let example_clue = if is_guessed { files.layout().as_example(&group.folder) } else { None };
+    let name_clue = group.name_clue.as_ref().or(setting.guessed_names.get(&group.name));
+    let guesses = [
+        is_guessed.then(|| format!("its sources are taken to go to one cluster, since {}", group.basis)),
+        name_clue.map(|clue| format!("it is called `{}`, since {clue}", group.name)),
+        example_clue.as_ref().map(|clue| format!("it is taken for an example, since {clue}")),
+    ];
     let mut scope = Scope {
-        is_example: group.certainty == Certainty::Guessed && place::is_example(&group.folder, files),
-        settings: request.flags.clone().or(&own_settings).or(&request.config.settings),
-        guests: group.borrowed.iter().map(|object| object.root.span.file).chain(group.guests).collect(),
+        is_example: example_clue.is_some(),
+        guesses: guesses.into_iter().flatten().collect(),
+        settings: request.flags.clone().or(&declared_settings).or(&request.config.settings),
+        guessed_files: group.borrowed.iter().map(|object| object.root.span.file).chain(group.guessed_files).collect(),
         name: group.name,
         folder: group.folder,
         certainty: group.certainty,
@@ -212,7 +227,7 @@ fn finish(group: Group, pins: &Pins, all_crds: &[Arc<Crd>], is_only: bool, setti
     for mut unit in group.units {
         let is_placed = declared.is_some() || unit.destination.is_some() && group.basis != Basis::Layout;
         if !unit.content.has_provisioning() && !is_placed && parent(&unit.path) != scope.folder {
-            scope.guests.extend(group::files_of(&unit));
+            scope.guessed_files.extend(group::files_of(&unit));
         }
         workloads.append(&mut unit.content.workloads);
         scope.add(unit, files);
@@ -285,7 +300,7 @@ impl Scope {
             self.crds.clear();
         }
         let borrowed: Vec<_> =
-            all_crds.iter().filter(|crd| self.crds.iter().all(|own| own.kind != crd.kind)).cloned().collect();
+            all_crds.iter().filter(|crd| self.crds.iter().all(|present| present.kind != crd.kind)).cloned().collect();
         self.is_release_known &= borrowed.is_empty() || is_only;
         self.crds.extend(borrowed);
         // Its own release may have a range with no upper end, which is the newest and no pin.

@@ -6,8 +6,10 @@ use crate::base::paths::shared_depth;
 use crate::base::source::{Sources, Span};
 use crate::k8s::provider::{Provider, Release};
 use crate::load::deploy::Unit;
-use crate::load::discover::{CONTROLLER_IMAGE, Deferred};
-use crate::load::discover::{Files, Form};
+use crate::load::discover::Deferred;
+use crate::load::discover::Files;
+use crate::load::guess::CONTROLLER_IMAGE;
+use crate::load::guess::Form;
 use crate::model::ChartRelease;
 use crate::yaml::Node;
 

@@ -86,7 +86,7 @@ fn describe(fault: &Fault) -> Finding {
     };
     match &fault.kind {
         FaultKind::Yaml(problem @ Problem { kind: ProblemKind::Lookalike { .. }, .. }) => {
-            crate::rules::yaml::lookalike::report(problem).stage(crate::diagnostic::rule::Stage::Runtime)
+            crate::load::faults::lookalike::report(problem).stage(crate::diagnostic::rule::Stage::Runtime)
         }
         FaultKind::Yaml(problem) if fault.is_fatal() => SYNTAX
             .at(span, format!("`{section}` is not YAML, {outcome}: {problem}"))

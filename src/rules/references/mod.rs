@@ -2,7 +2,6 @@
 
 mod defined_twice;
 pub mod node_class;
-pub mod undefined_variable;
 mod unmanaged;
 
 use crate::diagnostic::finding::Findings;
@@ -10,8 +9,7 @@ use crate::diagnostic::rule::Rule;
 use crate::model::Cluster;
 pub(super) use unmanaged::check as check_managed;
 
-pub static CATEGORY: &[&[&Rule]] =
-    &[defined_twice::RULES, node_class::RULES, undefined_variable::RULES, unmanaged::RULES];
+pub static CATEGORY: &[&[&Rule]] = &[defined_twice::RULES, node_class::RULES, unmanaged::RULES];
 
 pub fn check(cluster: &Cluster) -> Findings {
     defined_twice::check(cluster).merge(node_class::check(cluster))

@@ -34,7 +34,7 @@ pub(super) fn check(data: &mut UserData, range: Range<usize>) {
         let finding = match problem.kind {
             ProblemKind::Unrendered | ProblemKind::Past(_) => return data.unrendered = true,
             ProblemKind::Lookalike { .. } => {
-                crate::rules::yaml::lookalike::report(problem).stage(crate::diagnostic::rule::Stage::Runtime)
+                crate::load::faults::lookalike::report(problem).stage(crate::diagnostic::rule::Stage::Runtime)
             }
             ProblemKind::DuplicateKey { first, .. } => NODE_CONFIG
                 .at(problem.span, "this key of the NodeConfig is set twice, and the first value is dropped")

@@ -8,6 +8,7 @@ use crate::base::source::{Sources, Span};
 use crate::k8s::object::Object;
 use crate::k8s::selector::{Selector, SelectorError};
 use crate::model::config_map_data;
+use crate::model::group::Section;
 use crate::yaml::{Embedded, Node, Problem, ProblemKind, Text};
 
 #[derive(Debug)]
@@ -41,14 +42,6 @@ pub enum Sharing {
     Restricted,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Section {
-    Boundaries,
-    Defaults,
-    Conditionals,
-    RequiredConditionals,
-}
-
 #[derive(Debug)]
 pub struct Fault {
     pub section: Section,
@@ -62,19 +55,6 @@ pub enum FaultKind {
     WrongType { name: &'static str, wanted: &'static str, found: &'static str },
     UnknownKey { key: Text, known: &'static [&'static str] },
     Selector(SelectorError),
-}
-
-impl Section {
-    pub const ALL: [Self; 4] = [Self::Boundaries, Self::Defaults, Self::Conditionals, Self::RequiredConditionals];
-
-    pub fn key(self) -> &'static str {
-        match self {
-            Self::Boundaries => "boundaries",
-            Self::Defaults => "defaults",
-            Self::Conditionals => "conditionals",
-            Self::RequiredConditionals => "required-conditionals",
-        }
-    }
 }
 
 impl fmt::Display for Sharing {

@@ -10,7 +10,7 @@ mod merge;
 mod sourced;
 
 pub use conditional::{Conditional, Match};
-pub use config::{Boundary, Config, Fault, FaultKind, Section, Sharing};
+pub use config::{Boundary, Config, Fault, FaultKind, Sharing};
 pub use effective::{Effective, Governance};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -19,11 +19,8 @@ pub use sourced::{Content, Source, Sourced};
 use crate::base::sole;
 use crate::k8s::object::{Kind, Object};
 use crate::model::Cluster;
-pub use crate::model::group::{CONFIGURATION, IMAGE};
+pub use crate::model::group::{CONFIG_NAME, CONFIGURATION, IMAGE, Section};
 use crate::yaml::Node;
-
-/// The name of the ConfigMap, and of the namespace in which the controller looks for it by default.
-pub const CONFIG_NAME: &str = "instance-manager";
 
 /// The controller of one cluster.
 pub struct Manager<'a> {

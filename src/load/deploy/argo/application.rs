@@ -3,15 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::host::fixed_part;
 use super::destination::{deployment, destination};
 use super::helm;
 use crate::base::paths::{parent, relative};
-use crate::base::source::Role;
 use crate::diagnostic::SkipKind;
+use crate::host::fixed_part;
+use crate::load::deploy::context::{DeployerContext, kustomize_fields};
 use crate::load::deploy::deployment::{Deployment, Expansion, Source, Step};
-use crate::load::deploy::origin::{argo_sources, as_pattern, base_of, inside, is_root};
-use crate::load::deploy::site::{Site, kustomize_fields};
+use crate::load::deploy::locate::{argo_sources, as_pattern, base_of, inside, is_root};
 use crate::load::render::Traces;
 use crate::load::render::helm::{Chart, merge};
 use crate::load::render::kustomize::{Kustomization, Overlay};
@@ -19,35 +18,35 @@ use crate::yaml::Node;
 
 const SKIP_MARKER: &str = "+argocd:skip-file-rendering";
 
-pub fn expand(site: &Site, traces: &Traces) -> Expansion {
+pub fn expand(context: &DeployerContext, traces: &Traces) -> Expansion {
     let mut all = Expansion::default();
-    for source in argo_sources(site.object) {
-        all.append(expand_source(source, site, traces));
+    for source in argo_sources(context.object) {
+        all.append(expand_source(source, context, traces));
     }
-    let namespace = site.object.root.str_at("spec.destination.namespace").filter(|name| !name.value.is_empty());
+    let namespace = context.object.root.str_at("spec.destination.namespace").filter(|name| !name.value.is_empty());
     for deployment in &mut all.deployments {
         if matches!(deployment.source, Source::Unknown(_)) {
-            deployment.destination = Some(destination(site));
+            deployment.destination = Some(destination(context));
         }
         deployment.steps.extend(namespace.map(|name| Step::DefaultNamespace(name.value.into())));
     }
     all
 }
 
-fn expand_source(source: &Node, site: &Site, traces: &Traces) -> Expansion {
-    let give_up = |why| site.give_up(SkipKind::Unrendered, source.span, why);
+fn expand_source(source: &Node, context: &DeployerContext, traces: &Traces) -> Expansion {
+    let give_up = |why| context.give_up(SkipKind::Unrendered, source.span, why);
     let url = source.get("repoURL").and_then(Node::written).unwrap_or_default();
     if source.get("chart").and_then(Node::written).is_some_and(|chart| !chart.is_empty()) || url.starts_with("oci://") {
-        return Expansion { deployments: helm::remote(source, site, traces), ..Expansion::default() };
+        return Expansion { deployments: helm::remote(source, context, traces), ..Expansion::default() };
     }
     let Some(path) = source.get("path").and_then(Node::written) else { return Expansion::default() };
-    let is_here = if is_root(path) { site.origin.is_surely_ours(url) } else { site.origin.may_be_ours(url) };
+    let is_here = if is_root(path) { context.urls.is_surely_ours(url) } else { context.urls.may_be_ours(url) };
     let pattern = as_pattern(path);
-    let base = if is_here { base_of(fixed_part(&pattern), site.object.root.span, site.repo.files) } else { None };
+    let base = if is_here { base_of(fixed_part(&pattern), context.object.root.span, context.repo.files) } else { None };
     let Some(base) = base else {
         let mut unknown = give_up(if is_here { "its path is not in this repo" } else { "its source is another repo" });
         if source.has("helm") && !is_here {
-            unknown.deployments.extend(helm::remote(source, site, traces));
+            unknown.deployments.extend(helm::remote(source, context, traces));
         }
         return unknown;
     };
@@ -58,30 +57,33 @@ fn expand_source(source: &Node, site: &Site, traces: &Traces) -> Expansion {
     if pattern != path && (!source.has("helm") || fixed_part(&pattern).is_empty()) {
         return give_up("its path is not known");
     }
-    let folders = if pattern == path { inside(base, path).into_iter().collect() } else { site.repo.files.host().glob(base, &pattern) };
+    let folders = if pattern == path {
+        inside(base, path).into_iter().collect()
+    } else {
+        context.repo.files.host().glob(base, &pattern)
+    };
     let mut all = Expansion::default();
-    for folder in folders.iter().filter(|folder| site.repo.files.host().is_dir(folder)) {
-        let overrides = [".argocd-source.yaml".into(), format!(".argocd-source-{}.yaml", site.object.id.name)];
+    for folder in folders.iter().filter(|folder| context.repo.files.host().is_dir(folder)) {
+        let overrides = [".argocd-source.yaml".into(), format!(".argocd-source-{}.yaml", context.object.id.name)];
         let overrides = overrides.map(|name: String| folder.join(name));
-        let source = &with_overrides(source, &overrides, site);
-        let mut own = expand_folder(folder, base, source, site, traces);
+        let source = &with_overrides(source, &overrides, context);
+        let mut expansion = expand_folder(folder, base, source, context, traces);
         if pattern != path {
-            own.deployments.retain(|deployment| matches!(deployment.source, Source::Chart(_)));
+            expansion.deployments.retain(|deployment| matches!(deployment.source, Source::Chart(_)));
         }
-        for deployment in &mut own.deployments {
+        for deployment in &mut expansion.deployments {
             deployment.also_reads.extend_from_slice(&overrides);
         }
-        all.append(own);
+        all.append(expansion);
     }
     all
 }
 
 /// Files in the source's folder may replace its options, as Argo CD's image updater has them do.
-fn with_overrides(source: &Node, files: &[PathBuf], site: &Site) -> Node {
+fn with_overrides(source: &Node, files: &[PathBuf], context: &DeployerContext) -> Node {
     let mut source = source.clone();
-    for id in files.iter().filter_map(|path| site.repo.files.open(path)) {
-        site.repo.files.sources().give_role(id, Role::Values);
-        for tree in site.repo.trees(id).iter() {
+    for id in files.iter().filter_map(|path| context.repo.files.open(path)) {
+        for tree in context.repo.trees(id).iter() {
             merge(&mut source, tree);
         }
     }
@@ -89,32 +91,35 @@ fn with_overrides(source: &Node, files: &[PathBuf], site: &Site) -> Node {
 }
 
 /// A source that has options for one tool is not searched for the files of another.
-fn expand_folder(folder: &Path, base: &Path, source: &Node, site: &Site, traces: &Traces) -> Expansion {
+fn expand_folder(folder: &Path, base: &Path, source: &Node, context: &DeployerContext, traces: &Traces) -> Expansion {
     let may_be_chart = !source.has("directory") && !source.has("kustomize");
-    let chart = if may_be_chart { Chart::at(folder, site.repo) } else { None };
+    let chart = if may_be_chart { Chart::at(folder, context.repo) } else { None };
     let may_be_overlay = !source.has("directory") && (chart.is_none() || !source.has("helm"));
-    let own = if may_be_overlay { Kustomization::at(folder, site.repo) } else { None };
-    let only = match (own, chart) {
-        (None, Some(chart)) => return helm::local(chart, base, source, site, traces),
-        (Some(own), _) => {
+    let kustomization = if may_be_overlay { Kustomization::at(folder, context.repo) } else { None };
+    let only = match (kustomization, chart) {
+        (None, Some(chart)) => return helm::local(chart, base, source, context, traces),
+        (Some(kustomization), _) => {
             let common = |key| source.get("kustomize")?.entry(key);
             let steps = Vec::from_iter(Step::metadata(common("commonLabels"), common("commonAnnotations")));
-            Deployment { steps, ..deployment(overlay(own, source, site), site) }
+            Deployment { steps, ..deployment(overlay(kustomization, source, context), context) }
         }
-        (None, None) => directory(folder, source.get("directory"), site),
+        (None, None) => directory(folder, source.get("directory"), context),
     };
     Expansion { deployments: vec![only], ..Expansion::default() }
 }
 
-fn overlay(own: Arc<Kustomization>, source: &Node, site: &Site) -> Source {
+fn overlay(kustomization: Arc<Kustomization>, source: &Node, context: &DeployerContext) -> Source {
     let keys = ["patches", "components", "namePrefix", "nameSuffix", "namespace", "replicas"];
     let additions = source.get("kustomize").and_then(|options| kustomize_fields(options, &keys));
-    let overlay = Overlay::new(additions.map_or(own.clone(), |additions| Arc::new(own.with(&additions, site.repo))), site.repo);
-    Source::Overlay(Overlay { is_meant_for_pools: site.is_meant_for_pools, ..overlay })
+    let overlay = Overlay::new(
+        additions.map_or(kustomization.clone(), |additions| Arc::new(kustomization.with(&additions, context.repo))),
+        context.repo,
+    );
+    Source::Overlay(Overlay { is_meant_for_pools: context.is_meant_for_pools, ..overlay })
 }
 
-fn directory(folder: &Path, options: Option<&Node>, site: &Site) -> Deployment {
-    let files = site.repo.files;
+fn directory(folder: &Path, options: Option<&Node>, context: &DeployerContext) -> Deployment {
+    let files = context.repo.files;
     let recurses = options.and_then(|options| options.get("recurse")?.as_bool()) == Some(true);
     // Here `*` also matches a slash.
     let glob = |key| {
@@ -132,6 +137,6 @@ fn directory(folder: &Path, options: Option<&Node>, site: &Site) -> Deployment {
     let (marked, manifests) = files.under(folder).into_iter().filter(is_taken).partition(is_marked);
     Deployment {
         also_reads: marked,
-        ..deployment(Source::Folder { folder: folder.to_owned(), manifests, overlays: Vec::new() }, site)
+        ..deployment(Source::Folder { folder: folder.to_owned(), manifests, overlays: Vec::new() }, context)
     }
 }

@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::host::fixed_part;
 use crate::base::paths::{file_name, parent, relative};
-use crate::base::source::{Role, Span};
+use crate::base::source::Span;
 use crate::diagnostic::SkipKind;
+use crate::host::fixed_part;
 use crate::k8s::selector::{self, Label};
-use crate::load::deploy::origin::{base_of};
+use crate::load::deploy::context::DeployerContext;
+use crate::load::deploy::locate::base_of;
 use crate::load::deploy::registered::RegisteredCluster;
-use crate::load::deploy::site::Site;
 use crate::load::deploy::template::{Filler, Syntax, flat, normalize};
 use crate::load::render::Traces;
 use crate::load::render::helm::merge;
@@ -36,7 +36,7 @@ pub struct Row {
 type Rows = Result<Vec<Row>, (SkipKind, String)>;
 
 pub struct Generators<'a> {
-    pub site: &'a Site<'a>,
+    pub context: &'a DeployerContext<'a>,
     pub syntax: Syntax,
 }
 
@@ -94,13 +94,13 @@ impl Generators<'_> {
     }
 
     fn fill(&self, tree: &mut Node, row: &Row) -> Result<(), (SkipKind, String)> {
-        let traces = Traces::new(self.site.repo.files.sources());
+        let traces = Traces::new(self.context.repo.files.sources());
         let filler = Filler { parameters: &row.parameters, syntax: self.syntax, traces: &traces };
         filler.fill_tree(tree).map_err(|why| (SkipKind::Unrendered, format!("a generator's template fails ({why})")))
     }
 
     fn list(&self, settings: &Node) -> Vec<Row> {
-        let traces = Traces::new(self.site.repo.files.sources());
+        let traces = Traces::new(self.context.repo.files.sources());
         let mut elements = settings.items_at("elements").to_vec();
         if let Some(text) = settings.get("elementsYaml") {
             let root = traces.documents(text, Placeholders::Unknown).pop().and_then(|document| document.root);
@@ -116,7 +116,7 @@ impl Generators<'_> {
         let url = settings.get("repoURL").and_then(Node::written).unwrap_or_default();
         let wants_files = !settings.items_at("files").is_empty();
         let items = settings.items_at(if wants_files { "files" } else { "directories" });
-        if !self.site.origin.may_be_ours(url) {
+        if !self.context.urls.may_be_ours(url) {
             return vec![Row::unknown(settings.span, "this generator reads another repo")];
         }
         let (mut taken, mut excluded) = (Vec::new(), Vec::new());
@@ -124,14 +124,22 @@ impl Generators<'_> {
             let Some(pattern) = item.get("path").and_then(Node::written) else { continue };
             // A parameter that is not known could be any folder's name.
             let pattern = if pattern.contains("{{") {
-                crate::load::deploy::origin::as_pattern(pattern)
+                crate::load::deploy::locate::as_pattern(pattern)
             } else {
                 pattern.to_owned()
             };
-            let Some(base) = base_of(fixed_part(&pattern), self.site.object.root.span, self.site.repo.files) else {
+            let Some(base) = base_of(fixed_part(&pattern), self.context.object.root.span, self.context.repo.files)
+            else {
                 continue;
             };
-            let paths = self.site.repo.files.host().glob(base, &pattern).into_iter().filter(|path| self.site.repo.files.host().is_file(path) == wants_files);
+            let paths = self
+                .context
+                .repo
+                .files
+                .host()
+                .glob(base, &pattern)
+                .into_iter()
+                .filter(|path| self.context.repo.files.host().is_file(path) == wants_files);
             let is_excluded = item.get("exclude").and_then(Node::as_bool) == Some(true);
             let side = if is_excluded { &mut excluded } else { &mut taken };
             side.extend(paths.filter(|path| wants_files || !file_name(path).starts_with('.')).map(|path| (path, base)));
@@ -143,23 +151,22 @@ impl Generators<'_> {
     }
 
     fn rows_of_path(&self, path: &Path, base: &Path, settings: &Node, is_file: bool) -> Vec<Row> {
-        let (repo, span) = (self.site.repo, settings.span);
-        let mut own = map([("path", path_parameters(&relative(base, path), is_file, span))], span);
+        let (repo, span) = (self.context.repo, settings.span);
+        let mut of_path = map([("path", path_parameters(&relative(base, path), is_file, span))], span);
         if let Some(prefix) = settings.str_at("pathParamPrefix").filter(|prefix| !prefix.value.is_empty()) {
-            own = map([(prefix.value, own)], span);
+            of_path = map([(prefix.value, of_path)], span);
         }
         if !is_file {
-            return vec![Row::new(own)];
+            return vec![Row::new(of_path)];
         }
-        let Some(id) = repo.files.open(path) else { return vec![Row::new(own)] };
-        repo.files.sources().give_role(id, Role::Values);
+        let Some(id) = repo.files.open(path) else { return vec![Row::new(of_path)] };
         let trees = repo.trees(id);
         if trees.is_empty()
             && let Some(broken) = yaml::parse(id, repo.files.text(id), Placeholders::Unknown).first()
         {
             let at = broken.problems.first().map_or(broken.span, |problem| problem.span);
             let mut row = Row::unknown(at, "this file of a generator does not parse");
-            merge(&mut row.parameters, &own);
+            merge(&mut row.parameters, &of_path);
             return vec![Row { reads: vec![path.to_owned()], ..row }];
         }
         let contents = trees
@@ -168,7 +175,7 @@ impl Generators<'_> {
         let empty = [Node::empty_map(span)];
         let row = |content: &Node| {
             let mut parameters = content.clone();
-            for entry in own.entries() {
+            for entry in of_path.entries() {
                 parameters.insert(entry.clone());
             }
             Row { reads: vec![path.to_owned()], ..Row::new(parameters) }
@@ -180,7 +187,7 @@ impl Generators<'_> {
         let selector = settings
             .get("selector")
             .filter(|selector| selector.children().any(|part| part.children().next().is_some()));
-        if self.site.clusters.is_empty() || selector.is_some_and(Node::holds_unknown) || settings.has("flatList") {
+        if self.context.clusters.is_empty() || selector.is_some_and(Node::holds_unknown) || settings.has("flatList") {
             return vec![Row::unknown(span, "the clusters of this generator are not in the repo")];
         }
         let is_selected = |cluster: &&RegisteredCluster| {
@@ -195,10 +202,10 @@ impl Generators<'_> {
                 span,
                 secret.root.get("metadata").cloned().unwrap_or(Node::empty_map(span)),
             ));
-            let file = self.site.repo.files.path_of(secret.root.span).map(Path::to_owned);
+            let file = self.context.repo.files.path_of(secret.root.span).map(Path::to_owned);
             Row { consults: file.into_iter().collect(), ..Row::new(parameters) }
         };
-        self.site.clusters.iter().filter(is_selected).map(row).collect()
+        self.context.clusters.iter().filter(is_selected).map(row).collect()
     }
 
     /// The second generator may use the parameters of the first.

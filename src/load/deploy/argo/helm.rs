@@ -3,75 +3,57 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::host::fixed_part;
 use super::destination::deployment;
 use crate::base::paths::normalize;
 use crate::base::source::{Span, Spanned};
 use crate::base::text::excerpt;
+use crate::host::fixed_part;
+use crate::load::deploy::context::DeployerContext;
 use crate::load::deploy::deployment::{Deployment, Destination, Expansion, Source};
-use crate::load::deploy::origin::{argo_sources, as_pattern, base_of};
-use crate::load::deploy::site::Site;
+use crate::load::deploy::locate::{argo_sources, as_pattern, base_of, is_root};
+use crate::load::faults::render::RENDER_FAILURE;
 use crate::load::render::Traces;
-use crate::load::render::helm::{Chart, Release, Typing, Values, version_of};
-use crate::model::ChartRelease;
-use crate::rules::yaml::render::RENDER_FAILURE;
+use crate::load::render::helm::{Chart, ChartSource, Install, RemoteChart, Typing, Values};
 use crate::yaml::Node;
 
 /// How many files a name with an unknown parameter may stand for.
 const MAX_GUESSES: usize = 100;
 
-pub fn local(chart: Arc<Chart>, base: &Path, source: &Node, site: &Site, traces: &Traces) -> Expansion {
-    let options = source.get("helm");
-    let mut flags = Vec::new();
-    if let Some(options) = options {
-        flags.extend(
-            options.items_at("apiVersions").iter().filter_map(Node::as_str).map(|it| format!("--api-versions={it}")),
-        );
-        flags.extend(options.str_at("kubeVersion").map(|version| format!("--kube-version={}", version.value)));
-        if options.get("skipSchemaValidation").and_then(Node::as_bool) == Some(true) {
-            flags.push("--skip-schema-validation".into());
-        }
-    }
-    let (name, namespace) = names(options, site);
-    let deployments = each_set_of_values(options, Some((&chart.folder, base)), site, traces, |values| {
-        let release = Release::deployed(chart.clone(), values, site.object.name_span());
-        Source::Chart(Box::new(Release {
-            name: Some(name.clone()),
-            namespace: namespace.clone(),
-            flags: flags.clone(),
-            ..release
-        }))
-    });
+/// `base` is the root of the chart's repo.
+pub fn local(chart: Arc<Chart>, base: &Path, source: &Node, context: &DeployerContext, traces: &Traces) -> Expansion {
+    let folders = Some((chart.folder.as_path(), base));
+    let deployments = releases(&ChartSource::Local(chart.clone()), source.get("helm"), folders, context, traces);
     Expansion { deployments, ..Expansion::default() }
 }
 
-pub fn remote(source: &Node, site: &Site, traces: &Traces) -> Vec<Deployment> {
-    let is_named = |node: &&Node| node.written().is_some_and(|text| !text.trim_matches(['.', '/']).is_empty());
-    let Some(named) = ["chart", "path", "repoURL"].iter().filter_map(|key| source.get(key)).find(is_named) else {
-        return Vec::new();
+pub fn remote(source: &Node, context: &DeployerContext, traces: &Traces) -> Vec<Deployment> {
+    let name_at = |key| {
+        let node = source.get(key)?;
+        Some(Spanned { value: node.written().filter(|text| !is_root(text))?, span: node.span })
     };
-    let chart = named.written().and_then(|name| name.trim_end_matches('/').rsplit('/').next()).unwrap_or_default();
-    let (name, namespace) = names(source.get("helm"), site);
-    each_set_of_values(source.get("helm"), None, site, traces, |values| {
-        let release = ChartRelease {
-            chart: Spanned { value: chart.into(), span: named.span },
-            repository: source.str_at("repoURL").map(|url| url.value.into()),
-            version: version_of(source.get("targetRevision"), site.repo),
-            name: name.clone(),
-            namespace: namespace.clone(),
-            values: values.tree,
-            has_all_values: !values.is_partial,
-            span: site.object.name_span(),
-        };
-        Source::RemoteChart(Box::new(release), values.files)
-    })
+    let Some(name) = ["chart", "path", "repoURL"].into_iter().find_map(name_at) else { return Vec::new() };
+    let repository = source.str_at("repoURL").map(|url| url.value);
+    let chart = RemoteChart::new(name, repository, source.get("targetRevision"), context.repo);
+    releases(&ChartSource::Remote(chart), source.get("helm"), None, context, traces)
 }
 
-/// The release's name and namespace.
-fn names(options: Option<&Node>, site: &Site) -> (String, Option<String>) {
+fn install(options: Option<&Node>, values: Values, context: &DeployerContext) -> Install {
+    let application = context.object;
     let given = |key| options?.get(key)?.written().filter(|text| !text.is_empty());
-    let namespace = given("namespace").or(site.object.root.at("spec.destination.namespace").and_then(Node::written));
-    (given("releaseName").unwrap_or(&site.object.id.name).into(), namespace.map(str::to_owned))
+    let name = given("releaseName").unwrap_or(&application.id.name);
+    let namespace = given("namespace").or(application.root.at("spec.destination.namespace").and_then(Node::written));
+    let flags = options.map(flags).unwrap_or_default();
+    Install { flags, ..Install::new(Some(name), namespace, values, application.name_span()) }
+}
+
+fn flags(options: &Node) -> Vec<String> {
+    let versions = options.items_at("apiVersions").iter().filter_map(Node::as_str);
+    let mut flags: Vec<_> = versions.map(|version| format!("--api-versions={version}")).collect();
+    flags.extend(options.str_at("kubeVersion").map(|version| format!("--kube-version={}", version.value)));
+    if options.get("skipSchemaValidation").and_then(Node::as_bool) == Some(true) {
+        flags.push("--skip-schema-validation".into());
+    }
+    flags
 }
 
 /// What one item of `valueFiles` stands for.
@@ -84,24 +66,24 @@ enum ValueFile {
 }
 
 /// One deployment, or else one for each file that a name with an unknown parameter could stand for.
-fn each_set_of_values(
+fn releases(
+    found: &ChartSource,
     options: Option<&Node>,
     chart: Option<(&Path, &Path)>,
-    site: &Site,
+    context: &DeployerContext,
     traces: &Traces,
-    source_of: impl Fn(Values) -> Source,
 ) -> Vec<Deployment> {
     let names = options.map_or(&[][..], |options| options.items_at("valueFiles"));
     let files: Vec<_> =
-        names.iter().map(|name| (value_file(name.written().unwrap_or_default(), chart, site), name.span)).collect();
+        names.iter().map(|name| (value_file(name.written().unwrap_or_default(), chart, context), name.span)).collect();
     let guesses = files.iter().flat_map(|(file, _)| if let ValueFile::OneOf(paths) = file { &paths[..] } else { &[] });
     let guesses: Vec<_> = guesses.take(MAX_GUESSES).map(Some).collect();
     let deploy = |guess: Option<&PathBuf>| {
-        let mut values = values(options, &files, guess, site, traces);
+        let mut values = values(options, &files, guess, context, traces);
         for parameter in options.map_or(&[][..], |options| options.items_at("fileParameters")) {
-            set_from_file(&mut values, parameter, chart, site);
+            set_from_file(&mut values, parameter, chart, context);
         }
-        let mut deployment = deployment(source_of(values), site);
+        let mut deployment = deployment(Source::release(found.clone(), install(options, values, context)), context);
         if let Some(file) = guess {
             deployment.destination = Some(Destination::Local(file.clone()));
         }
@@ -111,19 +93,19 @@ fn each_set_of_values(
 }
 
 /// `chart` is the chart's folder and the root of its repo, if it is in this one.
-fn value_file(name: &str, chart: Option<(&Path, &Path)>, site: &Site) -> ValueFile {
-    let sources = argo_sources(site.object);
+fn value_file(name: &str, chart: Option<(&Path, &Path)>, context: &DeployerContext) -> ValueFile {
+    let sources = argo_sources(context.object);
     let referred = name.strip_prefix('$').and_then(|name| name.split_once('/')).and_then(|(reference, path)| {
-        Some((sources.iter().find(|source| source.str_at("ref").is_some_and(|own| own.value == reference))?, path))
+        Some((sources.iter().find(|source| source.str_at("ref").is_some_and(|name| name.value == reference))?, path))
     });
     let pattern = as_pattern(referred.map_or(name, |(_, path)| path));
     let is_guess = pattern != referred.map_or(name, |(_, path)| path);
     let folder = match (referred, chart) {
         (Some((source, _)), _)
-            if site.origin.may_be_ours(source.get("repoURL").and_then(Node::written).unwrap_or_default()) =>
+            if context.urls.may_be_ours(source.get("repoURL").and_then(Node::written).unwrap_or_default()) =>
         {
-            let start = site.object.root.span;
-            base_of(fixed_part(&pattern), start, site.repo.files).or(chart.map(|(_, base)| base))
+            let start = context.object.root.span;
+            base_of(fixed_part(&pattern), start, context.repo.files).or(chart.map(|(_, base)| base))
         }
         (None, Some((_, base))) if name.starts_with('/') => Some(base),
         (None, Some((folder, _))) if !name.contains("://") => Some(folder),
@@ -133,7 +115,14 @@ fn value_file(name: &str, chart: Option<(&Path, &Path)>, site: &Site) -> ValueFi
     if !pattern.contains(['*', '?', '[']) {
         return ValueFile::Known(vec![normalize(folder, pattern.trim_start_matches('/'))]);
     }
-    let found = site.repo.files.host().glob(folder, &pattern).into_iter().filter(|path| site.repo.files.host().is_file(path)).collect();
+    let found = context
+        .repo
+        .files
+        .host()
+        .glob(folder, &pattern)
+        .into_iter()
+        .filter(|path| context.repo.files.host().is_file(path))
+        .collect();
     if is_guess { ValueFile::OneOf(found) } else { ValueFile::Known(found) }
 }
 
@@ -142,10 +131,10 @@ fn values(
     options: Option<&Node>,
     files: &[(ValueFile, Span)],
     guess: Option<&PathBuf>,
-    site: &Site,
+    context: &DeployerContext,
     traces: &Traces,
 ) -> Values {
-    let mut values = Values::new(site.object.name_span());
+    let mut values = Values::new(context.object.name_span());
     let Some(options) = options else { return values };
     let may_be_missing = options.get("ignoreMissingValueFiles").and_then(Node::as_bool) == Some(true);
     for (file, span) in files {
@@ -156,9 +145,9 @@ fn values(
         };
         values.is_partial |= !matches!(file, ValueFile::Known(_));
         for path in paths {
-            if !values.add_file(path, site.repo) && !may_be_missing {
+            if !values.add_file(path, context.repo) && !may_be_missing {
                 values.is_partial = true;
-                values.faults.extend(missing_file(path, *span, site));
+                values.faults.extend(missing_file(path, *span, context));
             }
         }
     }
@@ -180,10 +169,10 @@ fn values(
 }
 
 /// As `--set-file` does.
-fn set_from_file(values: &mut Values, parameter: &Node, chart: Option<(&Path, &Path)>, site: &Site) {
+fn set_from_file(values: &mut Values, parameter: &Node, chart: Option<(&Path, &Path)>, context: &DeployerContext) {
     let written = |key| parameter.get(key).and_then(Node::written).unwrap_or_default();
-    let files = site.repo.files;
-    let paths = match value_file(written("path"), chart, site) {
+    let files = context.repo.files;
+    let paths = match value_file(written("path"), chart, context) {
         ValueFile::Known(paths) => paths,
         ValueFile::OneOf(_) | ValueFile::Elsewhere => Vec::new(),
     };
@@ -196,18 +185,18 @@ fn set_from_file(values: &mut Values, parameter: &Node, chart: Option<(&Path, &P
 }
 
 /// It is proven only where the Application is sure to read this repo, as it stands on this branch.
-fn missing_file(path: &Path, span: Span, site: &Site) -> Option<crate::diagnostic::finding::Finding> {
+fn missing_file(path: &Path, span: Span, context: &DeployerContext) -> Option<crate::diagnostic::finding::Finding> {
     let is_this_branch = |source: &Node| {
         let revision = source.get("targetRevision").map_or(Some("HEAD"), Node::as_str);
-        source.str_at("repoURL").is_some_and(|url| site.origin.is_surely_ours(url.value))
+        source.str_at("repoURL").is_some_and(|url| context.urls.is_surely_ours(url.value))
             && revision.is_some_and(|revision| ["HEAD", "main", "master", ""].contains(&revision))
     };
-    if !argo_sources(site.object).iter().all(is_this_branch) {
+    if !argo_sources(context.object).iter().all(is_this_branch) {
         return None;
     }
-    let name = site.repo.files.name(path);
+    let name = context.repo.files.name(path);
     let message =
-        format!("Argo CD deploys nothing of {}: its values file `{}` does not exist", site.object, excerpt(&name));
+        format!("Argo CD deploys nothing of {}: its values file `{}` does not exist", context.object, excerpt(&name));
     Some(
         RENDER_FAILURE.at(span, message).help("correct the path, add the file, or set `ignoreMissingValueFiles: true`"),
     )

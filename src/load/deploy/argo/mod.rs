@@ -7,8 +7,8 @@ mod helm;
 
 use rustc_hash::FxHashSet;
 
+use super::context::DeployerContext;
 use super::deployment::{Deployment, Expansion};
-use super::site::Site;
 use super::template::{Filler, Syntax};
 use crate::diagnostic::SkipKind;
 use crate::k8s::object::Object;
@@ -18,8 +18,8 @@ use crate::load::render::kustomize::Overlay;
 use crate::yaml::{Entry, Node, Placeholders};
 use generators::{Generators, Row};
 
-pub fn application(site: &Site) -> Expansion {
-    application::expand(site, &Traces::new(site.repo.files.sources()))
+pub fn application(context: &DeployerContext) -> Expansion {
+    application::expand(context, &Traces::new(context.repo.files.sources()))
 }
 
 /// One of the Applications that a set generates.
@@ -29,32 +29,32 @@ struct Generated {
     expansion: Expansion,
 }
 
-pub fn application_set(site: &Site) -> Expansion {
-    let Some(spec) = site.object.spec() else { return Expansion::default() };
+pub fn application_set(context: &DeployerContext) -> Expansion {
+    let Some(spec) = context.object.spec() else { return Expansion::default() };
     let syntax = if spec.get("goTemplate").and_then(Node::as_bool) == Some(true) { Syntax::Go } else { Syntax::Flat };
-    let generators = Generators { site, syntax };
+    let generators = Generators { context, syntax };
     let (mut all, mut generated) = (Expansion::default(), Vec::new());
     for generator in spec.items_at("generators") {
         let rows = match generators.rows(generator) {
             Ok(rows) if rows.len() + generated.len() <= generators::MAX_ROWS => rows,
-            Ok(_) => return site.give_up(SkipKind::Limit, generator.span, &generators::too_many()),
-            Err((kind, why)) => return site.give_up(kind, generator.span, &why),
+            Ok(_) => return context.give_up(SkipKind::Limit, generator.span, &generators::too_many()),
+            Err((kind, why)) => return context.give_up(kind, generator.span, &why),
         };
         for row in rows {
-            let traces = Traces::new(site.repo.files.sources());
+            let traces = Traces::new(context.repo.files.sources());
             match make(spec, generator, Filler { parameters: &row.parameters, syntax, traces: &traces }) {
                 Ok(application) => {
-                    let expansion = expand_row(&Site { object: &application, ..*site }, &row, &traces);
+                    let expansion = expand_row(&DeployerContext { object: &application, ..*context }, &row, &traces);
                     generated.push(Generated { application, row, expansion });
                 }
                 Err(why) => {
                     let why = format!("its template fails ({why})");
-                    all.append(site.give_up(SkipKind::Unrendered, site.object.name_span(), &why));
+                    all.append(context.give_up(SkipKind::Unrendered, context.object.name_span(), &why));
                 }
             }
         }
     }
-    expect_pools_of_broken(&mut generated, site);
+    expect_pools_of_broken(&mut generated, context);
     for one in generated {
         all.append(one.expansion);
     }
@@ -62,7 +62,7 @@ pub fn application_set(site: &Site) -> Expansion {
 }
 
 /// A source that is gone or broken does not show what it held. Where the set gives other clusters pools, it held pools.
-fn expect_pools_of_broken(generated: &mut [Generated], site: &Site) {
+fn expect_pools_of_broken(generated: &mut [Generated], context: &DeployerContext) {
     let is_broken = |one: &Generated| {
         let deployments = &one.expansion.deployments;
         deployments.is_empty() || deployments.iter().flat_map(Deployment::overlays).any(Overlay::is_broken)
@@ -71,15 +71,15 @@ fn expect_pools_of_broken(generated: &mut [Generated], site: &Site) {
         return;
     }
     let deployments = generated.iter().flat_map(|one| &one.expansion.deployments);
-    let with_pools = deployments.filter(|deployment| deployment.yields_pools(site.repo));
+    let with_pools = deployments.filter(|deployment| deployment.yields_pools(context.repo));
     let served: FxHashSet<_> = with_pools.filter_map(|deployment| deployment.destination.clone()).collect();
     if served.is_empty() {
         return;
     }
     for one in generated.iter_mut().filter(|one| is_broken(one)) {
-        let site = Site { object: &one.application, is_meant_for_pools: true, ..*site };
-        if !served.contains(&destination::destination(&site)) {
-            one.expansion = expand_row(&site, &one.row, &Traces::new(site.repo.files.sources()));
+        let context = DeployerContext { object: &one.application, is_meant_for_pools: true, ..*context };
+        if !served.contains(&destination::destination(&context)) {
+            one.expansion = expand_row(&context, &one.row, &Traces::new(context.repo.files.sources()));
         }
     }
 }
@@ -87,8 +87,8 @@ fn expect_pools_of_broken(generated: &mut [Generated], site: &Site) {
 /// The Application for one set of parameters.
 fn make(spec: &Node, generator: &Node, filler: Filler) -> Result<Object, String> {
     let mut root = spec.get("template").cloned().unwrap_or(Node::empty_map(spec.span));
-    for own in generator.children().filter_map(|kind| kind.get("template")) {
-        merge(&mut root, &without_blanks(own));
+    for template in generator.children().filter_map(|kind| kind.get("template")) {
+        merge(&mut root, &without_blanks(template));
     }
     filler.fill_tree(&mut root)?;
     if let Some(patch) = spec.get("templatePatch") {
@@ -116,13 +116,13 @@ fn without_blanks(node: &Node) -> Node {
     kept
 }
 
-fn expand_row(site: &Site, row: &Row, traces: &Traces) -> Expansion {
-    let mut expansion = application::expand(site, traces);
+fn expand_row(context: &DeployerContext, row: &Row, traces: &Traces) -> Expansion {
+    let mut expansion = application::expand(context, traces);
     for deployment in &mut expansion.deployments {
         deployment.also_reads.extend_from_slice(&row.reads);
         deployment.consults.extend_from_slice(&row.consults);
         if let Some((span, why)) = row.unknown
-            && is_templated(site.object)
+            && is_templated(context.object)
         {
             let reason = format!("{why}, so the values that it gives are not checked; pipe the rendering to `lint -`");
             deployment.caveats.push(SkipKind::Unrendered.at(traces.sources, span, reason));
@@ -136,6 +136,6 @@ fn is_templated(application: &Object) -> bool {
     fn holds_action(node: &Node) -> bool {
         node.written().is_some_and(|text| text.contains("{{")) || node.children().any(holds_action)
     }
-    let mut sources = super::origin::argo_sources(application).iter();
+    let mut sources = super::locate::argo_sources(application).iter();
     sources.any(|source| ["path", "helm", "kustomize"].iter().filter_map(|key| source.get(key)).any(holds_action))
 }

@@ -6,27 +6,30 @@ use std::sync::Arc;
 
 use crate::base::paths::{file_name, parent, relative};
 use crate::diagnostic::SkipKind;
+use crate::load::deploy::context::{DeployerContext, kustomize_fields};
 use crate::load::deploy::deployment::{Deployer, Deployment, Expansion, Source, Step, Tool};
-use crate::load::deploy::site::{Site, kustomize_fields};
 use crate::load::deploy::store::entries_of;
 use crate::load::deploy::substitute::Variables;
-use crate::load::discover::{KUSTOMIZATION_NAMES, rules_in};
+use crate::load::discover::rules_in;
+use crate::load::guess::KUSTOMIZATION_NAMES;
 use crate::load::render::Repo;
 use crate::load::render::kustomize::{Kustomization, Overlay};
 use crate::yaml::{Entry, Node, Value};
 
-pub fn expand(site: &Site) -> Expansion {
-    let Some(spec) = site.object.spec() else { return Expansion::default() };
+pub fn expand(context: &DeployerContext) -> Expansion {
+    let Some(spec) = context.object.spec() else { return Expansion::default() };
     let path = spec.get("path").and_then(Node::written).unwrap_or(".");
-    let Some(folder) = super::resolve(path, spec.get("sourceRef"), site).filter(|folder| site.repo.files.host().is_dir(folder)) else {
-        let span = spec.get("path").map_or(site.object.name_span(), |path| path.span);
-        return site.give_up(SkipKind::Unrendered, span, "its path is not in this repo");
+    let Some(folder) =
+        super::resolve(path, spec.get("sourceRef"), context).filter(|folder| context.repo.files.host().is_dir(folder))
+    else {
+        let span = spec.get("path").map_or(context.object.name_span(), |path| path.span);
+        return context.give_up(SkipKind::Unrendered, span, "its path is not in this repo");
     };
-    let source = source_of(&folder, additions(spec, &folder, site.repo), site.repo);
-    let mut deployment = Deployment::by(Deployer::of(site.object, Tool::Flux), source, super::destination(site));
+    let source = source_of(&folder, additions(spec, &folder, context.repo), context.repo);
+    let mut deployment = Deployment::by(Deployer::of(context.object, Tool::Flux), source, super::destination(context));
     deployment.steps.extend(spec.str_at("targetNamespace").map(|name| Step::Namespace(name.value.into())));
     if let Some(post_build) = spec.entry("postBuild") {
-        let variables = variables(post_build, site, &mut deployment.consults);
+        let variables = variables(post_build, context, &mut deployment.consults);
         deployment.steps.push(Step::Substitute(variables));
     }
     deployment.steps.extend(super::common_metadata(spec));
@@ -48,10 +51,11 @@ fn source_of(folder: &Path, additions: Option<Node>, repo: &Repo) -> Source {
     let with = |kustomization: &Kustomization, additions| {
         Source::Overlay(Overlay::new(Arc::new(kustomization.with(additions, repo)), repo))
     };
-    if let Some(own) = Kustomization::at(folder, repo) {
-        return additions
-            .as_ref()
-            .map_or_else(|| Source::Overlay(Overlay::new(own.clone(), repo)), |additions| with(&own, additions));
+    if let Some(written) = Kustomization::at(folder, repo) {
+        return match &additions {
+            Some(additions) => with(&written, additions),
+            None => Source::Overlay(Overlay::new(written, repo)),
+        };
     }
     let (manifests, overlays) = scan(folder, repo);
     let Some(additions) = additions else {
@@ -70,13 +74,12 @@ fn source_of(folder: &Path, additions: Option<Node>, repo: &Repo) -> Source {
 
 /// What Flux lists in the kustomization that it writes: each YAML file, and each folder that has one of its own.
 fn scan(folder: &Path, repo: &Repo) -> (Vec<PathBuf>, Vec<PathBuf>) {
-    let ignores = repo.files.host().repository_root(folder).and_then(|root| rules_in(root, ".sourceignore", repo.files.host()));
+    let ignores =
+        repo.files.host().repository_root(folder).and_then(|root| rules_in(root, ".sourceignore", repo.files.host()));
     let is_ignored = |path: &Path| {
         path.strip_prefix(folder)
             .is_ok_and(|inside| inside.iter().any(|part| part == ".github" || part == ".sops.yaml"))
-            || ignores.as_ref().is_some_and(|ignores| {
-                ignores.matched_path_or_any_parents(path, false).is_ignore()
-            })
+            || ignores.as_ref().is_some_and(|ignores| ignores.matched_path_or_any_parents(path, false).is_ignore())
     };
     let mut paths = repo.files.under(folder);
     paths.retain(|path| !is_ignored(path));
@@ -91,17 +94,17 @@ fn scan(folder: &Path, repo: &Repo) -> (Vec<PathBuf>, Vec<PathBuf>) {
 }
 
 /// Later sources win over earlier ones, and `substitute` over all.
-fn variables(post_build: &Entry, site: &Site, consults: &mut Vec<PathBuf>) -> Variables {
+fn variables(post_build: &Entry, context: &DeployerContext, consults: &mut Vec<PathBuf>) -> Variables {
     let mut variables =
         Variables { values: BTreeMap::new(), is_whole: !post_build.value.is_open(), span: post_build.key_span };
     for reference in post_build.value.items_at("substituteFrom") {
         // Even an optional one is often made outside the repo, and could replace any value so far.
-        let Some(data) = site.find(reference) else {
+        let Some(data) = context.find(reference) else {
             variables.is_whole = false;
             continue;
         };
-        for entry in entries_of(data, site.repo) {
-            consults.extend(site.repo.files.path_of(entry.value.span).map(Path::to_owned));
+        for entry in entries_of(data, context.repo) {
+            consults.extend(context.repo.files.path_of(entry.value.span).map(Path::to_owned));
             variables.values.insert(entry.key.into(), entry.value);
         }
     }

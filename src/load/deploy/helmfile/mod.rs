@@ -9,12 +9,11 @@ use state::{Failure, State};
 use super::deployment::{Deployer, Deployment, Destination, Expansion, Source, Step, Tool};
 use super::template::{Filler, Syntax};
 use crate::base::paths::{file_name, normalize, parent};
-use crate::base::source::Spanned;
 use crate::diagnostic::SkipKind;
-use crate::load::render::helm::{Chart, Release, Typing, Values, merge, version_of};
+use crate::load::guess::names;
+use crate::load::render::helm::{Chart, ChartSource, Install, RemoteChart, Typing, Values, merge};
 use crate::load::render::kustomize::Overlay;
 use crate::load::render::{Repo, Traces};
-use crate::model::ChartRelease;
 use crate::yaml::{Node, Value};
 
 pub fn expand(path: &Path, repo: &Repo) -> Expansion {
@@ -48,8 +47,7 @@ pub fn expand(path: &Path, repo: &Repo) -> Expansion {
 
 /// `about` is the text that tells whether it has to do with nodes.
 fn give_up((span, why): Failure, about: &str, all: &mut Expansion, repo: &Repo) {
-    let about = about.to_lowercase().replace(['-', '_'], "");
-    if ["karpenter", "pool", "nodeclass"].iter().any(|word| about.contains(word)) {
+    if names::about_nodes(about).is_some() {
         let reason = format!("this helmfile is not followed ({why}); pipe `helmfile template` to `lint -`");
         all.findings.skip(SkipKind::Unrendered.at(repo.files.sources(), span, reason));
     }
@@ -70,33 +68,22 @@ fn deployment(written: &Node, mut state: State, destination: &Destination) -> Re
     let values = values(&release, &mut state)?;
 
     let folder = normalize(&state.folder, chart.value);
+    let install = Install::new(Some(&name), namespace.as_deref(), values, span);
     let source = if let Some(local) = Chart::at(&folder, repo) {
-        Source::Chart(Box::new(Release {
-            name: Some(name.clone()),
-            namespace: namespace.clone(),
-            ..Release::deployed(local, values, span)
-        }))
+        Source::release(ChartSource::Local(local), install)
     } else if let Some(overlay) = Overlay::at(&folder, repo) {
         Source::Overlay(overlay)
     } else if repo.files.host().is_dir(&folder) {
         Source::Folder { manifests: repo.files.under(&folder), folder, overlays: Vec::new() }
     } else {
-        let (repository, own) = chart.value.rsplit_once('/').unwrap_or(("", chart.value));
-        let mut listed = state.root.items_at("repositories").iter();
-        let url = listed
-            .find(|it| it.str_at("name").is_some_and(|name| name.value == repository))
-            .and_then(|it| it.str_at("url"));
-        let remote = ChartRelease {
-            chart: Spanned { value: own.into(), span: chart.span },
-            repository: Some(url.map_or(repository, |url| url.value).into()),
-            version: version_of(release.get("version"), repo),
-            name: name.clone(),
-            namespace: namespace.clone(),
-            values: values.tree,
-            has_all_values: !values.is_partial,
-            span,
-        };
-        Source::RemoteChart(Box::new(remote), values.files)
+        let (repository, _) = chart.value.rsplit_once('/').unwrap_or_default();
+        let is_meant = |listed: &&Node| listed.str_at("name").is_some_and(|name| name.value == repository);
+        let url = state.root.items_at("repositories").iter().find(is_meant).and_then(|listed| listed.str_at("url"));
+        let address = url.map_or(repository, |url| url.value);
+        Source::release(
+            ChartSource::Remote(RemoteChart::new(chart, Some(address), release.get("version"), repo)),
+            install,
+        )
     };
     let context = release.str_at("kubeContext").map(|name| Destination::Named(name.value.into()));
     let deployer = Deployer { tool: Tool::Helmfile, kind: "release".into(), name, namespace: namespace.clone(), span };

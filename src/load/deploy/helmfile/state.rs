@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crate::base::paths::{file_name, normalize, parent};
-use crate::base::source::{FileId, Role, Span};
+use crate::base::source::{FileId, Span};
 use crate::load::deploy::template::{Filler, Syntax};
 use crate::load::render::helm::merge;
 use crate::load::render::{Repo, Traces};
@@ -52,7 +52,12 @@ impl<'a> State<'a> {
                 let mut given = Node::empty_map(item.span);
                 state.add_layers(item.items_at("values"), &mut given)?;
                 let pattern = item.get("path").unwrap_or(&item).written().unwrap_or_default();
-                let found = repo.files.host().glob(&state.folder, pattern).into_iter().filter(|path| repo.files.host().is_file(path));
+                let found = repo
+                    .files
+                    .host()
+                    .glob(&state.folder, pattern)
+                    .into_iter()
+                    .filter(|path| repo.files.host().is_file(path));
                 pending.extend(found.map(|path| (path, Some(given.clone()), depth + 1)));
             }
             all.push(state);
@@ -63,7 +68,6 @@ impl<'a> State<'a> {
     /// Each part between `---` lines is a template that sees the values of those before it.
     fn add_file(&mut self, id: FileId, depth: usize) -> Result<(), Failure> {
         let (sources, text) = (self.repo.files.sources(), self.repo.files.text(id));
-        sources.give_role(id, Role::Values);
         self.reads.extend(sources.file(id).path.clone());
         let mut reader = Reader::new(id, text, Placeholders::Unknown);
         for range in reader.split(0..text.len()) {
@@ -131,7 +135,6 @@ impl<'a> State<'a> {
         for path in self.repo.files.host().glob(&self.folder, name) {
             let Some(id) = self.repo.files.open(&path) else { continue };
             let sources = self.repo.files.sources();
-            sources.give_role(id, Role::Values);
             if file_name(&path).ends_with(".gotmpl") {
                 trees.extend(self.parse(sources.whole(id), &self.parameters(release))?);
             } else {

@@ -6,10 +6,11 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashSet;
 
+use crate::base::paths::{file_name, normalize};
+use crate::base::source::{self, FileId, MAX_FILE_BYTES};
 use crate::host::{Host, PathKind, Walk};
-use crate::base::paths::{file_name, normalize, parent};
-use crate::base::source::{self, FileId, MAX_FILE_BYTES, Role};
-use crate::load::discover::{File, sniff};
+use crate::load::discover::File;
+use crate::load::guess::{names, sniff};
 use crate::load::render::{Repo, digest};
 use crate::yaml::{Entry, Node};
 
@@ -61,7 +62,6 @@ impl Chart {
 
     fn read(folder: &Path, repo: &Repo) -> Option<Self> {
         let id = repo.files.open(&folder.join("Chart.yaml"))?;
-        repo.files.sources().give_role(id, Role::Deployer);
         let description = first_tree(id, repo);
         // Charts of `apiVersion: v1` list them apart.
         let older = repo.files.open(&folder.join("requirements.yaml")).map(|id| first_tree(id, repo));
@@ -107,17 +107,9 @@ impl Chart {
 
     /// The values files that lie with it, for someone to install it with.
     pub fn values_beside(&self, repo: &Repo) -> Vec<PathBuf> {
-        let is_variant = |path: &PathBuf| {
-            let Some((stem, "yaml" | "yml")) = file_name(path).rsplit_once('.') else { return false };
-            let folder = parent(path);
-            let is_named =
-                |mark: &&str| stem.starts_with(&format!("values{mark}")) || stem.ends_with(&format!("{mark}values"));
-            if folder == self.folder.join("ci") {
-                return stem.ends_with("values");
-            }
-            folder == self.folder && ["-", ".", "_"].iter().any(is_named) || folder == self.folder.join("values")
-        };
-        repo.files.under(&self.folder).into_iter().filter(is_variant).collect()
+        let mut paths = repo.files.under(&self.folder);
+        paths.retain(|path| names::is_values_of(path, &self.folder));
+        paths
     }
 
     /// Files with settings for pools that are named after the chart, and whose keys its templates read.
@@ -125,12 +117,10 @@ impl Chart {
         if !self.uses(repo, &sniff::defines_object) {
             return Vec::new();
         }
-        let squeezed = |text: &str| text.to_lowercase().replace(['-', '_'], "");
-        let name = squeezed(file_name(&self.folder));
         let is_read = |entry: &&Entry| self.uses(repo, &|text| text.contains(&format!(".Values.{}", entry.key)));
         let is_values = |(path, file): &(&PathBuf, &File)| {
             let is_in_other = repo.files.charts.iter().any(|chart| *chart != self.folder && path.starts_with(chart));
-            let is_named = path.iter().rev().take(3).any(|part| squeezed(&part.to_string_lossy()).contains(&name));
+            let is_named = names::is_named_after(path, &self.folder);
             if !file.content.incomplete || !is_named || is_in_other || **path == self.folder.join("values.yaml") {
                 return false;
             }
@@ -179,10 +169,10 @@ fn first_tree(id: FileId, repo: &Repo) -> Node {
 fn parts(folder: &Path, repo: &Repo) -> Vec<FileId> {
     let files = repo.files;
     let (templates, subcharts) = (folder.join("templates"), folder.join("charts"));
-    let (own, others): (Vec<_>, Vec<_>) =
+    let (in_templates, others): (Vec<_>, Vec<_>) =
         files.under(folder).into_iter().partition(|path| path.starts_with(&templates));
     let that_matters = |path: &PathBuf| files.text_that_matters(path).and_then(|_| files.id_of(path));
-    let mut parts: Vec<_> = own.iter().filter_map(that_matters).collect();
+    let mut parts: Vec<_> = in_templates.iter().filter_map(that_matters).collect();
 
     // A file elsewhere in the chart is a part if a template reads it, and otherwise a manifest like any other.
     let is_candidate = |path: &&PathBuf| {
@@ -193,18 +183,12 @@ fn parts(folder: &Path, repo: &Repo) -> Vec<FileId> {
         let inside = path.strip_prefix(folder).unwrap_or(path).iter().next().unwrap_or_default().to_string_lossy();
         let reads_it =
             |&id: &FileId| files.text(id).contains(".Files") && files.text(id).contains(&format!("\"{inside}"));
-        let readers: Vec<_> = own.iter().filter_map(|path| files.open(path)).filter(reads_it).collect();
+        let readers: Vec<_> = in_templates.iter().filter_map(|path| files.open(path)).filter(reads_it).collect();
         if !readers.is_empty() {
             parts.extend(readers.into_iter().chain(files.id_of(path)));
         }
     }
-    for &id in &parts {
-        files.sources().give_role(id, Role::Template);
-    }
-    if let Some(id) = files.open(&folder.join("values.yaml")) {
-        files.sources().give_role(id, Role::Values);
-        parts.push(id);
-    }
+    parts.extend(files.open(&folder.join("values.yaml")));
     let mut seen = FxHashSet::default();
     parts.retain(|&id| seen.insert(id));
     parts
@@ -218,15 +202,16 @@ fn dependencies<'a>(folder: &Path, declared: impl Iterator<Item = &'a Node>, rep
         None => archive_name(file_name(path)).map(str::to_owned),
     };
     let vendored: Vec<_> = vendored.into_iter().filter_map(|path| Some((name_of(&path)?, path))).collect();
-    let found_at =
-        |path: &PathBuf| if host.is_dir(path) { Found::Vendored(path.clone()) } else { Found::Packed(templates_in(path, host)) };
+    let found_at = |path: &PathBuf| {
+        if host.is_dir(path) { Found::Vendored(path.clone()) } else { Found::Packed(templates_in(path, host)) }
+    };
 
     let mut all = Vec::new();
     for item in declared {
         let Some(name) = item.str_at("name").map(|name| name.value) else { continue };
         let local = item.str_at("repository").and_then(|repository| repository.value.strip_prefix("file://"));
         let local = local.map(|path| normalize(folder, path)).filter(|path| host.is_file(&path.join("Chart.yaml")));
-        let found = match vendored.iter().find(|(own, _)| own == name) {
+        let found = match vendored.iter().find(|(vendored_name, _)| vendored_name == name) {
             Some((_, path)) => found_at(path),
             None => local.map_or(Found::Remote, Found::Local),
         };

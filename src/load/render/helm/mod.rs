@@ -1,8 +1,10 @@
 //! Renders the charts of the repo with the real helm, and points what they yield at templates and values.
 
 mod chart;
+mod install;
 mod origin;
 mod refusal;
+mod remote;
 mod run;
 mod template;
 mod values;
@@ -12,39 +14,36 @@ use std::sync::Arc;
 
 pub use chart::Chart;
 use chart::{Dependency, Found};
+pub use install::Install;
 use origin::{Attribution, ValueIndex};
+pub use remote::{RemoteChart, RemoteRelease};
 use template::Alignment;
 pub use values::{Typing, Values, merge};
 
-use super::{Built, Repo, Traces, kustomize, nested};
-use crate::base::source::{FileId, Role, Span, Spanned};
+use super::{Built, Repo, kustomize};
+use crate::base::source::{FileId, Span};
 use crate::diagnostic::SkipKind;
 use crate::diagnostic::finding::Skip;
-use crate::k8s::object::Object;
-use crate::load::discover::{pool_settings_in, sniff};
 use crate::host::RunError;
-use crate::model::ChartRelease;
+use crate::k8s::object::Object;
+use crate::load::guess::sniff;
 use crate::yaml::{self, Entry, Node};
+
+#[derive(Clone, Debug)]
+pub enum ChartSource {
+    Local(Arc<Chart>),
+    Remote(RemoteChart),
+}
 
 /// A chart of the repo with one set of values.
 #[derive(Clone, Debug)]
 pub struct Release {
     pub chart: Arc<Chart>,
-    pub name: Option<String>,
-    pub namespace: Option<String>,
-    pub values: Values,
+    pub install: Install,
     /// A deployer states the values, so none is left for a person to add.
     pub is_exact: bool,
     /// Nothing but their names says that the values are for this chart.
     pub is_guess: bool,
-    /// Takes the place of the chart's `values.yaml`.
-    pub defaults: Option<Node>,
-    /// More flags for `helm template`.
-    pub flags: Vec<String>,
-    /// Patches for what Helm renders, each in the form of a kustomization.
-    pub post_renderers: Vec<Node>,
-    /// What asks for the release.
-    pub span: Span,
 }
 
 impl Release {
@@ -52,13 +51,12 @@ impl Release {
     pub fn of(chart: Arc<Chart>) -> Self {
         let span = chart.description.entry("name").map_or(chart.description.span, |name| name.value.span);
         let values = Values { is_partial: true, ..Values::new(span) };
-        let (name, namespace, defaults, flags, post_renderers) = Default::default();
-        Self { chart, name, namespace, values, is_exact: false, is_guess: false, defaults, flags, post_renderers, span }
+        Self { chart, install: Install::new(None, None, values, span), is_exact: false, is_guess: false }
     }
 
-    /// As a deployer at `span` asks for it.
-    pub fn deployed(chart: Arc<Chart>, values: Values, span: Span) -> Self {
-        Self { values, span, is_exact: true, ..Self::of(chart) }
+    /// As a deployer asks for it.
+    pub fn deployed(chart: Arc<Chart>, install: Install) -> Self {
+        Self { chart, install, is_exact: true, is_guess: false }
     }
 
     /// Whether a template or a value passes `test`.
@@ -66,7 +64,7 @@ impl Release {
         let describes = |chart: &Arc<Chart>| test(repo.files.text(chart.description.span.file));
         self.chart.uses(repo, test)
             || self.chart.with_subcharts(repo).iter().any(describes)
-            || test(&self.values.tree.to_json().to_string())
+            || test(&self.install.values.tree.to_json().to_string())
     }
 
     /// The files that are known to go into it. Others in the charts' folders may too.
@@ -74,14 +72,14 @@ impl Release {
         let charts = self.chart.with_subcharts(repo);
         let ids = charts.iter().flat_map(|chart| chart.parts.iter().copied().chain([chart.description.span.file]));
         let parts = ids.filter_map(|id| repo.files.sources().file(id).path.clone());
-        parts.chain(self.values.files.iter().cloned()).collect()
+        parts.chain(self.install.values.files.iter().cloned()).collect()
     }
 
     fn has_unknown_values(&self) -> bool {
         fn holds(node: &Node) -> bool {
             node.is_unknown() || node.as_str().is_some_and(yaml::placeholder::contains) || node.children().any(holds)
         }
-        holds(&self.values.tree)
+        holds(&self.install.values.tree)
     }
 
     pub fn build(&self, repo: &Repo) -> Built {
@@ -91,8 +89,8 @@ impl Release {
             built.append(self.outside_release(dependency, &values, repo).unwrap_or_default());
         }
         let is_ours = self.chart.uses(repo, &sniff::defines_object);
-        if is_ours && !self.values.faults.is_empty() {
-            built.content.findings.findings.extend(self.values.faults.iter().cloned());
+        if is_ours && !self.install.values.faults.is_empty() {
+            built.content.findings.findings.extend(self.install.values.faults.iter().cloned());
             built.content.incomplete = true;
             return built;
         }
@@ -108,11 +106,11 @@ impl Release {
             Err(error) => built.append(self.refused(&error, is_ours, repo)),
         }
         if self.is_guess {
-            built.content.unrendered.extend(self.values.files.iter().filter_map(|path| repo.files.id_of(path)));
+            built.content.unrendered.extend(self.install.values.files.iter().filter_map(|path| repo.files.id_of(path)));
         }
-        if self.is_exact && self.values.is_partial && built.content.has_provisioning() {
+        if self.is_exact && self.install.values.is_partial && built.content.has_provisioning() {
             let reason = "some values of this release are not in the repo, so the chart is checked without them";
-            built.content.findings.skip(SkipKind::Placeholder.at(repo.files.sources(), self.span, reason));
+            built.content.findings.skip(SkipKind::Placeholder.at(repo.files.sources(), self.install.span, reason));
         }
         if is_ours && self.chart.contents(repo).uses_lookup {
             let reason = "the chart calls `lookup`, which finds nothing offline; pipe the real rendering to `lint -`";
@@ -124,8 +122,9 @@ impl Release {
     fn render(&self, values: &Node, repo: &Repo) -> Result<Built, RunError> {
         let output = run::render(self, repo)?;
         let (sources, index) = (repo.files.sources(), ValueIndex::new(values));
-        let is_partial =
-            self.values.is_partial || self.chart.contents(repo).uses_lookup || self.values.tree.holds_unknown();
+        let is_partial = self.install.values.is_partial
+            || self.chart.contents(repo).uses_lookup
+            || self.install.values.tree.holds_unknown();
         let mut all = Built::default();
         for part in output.split("---\n# Source: ").skip(1) {
             let (source, text) = part.split_once('\n').unwrap_or_default();
@@ -138,12 +137,12 @@ impl Release {
                 None => Alignment::without_template(sources, self.packed_span(source), rendered),
             };
             let aliases: Vec<_> = source.split("/charts/").skip(1).filter_map(|rest| rest.split('/').next()).collect();
-            let own = aliases.iter().try_fold(values, |values, alias| values.get(alias));
+            let subchart_values = aliases.iter().try_fold(values, |values, alias| values.get(alias));
             for object in built.objects_mut() {
                 let attribution = Attribution {
                     sources,
                     alignment: &alignment,
-                    values: own,
+                    values: subchart_values,
                     index: &index,
                     name: object.id.name.clone(),
                     is_partial,
@@ -153,11 +152,12 @@ impl Release {
             built.move_findings(rendered, sources, &|span| alignment.span(span));
             all.append(built);
         }
-        if self.post_renderers.is_empty() {
+        if self.install.post_renderers.is_empty() {
             return Ok(all);
         }
-        let mut additions = kustomize::Kustomization::made_up(&self.chart.folder, Node::empty_map(self.span), repo);
-        for patches in &self.post_renderers {
+        let mut additions =
+            kustomize::Kustomization::made_up(&self.chart.folder, Node::empty_map(self.install.span), repo);
+        for patches in &self.install.post_renderers {
             additions = additions.with(patches, repo);
         }
         kustomize::patch(&output, all, &additions.root, repo)
@@ -166,28 +166,32 @@ impl Release {
     /// Where a finding in a packed subchart points.
     fn packed_span(&self, source: &str) -> Span {
         let mut dependencies = self.chart.dependencies.iter();
-        let own = dependencies.find(|dependency| source.contains(&format!("/charts/{}/", dependency.alias)));
-        own.and_then(|dependency| dependency.declared.as_ref()).map_or(self.span, |declared| declared.span)
+        let packed = dependencies.find(|dependency| source.contains(&format!("/charts/{}/", dependency.alias)));
+        packed.and_then(|dependency| dependency.declared.as_ref()).map_or(self.install.span, |declared| declared.span)
     }
 
     /// The release's values over the defaults of the chart and of each subchart.
     fn effective_values(&self, repo: &Repo) -> Node {
-        fn defaults(chart: &Chart, own: Option<&Node>, depth: usize, repo: &Repo) -> Node {
+        /// It also ends a loop of dependencies.
+        const MAX_DEPTH: usize = 5;
+        fn defaults(chart: &Chart, replacement: Option<&Node>, depth: usize, repo: &Repo) -> Node {
             let mut values = Values::new(chart.description.span);
-            for dependency in chart.dependencies.iter().take(if depth < 5 { usize::MAX } else { 0 }) {
-                if let Some(subchart) = dependency.chart(repo) {
+            for dependency in &chart.dependencies {
+                if depth < MAX_DEPTH
+                    && let Some(subchart) = dependency.chart(repo)
+                {
                     let below = defaults(&subchart, None, depth + 1, repo);
                     values.tree.insert(Entry::new(dependency.alias.as_str(), below.span, below));
                 }
             }
-            match own {
-                Some(own) => values.add(own),
+            match replacement {
+                Some(replacement) => values.add(replacement),
                 None => drop(values.add_file(&chart.folder.join("values.yaml"), repo)),
             }
             values.tree
         }
-        let mut tree = defaults(&self.chart, self.defaults.as_ref(), 0, repo);
-        merge(&mut tree, &self.values.tree);
+        let mut tree = defaults(&self.chart, self.install.defaults.as_ref(), 0, repo);
+        merge(&mut tree, &self.install.values.tree);
         tree
     }
 
@@ -196,27 +200,25 @@ impl Release {
         let (Found::Remote | Found::Packed(_), Some(declared)) = (&dependency.found, &dependency.declared) else {
             return None;
         };
-        let text = |key| declared.str_at(key).map(|text| Spanned { value: text.value.to_owned(), span: text.span });
-        let release = ChartRelease {
-            chart: text("name")?,
-            repository: text("repository").map(|repository| repository.value),
-            version: version_of(declared.get("version"), repo),
-            name: self.name.clone().unwrap_or(dependency.alias.clone()),
-            namespace: self.namespace.clone(),
-            values: values.get(&dependency.alias).cloned().unwrap_or(Node::empty_map(declared.span)),
-            has_all_values: self.is_exact && !self.values.is_partial,
-            span: declared.span,
-        };
+        let repository = declared.str_at("repository").map(|repository| repository.value);
+        let chart = RemoteChart::new(declared.str_at("name")?, repository, declared.get("version"), repo);
+        let mut given = Values::new(declared.span);
+        given.tree = values.get(&dependency.alias).cloned().unwrap_or(given.tree);
+        given.is_partial = !self.is_exact || self.install.values.is_partial;
+        let name = self.install.name.as_deref().unwrap_or(&dependency.alias);
+        let install = Install::new(Some(name), self.install.namespace.as_deref(), given, declared.span);
+        let release = RemoteRelease { chart, install };
         if matches!(dependency.found, Found::Remote) {
-            return Some(build_remote(release, repo));
+            return Some(release.build(repo));
         }
+        // Helm renders an archive with its parent, so only its values are wanted here.
         let mut built = Built::default();
-        built.content.releases.push(release);
+        built.content.releases.push(release.described());
         Some(built)
     }
 
     fn refused(&self, error: &RunError, is_ours: bool, repo: &Repo) -> Built {
-        let with = self.values.files.last().map(|last| format!(" with {}", repo.files.name(last)));
+        let with = self.install.values.files.last().map(|last| format!(" with {}", repo.files.name(last)));
         let name = repo.files.name(&self.chart.folder) + &with.unwrap_or_default();
         let mut built = Built::default();
         let (kind, why) = match error {
@@ -277,12 +279,6 @@ impl Dependency {
     }
 }
 
-/// A version as it is written, so that `1.10` keeps its zero.
-pub fn version_of(node: Option<&Node>, repo: &Repo) -> Option<Spanned<String>> {
-    let node = node.filter(|node| !node.is_unknown() && !node.is_null())?;
-    Some(Spanned { value: node.as_str().unwrap_or(repo.files.sources().text(node.span)).to_owned(), span: node.span })
-}
-
 /// The file behind a path that Helm prints, such as `platform/charts/pools/templates/pool.yaml`.
 fn template_at(chart: &Arc<Chart>, printed: &str, repo: &Repo) -> Option<FileId> {
     let (mut chart, mut rest) = (chart.clone(), printed.split_once('/')?.1);
@@ -290,37 +286,5 @@ fn template_at(chart: &Arc<Chart>, printed: &str, repo: &Repo) -> Option<FileId>
         chart = chart.dependencies.iter().find(|dependency| dependency.alias == alias)?.chart(repo)?;
         rest = inside;
     }
-    let id = repo.files.open(&chart.folder.join(rest))?;
-    repo.files.sources().give_role(id, Role::Template);
-    Some(id)
-}
-
-/// What can be known of a chart that is not in the repo: its values, and the whole manifests among them.
-pub fn build_remote(mut release: ChartRelease, repo: &Repo) -> Built {
-    let sources = repo.files.sources();
-    forget_placeholders(&mut release.values);
-    let mut built = nested::build(&release.values, &Traces::new(sources), repo);
-    if built.content.objects.is_empty()
-        && !built.content.incomplete
-        && let Some(span) = pool_settings_in(&release.values)
-    {
-        let reason = format!(
-            "these look like settings for a pool or a class, and the chart `{}` is not in this repo; \
-             pipe `helm template` to `lint -`",
-            release.chart.value
-        );
-        built.content.give_up(SkipKind::Unrendered.at(sources, span, reason));
-    }
-    built.content.releases.push(release);
-    built
-}
-
-/// Values are read as plain text, but a chart or a pipeline may still fill them in.
-fn forget_placeholders(node: &mut Node) {
-    if let Some(text) = node.as_str() {
-        node.value = Node::text(text, node.span).value;
-    }
-    for child in node.children_mut() {
-        forget_placeholders(child);
-    }
+    repo.files.open(&chart.folder.join(rest))
 }

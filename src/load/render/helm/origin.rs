@@ -8,15 +8,32 @@ use crate::load::render::origin::adopt;
 use crate::yaml::{Node, Style, Text, Value};
 
 /// A value, and the keys on the way to it.
-struct Place<'a> {
+struct Candidate<'a> {
     node: &'a Node,
     key_span: Option<Span>,
     /// Also the `name` of each list item on the way.
     keys: Vec<&'a str>,
 }
 
+/// How likely a value is the one that a template line took. The weightiest sign comes first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Likelihood {
+    /// The line names it as `.Values.a.b`.
+    is_named: bool,
+    has_same_key: bool,
+    /// It is in the item of a loop that made this object.
+    is_under_objects_name: bool,
+    keys_on_line: usize,
+}
+
+impl Likelihood {
+    fn is_convincing(&self) -> bool {
+        self.is_named || self.has_same_key
+    }
+}
+
 /// The values of a release, by the first scalar in each. Helm keeps no map, so a value is known by what it holds.
-pub struct ValueIndex<'a>(FxHashMap<Text, Vec<Place<'a>>>);
+pub struct ValueIndex<'a>(FxHashMap<Text, Vec<Candidate<'a>>>);
 
 impl<'a> ValueIndex<'a> {
     pub fn new(values: &'a Node) -> Self {
@@ -40,7 +57,7 @@ impl<'a> ValueIndex<'a> {
     }
 
     fn add(&mut self, node: &'a Node, key_span: Option<Span>, keys: &mut Vec<&'a str>) {
-        self.0.entry(signature(node)).or_default().push(Place { node, key_span, keys: keys.clone() });
+        self.0.entry(signature(node)).or_default().push(Candidate { node, key_span, keys: keys.clone() });
         self.add_children(node, keys);
     }
 }
@@ -146,34 +163,32 @@ impl<'a> Attribution<'a> {
 
     fn source_of(&self, node: &Node, key: Option<&str>, line: &'a str) -> Option<(&'a Node, Option<Span>)> {
         let named = || self.named_on(line).flatten().flat_map(|value| std::iter::once(value).chain(value.items()));
-        let is_named = |place: &Place| named().any(|value| std::ptr::eq(value, place.node));
+        let is_named = |candidate: &Candidate| named().any(|value| std::ptr::eq(value, candidate.node));
         let is_on_line = |key: &str| line.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == key);
         let is_objects = |key: &&str| {
             self.name == **key
                 || self.name.split('-').any(|part| part == *key)
                 || key.contains('-') && self.name.contains(key)
         };
-        let score = |place: &Place| {
-            let has_key = place.keys.last().is_some_and(|last| Some(*last) == key || is_on_line(last));
-            let on_line = place.keys.iter().filter(|key| is_on_line(key)).count();
-            100 * usize::from(is_named(place))
-                + 20 * usize::from(has_key)
-                + 10 * usize::from(place.keys.iter().any(is_objects))
-                + on_line
+        let likelihood = |candidate: &Candidate| Likelihood {
+            is_named: is_named(candidate),
+            has_same_key: candidate.keys.last().is_some_and(|last| Some(*last) == key || is_on_line(last)),
+            is_under_objects_name: candidate.keys.iter().any(is_objects),
+            keys_on_line: candidate.keys.iter().filter(|key| is_on_line(key)).count(),
         };
-        let places = self.index.0.get(&signature(node)).into_iter().flatten();
-        let equal: Vec<_> = places.filter(|place| is_same(place.node, node)).collect();
+        let candidates = self.index.0.get(&signature(node)).into_iter().flatten();
+        let equal: Vec<_> = candidates.filter(|candidate| is_same(candidate.node, node)).collect();
         // A word that the template spells out, or as common as `true`, is no sign of where it came from.
         let is_telling =
             signature(node).len() > 1 && node.as_bool().is_none() && !line.contains(signature(node).as_str());
-        let best = equal.iter().rev().max_by_key(|place| score(place));
-        if let Some(place) = best.filter(|place| score(place) >= 20 || is_telling) {
-            return Some((place.node, place.key_span));
+        let best = equal.iter().rev().max_by_key(|candidate| likelihood(candidate));
+        if let Some(candidate) = best.filter(|candidate| likelihood(candidate).is_convincing() || is_telling) {
+            return Some((candidate.node, candidate.key_span));
         }
         // The template may put a little text around the value, as in `al2023@{{ .Values.ami }}`.
         let text = node.as_str().filter(|text| !text.contains('\n'))?;
         let is_most = |value: &&Node| {
-            value.scalar_text().is_some_and(|own| 2 * own.len() >= text.len() && text.contains(own.as_str()))
+            value.scalar_text().is_some_and(|part| 2 * part.len() >= text.len() && text.contains(part.as_str()))
         };
         named().find(is_most).map(|value| (value, None))
     }

@@ -8,8 +8,8 @@ use super::chart::Found;
 use super::{Release, template_at};
 use crate::base::source::Span;
 use crate::diagnostic::finding::Finding;
+use crate::load::faults::render::RENDER_FAILURE;
 use crate::load::render::Repo;
-use crate::rules::yaml::render::RENDER_FAILURE;
 
 /// A template's path as Helm prints it, and perhaps a line.
 static PLACE: LazyLock<Option<Regex>> =
@@ -20,7 +20,8 @@ pub fn fault(said: &str, release: &Release, repo: &Repo) -> Option<Finding> {
     let charts = release.chart.with_subcharts(repo);
     let mut dependencies = charts.iter().flat_map(|chart| &chart.dependencies);
     let lacks_dependency = dependencies.any(|dependency| matches!(dependency.found, Found::Remote));
-    let asks_cluster = charts.iter().any(|chart| chart.contents(repo).uses_lookup || chart.contents(repo).uses_capabilities);
+    let asks_cluster =
+        charts.iter().any(|chart| chart.contents(repo).uses_lookup || chart.contents(repo).uses_capabilities);
 
     let is_unparsable = said.contains("parse error at") && !said.contains("not defined");
     let lacks_template =
@@ -29,14 +30,14 @@ pub fn fault(said: &str, release: &Release, repo: &Repo) -> Option<Finding> {
         ["execution error", "nil pointer", "schema", "wrong type", "YAML parse error", "error calling"]
             .iter()
             .any(|words| said.contains(words));
-    let has_all_values = release.is_exact && !release.values.is_partial && !release.has_unknown_values();
+    let has_all_values = release.is_exact && !release.install.values.is_partial && !release.has_unknown_values();
     let is_proven =
         is_unparsable || !lacks_dependency && (lacks_template || is_about_values && has_all_values && !asks_cluster);
     if !is_proven {
         return None;
     }
     let message = format!("Helm refuses this chart, so none of it is deployed: {}", gist(said));
-    let finding = RENDER_FAILURE.at(place_of(said, release, repo).unwrap_or(release.span), message);
+    let finding = RENDER_FAILURE.at(place_of(said, release, repo).unwrap_or(release.install.span), message);
     Some(finding.help("correct the template, or give it the value that it needs"))
 }
 

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::Release;
 use super::chart::{Chart, Found, files_of};
+use crate::host::{RunError, Scratch, renderer};
 use crate::k8s::names;
 use crate::k8s::object::{Kind, PROVISIONING_KINDS};
-use crate::host::{RunError, Scratch, renderer};
 use crate::load::render::{Repo, digest};
 use crate::yaml::{Node, Value};
 
@@ -32,14 +32,16 @@ fn served() -> impl Iterator<Item = (String, &'static str)> {
 pub fn render(release: &Release, repo: &Repo) -> Result<Arc<str>, RunError> {
     let host = repo.files.host();
     let charts = release.chart.with_subcharts(repo);
-    let values = release.values.tree.to_json().to_string();
+    let values = release.install.values.tree.to_json().to_string();
     let mut flags = flags(release, &charts, repo);
     let is_named = values.contains("Release") || charts.iter().any(|chart| chart.contents(repo).uses_release);
     let is_label = |name: &&str| is_named && names::dns_label(name).is_ok() && name.len() <= MAX_RELEASE_NAME;
-    flags.push(format!("--name-template={}", release.name.as_deref().filter(is_label).unwrap_or("release")));
-    flags.extend(release.namespace.as_deref().filter(is_label).map(|namespace| format!("--namespace={namespace}")));
+    flags.push(format!("--name-template={}", release.install.name.as_deref().filter(is_label).unwrap_or("release")));
+    flags.extend(
+        release.install.namespace.as_deref().filter(is_label).map(|namespace| format!("--namespace={namespace}")),
+    );
 
-    let defaults = release.defaults.as_ref().map(|defaults| defaults.to_json().to_string());
+    let defaults = release.install.defaults.as_ref().map(|defaults| defaults.to_json().to_string());
     let hashes: Vec<_> = charts.iter().map(|chart| chart.contents(repo).hash).collect();
     let key = digest(("helm", hashes, &values, &defaults, &flags));
     repo.files.request.renderings.get_or_make(key, || {
@@ -64,8 +66,8 @@ pub fn render(release: &Release, repo: &Repo) -> Result<Arc<str>, RunError> {
 }
 
 fn flags(release: &Release, charts: &[Arc<Chart>], repo: &Repo) -> Vec<String> {
-    let mut flags = release.flags.clone();
-    for (name, number) in release.values.integers.iter().filter(|(name, _)| !name.contains([',', '='])) {
+    let mut flags = release.install.flags.clone();
+    for (name, number) in release.install.values.integers.iter().filter(|(name, _)| !name.contains([',', '='])) {
         flags.push(format!("--set={name}={number}"));
     }
     if !charts.iter().any(|chart| chart.contents(repo).uses_capabilities) {

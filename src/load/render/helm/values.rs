@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::base::source::{Role, Span};
+use crate::base::source::Span;
 use crate::diagnostic::finding::Finding;
+use crate::load::faults::lookalike;
+use crate::load::faults::syntax::SYNTAX;
 use crate::load::render::Repo;
-use crate::rules::yaml::lookalike;
-use crate::rules::yaml::syntax::SYNTAX;
 use crate::yaml::{self, Document, Entry, MAX_DEPTH, Node, Placeholders, ProblemKind, Step, Style, Value};
 
 /// Helm's own bound on an index in `--set`.
@@ -36,8 +36,13 @@ pub enum Typing {
 
 impl Values {
     pub fn new(span: Span) -> Self {
-        let (files, faults, integers) = Default::default();
-        Self { tree: Node::empty_map(span), is_partial: false, files, faults, integers }
+        Self {
+            tree: Node::empty_map(span),
+            is_partial: false,
+            files: Vec::new(),
+            faults: Vec::new(),
+            integers: Vec::new(),
+        }
     }
 
     pub fn add(&mut self, layer: &Node) {
@@ -51,7 +56,6 @@ impl Values {
     pub fn add_file(&mut self, path: &Path, repo: &Repo) -> bool {
         self.files.push(path.to_owned());
         let Some(id) = repo.files.open(path) else { return false };
-        repo.files.sources().give_role(id, Role::Values);
         self.add_text(|placeholders| yaml::parse(id, repo.files.text(id), placeholders));
         true
     }
@@ -80,7 +84,10 @@ impl Values {
 
     /// As `--set name=value` does.
     pub fn set(&mut self, name: &str, value: &Node, typing: Typing) {
-        let Some(steps) = steps_of(name) else { return self.is_partial = true };
+        let Some(steps) = steps_of(name) else {
+            self.is_partial = true;
+            return;
+        };
         let value = match value.as_str() {
             Some(text) if typing != Typing::Verbatim => {
                 Node { value: typed_list(text, typing, value.span), style: Style::Plain, span: value.span }
@@ -103,7 +110,7 @@ fn has_unknown_key(node: &Node) -> bool {
 pub fn merge(base: &mut Node, over: &Node) {
     for entry in over.all_entries() {
         match base.get_mut(&entry.key) {
-            Some(own) if own.is_map() && entry.value.is_map() => merge(own, &entry.value),
+            Some(existing) if existing.is_map() && entry.value.is_map() => merge(existing, &entry.value),
             _ => base.insert(entry.clone()),
         }
     }

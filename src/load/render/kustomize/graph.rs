@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use crate::host::{Host, PathKind};
 use crate::base::paths::{file_name, normalize, parent};
-use crate::base::source::{Role, Span};
+use crate::base::source::Span;
 use crate::base::suggest;
+use crate::host::{Host, PathKind};
 use crate::load::discover::kustomization_in;
 use crate::load::render::Repo;
 use crate::yaml::{self, Node, Placeholders, Problem};
@@ -33,7 +33,7 @@ pub struct Reference {
     pub span: Span,
     pub path: PathBuf,
     pub used_as: Use,
-    pub target: Target,
+    pub referent: Referent,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,7 +56,7 @@ impl Use {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Target {
+pub enum Referent {
     File,
     Folder,
     Remote,
@@ -117,15 +117,15 @@ impl Reference {
         let written = node.written().unwrap_or_default();
         let name = if used_as.may_have_key() { written.rsplit('=').next().unwrap_or(written) } else { written };
         let path = normalize(folder, name);
-        let target = match host.kind(&path) {
-            Ok(PathKind::Folder) => Target::Folder,
-            Ok(_) => Target::File,
+        let referent = match host.kind(&path) {
+            Ok(PathKind::Folder) => Referent::Folder,
+            Ok(_) => Referent::File,
             Err(_) if name.contains([':', '@', '?']) || name.starts_with("github.com") || name.contains(".git") => {
-                Target::Remote
+                Referent::Remote
             }
-            Err(_) => Target::Missing,
+            Err(_) => Referent::Missing,
         };
-        Self { written: written.into(), span: node.span, path, used_as, target }
+        Self { written: written.into(), span: node.span, path, used_as, referent }
     }
 }
 
@@ -146,7 +146,6 @@ impl Kustomization {
         if root.str_at("apiVersion").is_some_and(|version| version.value.contains("fluxcd")) {
             return None;
         }
-        sources.give_role(id, Role::Deployer);
         let problem = problems.into_iter().find(Problem::stops_tools);
         let is_edited = repo.files.host().is_unsaved(&file);
         Some(Self { file: Some(file), is_edited, problem, ..Self::made_up(folder, root, repo) })
@@ -155,7 +154,9 @@ impl Kustomization {
     /// One that exists only in memory, with paths that are relative to `folder`.
     pub fn made_up(folder: &Path, mut root: Node, repo: &Repo) -> Self {
         let mut references = Vec::new();
-        visit_references(&mut root, |node, used_as| references.push(Reference::new(node, used_as, folder, repo.files.host())));
+        visit_references(&mut root, |node, used_as| {
+            references.push(Reference::new(node, used_as, folder, repo.files.host()))
+        });
         Self { folder: folder.to_owned(), file: None, root, is_edited: true, problem: None, references }
     }
 
@@ -176,23 +177,23 @@ impl Kustomization {
         self.root.str_at("kind").is_some_and(|kind| kind.value == "Component")
     }
 
-    fn paths(&self, target: Target) -> impl Iterator<Item = &Reference> {
-        self.references.iter().filter(move |reference| reference.target == target)
+    fn paths(&self, referent: Referent) -> impl Iterator<Item = &Reference> {
+        self.references.iter().filter(move |reference| reference.referent == referent)
     }
 
     /// Its bases and components.
     pub fn children(&self) -> impl Iterator<Item = &Path> {
-        self.paths(Target::Folder).map(|reference| reference.path.as_path())
+        self.paths(Referent::Folder).map(|reference| reference.path.as_path())
     }
 
     pub fn files_used_as(&self, used_as: Use) -> impl Iterator<Item = &Path> {
-        let named = self.paths(Target::File).filter(move |reference| reference.used_as == used_as);
+        let named = self.paths(Referent::File).filter(move |reference| reference.used_as == used_as);
         named.map(|reference| reference.path.as_path())
     }
 
     /// Its own file and those that it names, whether they are there or not.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        let named = self.paths(Target::File).chain(self.paths(Target::Missing));
+        let named = self.paths(Referent::File).chain(self.paths(Referent::Missing));
         self.file.as_deref().into_iter().chain(named.map(|reference| reference.path.as_path()))
     }
 }
@@ -239,7 +240,7 @@ impl Overlay {
     /// The manifests, bases and components that it names, and that are not there.
     pub fn missing_parts(&self) -> impl Iterator<Item = &Reference> {
         let parts = self.references().filter(|reference| matches!(reference.used_as, Use::Resource | Use::Component));
-        parts.filter(|reference| reference.target == Target::Missing)
+        parts.filter(|reference| reference.referent == Referent::Missing)
     }
 
     /// Whether some of what it is made of cannot be seen.

@@ -14,11 +14,12 @@ use refusal::Cause;
 use rustc_hash::FxHashSet;
 
 use super::{Built, Repo};
-use crate::base::source::{Role, Span};
+use crate::base::source::Span;
 use crate::diagnostic::SkipKind;
 use crate::diagnostic::finding::{Findings, Skip};
-use crate::load::discover::{Content, sniff};
 use crate::host::{RunError, Scratch};
+use crate::load::discover::Content;
+use crate::load::guess::{names, sniff};
 use crate::yaml::{Entry, Node, Value};
 
 impl Overlay {
@@ -29,7 +30,7 @@ impl Overlay {
                 Some(overlay) => overlay.shows_provisioning(repo),
                 None => repo.files.content_of(&path, Content::has_provisioning) == Some(true),
             };
-            sniff::is_named_for_nodes(&missing.written) || missing.meant(repo.files.host()).is_some_and(is_ours)
+            names::about_nodes(&missing.written).is_some() || missing.meant(repo.files.host()).is_some_and(is_ours)
         };
         self.is_meant_for_pools || self.shows_provisioning(repo) || self.missing_parts().any(would_provision)
     }
@@ -48,15 +49,6 @@ impl Overlay {
                     .iter()
                     .any(|path| repo.files.text_that_matters(path).is_some_and(|text| repo.leads_to_pools(text, path)))
         })
-    }
-
-    /// Tells each of its files what it is.
-    pub fn give_roles(&self, repo: &Repo) {
-        for part in &self.all {
-            for id in part.files_used_as(Use::Patch).filter_map(|path| repo.files.id_of(path)) {
-                repo.files.sources().give_role(id, Role::Patch);
-            }
-        }
     }
 
     /// What it builds. If it cannot be built, the parts that it does not alter are read on their own.
@@ -122,7 +114,8 @@ impl Overlay {
     fn skip(&self, kind: SkipKind, reason: String, built: &mut Built, repo: &Repo) {
         let wanted = repo.files.sorter.wanted;
         if !built.content.incomplete && !self.uses(repo, &|text| wanted.is_mentioned_in(text)) {
-            return tracing::info!("left {:?}: {reason:?}", repo.files.name(&self.top.folder));
+            tracing::info!("left {:?}: {reason:?}", repo.files.name(&self.top.folder));
+            return;
         }
         let concerns = self.files().map(|path| repo.files.name(path)).collect();
         let file = &repo.files.sources().file(self.top.root.span.file).name;
@@ -130,9 +123,7 @@ impl Overlay {
     }
 
     pub fn alters_ours(&self, repo: &Repo) -> bool {
-        const KINDS: [&str; 6] =
-            ["NodePool", "NodeClass", "Provisioner", "NodeTemplate", "InstanceGroup", "instance-manager"];
-        let names_kind = |text: &str| KINDS.iter().any(|kind| text.contains(kind));
+        let names_kind = sniff::names_provisioning_kind;
         let alters = |part: &Kustomization| {
             let mut inline =
                 origin::PATCH_LISTS.iter().chain(&["replacements", "vars"]).filter_map(|key| part.root.get(key));

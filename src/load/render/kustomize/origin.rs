@@ -86,11 +86,12 @@ impl Origins {
 
     pub fn attribute(&self, object: &mut Object, fallback: Span) {
         let (kind, name) = (object.id.kind.as_str(), object.id.name.as_str());
-        let of_kind = |contribution: &&Contribution| contribution.kind.as_deref().is_none_or(|own| own == kind);
+        let of_kind = |contribution: &&Contribution| contribution.kind.as_deref().is_none_or(|written| written == kind);
         // A prefix or a suffix may have been added to the name.
         let renamed = || {
-            let rank =
-                |resource: &&Contribution| resource.name.as_deref().filter(|own| name.contains(own)).map(str::len);
+            let rank = |resource: &&Contribution| {
+                resource.name.as_deref().filter(|written| name.contains(written)).map(str::len)
+            };
             self.resources.iter().filter(of_kind).max_by_key(rank)
         };
         let base = self
@@ -98,8 +99,9 @@ impl Origins {
             .get(&(kind.into(), name.into()))
             .map(|&index| &self.resources[index])
             .or_else(renamed);
-        let is_named =
-            |own: &str| own == name || base.map_or(name.contains(own), |base| base.name.as_deref() == Some(own));
+        let is_named = |written: &str| {
+            written == name || base.map_or(name.contains(written), |base| base.name.as_deref() == Some(written))
+        };
         let patches = self.patches.iter().filter(of_kind).filter(|patch| patch.name.as_deref().is_none_or(is_named));
         let candidates: Vec<_> = patches.chain(base).map(|contribution| &contribution.tree).collect();
         adopt(&mut object.root, &candidates, fallback);

@@ -4,17 +4,17 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::graph::{Overlay, Reference, Target, Use};
+use super::graph::{Overlay, Reference, Referent, Use};
 use crate::base::paths::file_name;
 use crate::base::source::Span;
 use crate::base::text;
 use crate::diagnostic::SkipKind;
 use crate::diagnostic::finding::Finding;
-use crate::load::git::Repository;
 use crate::host::RunError;
+use crate::load::faults::render::RENDER_FAILURE;
+use crate::load::faults::syntax::SYNTAX;
+use crate::load::git::Repository;
 use crate::load::render::Repo;
-use crate::rules::yaml::render::RENDER_FAILURE;
-use crate::rules::yaml::syntax::SYNTAX;
 use crate::yaml::{self, Node, Placeholders, placeholder};
 
 pub enum Cause {
@@ -33,7 +33,7 @@ impl Cause {
 
 /// A cause that can be seen without running kustomize, and for which it must not run.
 pub fn before_run(overlay: &Overlay, repo: &Repo) -> Option<Cause> {
-    let mut remote = overlay.references().filter(|reference| reference.target == Target::Remote);
+    let mut remote = overlay.references().filter(|reference| reference.referent == Referent::Remote);
     let needed = remote.find(|reference| reference.used_as != Use::Resource && !repo.files.request.remote_bases)?;
     Some(Cause::Outside(SkipKind::Unrendered, remote_reason(needed)))
 }
@@ -59,7 +59,7 @@ pub fn of(error: &RunError, overlay: &Overlay, repo: &Repo) -> Cause {
         return cause;
     }
     let may_be_elsewhere =
-        |reference: &Reference| reference.target == Target::Remote || reference.used_as == Use::Plugin;
+        |reference: &Reference| reference.referent == Referent::Remote || reference.used_as == Use::Plugin;
     let is_incomplete = overlay.references().any(may_be_elsewhere)
         || overlay.all.iter().any(|part| part.root.has("helmCharts") || part.root.has("helmChartInflationGenerator"));
     // The kustomize inside kubectl may be older than the one that the repo is written for.
@@ -76,7 +76,7 @@ pub fn of(error: &RunError, overlay: &Overlay, repo: &Repo) -> Cause {
 /// The first file that does not parse. The inner `None` stands for a template, which is filled in before the build.
 fn broken_file(overlay: &Overlay, repo: &Repo) -> Option<Option<Cause>> {
     let manifests = overlay.references().filter(|reference| matches!(reference.used_as, Use::Resource | Use::Patch));
-    let manifests = manifests.filter(|reference| reference.target == Target::File).map(|reference| &reference.path);
+    let manifests = manifests.filter(|reference| reference.referent == Referent::File).map(|reference| &reference.path);
     for path in overlay.all.iter().filter_map(|part| part.file.as_ref()).chain(manifests) {
         let Some(id) = repo.files.open(path) else { return Some(None) };
         let text = repo.files.text(id);
@@ -116,8 +116,8 @@ fn missing(reference: &Reference, repo: &Repo) -> Option<Cause> {
     let (path, written) = (&reference.path, text::excerpt(&reference.written));
     let host = repo.files.host();
     let lacks_kustomization =
-        reference.target == Target::Folder && crate::load::discover::kustomization_in(path, host).is_none();
-    if reference.target != Target::Missing && !lacks_kustomization || reference.used_as == Use::Secret {
+        reference.referent == Referent::Folder && crate::load::discover::kustomization_in(path, host).is_none();
+    if reference.referent != Referent::Missing && !lacks_kustomization || reference.used_as == Use::Secret {
         return None;
     }
     let outside = |why: &str| Some(Cause::Outside(SkipKind::Unrendered, format!("`{written}` {why}")));
@@ -169,8 +169,8 @@ fn gist(said: &str) -> String {
 /// The line that kustomize's words point to, or else the top of the overlay.
 fn place_of(said: &str, overlay: &Overlay, repo: &Repo) -> Span {
     fn key_named(node: &Node, said: &str) -> Option<Span> {
-        let own = node.entries().find(|entry| said.contains(&format!("unknown field \"{}\"", entry.key)));
-        own.map(|entry| entry.key_span).or_else(|| node.children().find_map(|child| key_named(child, said)))
+        let blamed = node.entries().find(|entry| said.contains(&format!("unknown field \"{}\"", entry.key)));
+        blamed.map(|entry| entry.key_span).or_else(|| node.children().find_map(|child| key_named(child, said)))
     }
     let roots = || overlay.all.iter().map(|part| &part.root);
     let patches = || roots().flat_map(|root| super::origin::PATCH_LISTS.iter().flat_map(|list| root.items_at(list)));
@@ -183,7 +183,7 @@ fn place_of(said: &str, overlay: &Overlay, repo: &Repo) -> Span {
         unparsable.map(|text| text.span).or_else(|| trees.iter().find_map(|tree| culprit_in(tree, said)))
     };
     let named_last = || {
-        let mentioned = overlay.references().filter(|reference| reference.target != Target::Remote);
+        let mentioned = overlay.references().filter(|reference| reference.referent != Referent::Remote);
         let at =
             |reference: &Reference| said.rfind(&format!("'{}'", reference.written)).or(said.rfind(&reference.written));
         mentioned.filter_map(|reference| Some((at(reference)?, reference.span))).max_by_key(|(at, _)| *at)

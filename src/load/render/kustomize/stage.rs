@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::graph::{Kustomization, Overlay, Reference, Target, Use, visit_references};
+use super::graph::{Kustomization, Overlay, Reference, Referent, Use, visit_references};
 use crate::base::paths::{file_name, parent, relative};
-use crate::load::git::HOOK_VARIABLES;
 use crate::host::{Host, RunError, Scratch, renderer};
+use crate::load::git::HOOK_VARIABLES;
 use crate::load::render::{Repo, digest};
 use crate::yaml::{Node, Value};
 
@@ -41,19 +41,19 @@ fn inputs(kustomization: &Kustomization, repo: &Repo, known: &mut FxHashMap<Path
     let mut parts = Vec::new();
     for reference in &kustomization.references {
         let path = &reference.path;
-        parts.push(match reference.target {
+        parts.push(match reference.referent {
             // A plugin's settings may name files that are not seen here.
             _ if reference.used_as == Use::Plugin => digest(path),
-            Target::File => {
+            Referent::File => {
                 let key = if reference.used_as.may_have_key() { reference.written.as_str() } else { "" };
                 digest((key, repo.files.open(path).map(|id| repo.files.text(id))))
             }
-            Target::Folder => match (known.get(path), Kustomization::at(path, repo)) {
+            Referent::Folder => match (known.get(path), Kustomization::at(path, repo)) {
                 (Some(&hash), _) => hash,
                 (None, Some(child)) => inputs(&child, repo, known),
                 (None, None) => digest(path),
             },
-            Target::Remote | Target::Missing => digest(&reference.written),
+            Referent::Remote | Referent::Missing => digest(&reference.written),
         });
     }
     let mut root = kustomization.root.clone();
@@ -66,10 +66,10 @@ fn inputs(kustomization: &Kustomization, repo: &Repo, known: &mut FxHashMap<Path
 
 /// Whether kustomize is not shown it: it would need the network, or it only makes a Secret that cannot be made here.
 pub fn is_left_out(reference: &Reference, repo: &Repo) -> bool {
-    match (reference.used_as, reference.target) {
-        (Use::Resource, Target::Remote) => !repo.files.request.remote_bases,
-        (Use::Secret, Target::Missing) => true,
-        (Use::Plugin, Target::File) => {
+    match (reference.used_as, reference.referent) {
+        (Use::Resource, Referent::Remote) => !repo.files.request.remote_bases,
+        (Use::Secret, Referent::Missing) => true,
+        (Use::Plugin, Referent::File) => {
             repo.files.open(&reference.path).is_some_and(|id| repo.files.text(id).contains("kind: ksops"))
         }
         _ => false,
@@ -99,7 +99,7 @@ impl Stage<'_> {
         let mut differs = kustomization.is_edited || kustomization.root.has("helmCharts");
         for reference in &kustomization.references {
             differs |= is_left_out(reference, self.repo);
-            if reference.target == Target::File {
+            if reference.referent == Referent::File {
                 differs |= self.file_of(&reference.path)? != reference.path;
             } else if let Some(child) = self.overlay.all.iter().find(|other| other.folder == reference.path) {
                 differs |= self.folder_of(child)? != child.folder;
@@ -143,7 +143,7 @@ impl Stage<'_> {
                 node.value = Value::Null;
                 return;
             }
-            if reference.target == Target::Remote {
+            if reference.referent == Referent::Remote {
                 return;
             }
             let path = relative(folder, self.staged.get(&reference.path).unwrap_or(&reference.path));

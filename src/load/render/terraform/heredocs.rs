@@ -5,7 +5,8 @@ use std::ops::Range;
 use crate::base::source::{FileId, Span};
 use crate::base::text;
 use crate::diagnostic::SkipKind;
-use crate::load::discover::{Content, Sorter, sniff};
+use crate::load::discover::{Content, Sorter};
+use crate::load::guess::sniff;
 use crate::load::render::shell;
 
 /// Reads the heredocs as they stand, but for those that `covered` touches.

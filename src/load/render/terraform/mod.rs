@@ -19,9 +19,9 @@ use resources::{Relevance, Resources};
 use super::helm::Release;
 use super::{Built, Repo};
 use crate::base::paths::{file_name, normalize, parent};
-use crate::base::source::{Role, Span};
+use crate::base::source::Span;
 use crate::diagnostic::SkipKind;
-use crate::load::discover::{Form, sniff};
+use crate::load::guess::{Form, sniff};
 use crate::yaml::{Entry, Node};
 
 /// What a root module applies with one set of variables.
@@ -190,7 +190,7 @@ fn given_variables(run: &Run, call: &Call, broken: &mut Vec<Unparsed>) -> Option
         .collect();
     paths.sort_by_key(|path| !file_name(path).starts_with("terraform.tfvars"));
     for path in paths.iter().map(PathBuf::as_path).chain(named) {
-        let Some(id) = run.open(&path.to_string_lossy(), Role::Values) else { continue };
+        let Some(id) = run.open(&path.to_string_lossy()) else { continue };
         if file_name(path).ends_with(".json") {
             for entry in run.repo.trees(id).iter().flat_map(Node::entries) {
                 given.insert(entry.clone());

@@ -8,7 +8,7 @@ use hcl_edit::structure::{Block, Body};
 use rustc_hash::FxHashMap;
 
 use crate::base::paths::{file_name, normalize, parent};
-use crate::base::source::{FileId, Role, Span};
+use crate::base::source::{FileId, Span};
 use crate::load::render::Repo;
 
 pub struct Module {
@@ -60,7 +60,6 @@ impl Module {
         let is_replaced =
             |path: &&PathBuf| file_name(path).ends_with(".tf") && paths.contains(&path.with_extension("tofu"));
         for id in paths.iter().filter(|path| !is_replaced(path)).filter_map(|path| repo.files.open(path)) {
-            repo.files.sources().give_role(id, Role::Template);
             match parse(id, repo) {
                 Ok(body) => module.files.push((id, body)),
                 Err(unparsed) => module.broken.push(unparsed),

@@ -9,10 +9,9 @@ use super::value;
 use crate::base::paths::normalize;
 use crate::base::source::{Span, Spanned};
 use crate::diagnostic::SkipKind;
-use crate::load::discover::sniff;
-use crate::load::render::helm::{self, Chart, Release, Typing, Values};
+use crate::load::guess::sniff;
+use crate::load::render::helm::{Chart, Install, Release, RemoteChart, RemoteRelease, Typing, Values};
 use crate::load::render::{Built, nested};
-use crate::model::ChartRelease;
 use crate::yaml::{Node, Value};
 
 pub const MODULE_ELSEWHERE: &str =
@@ -172,27 +171,21 @@ impl Resources {
             |name| attribute(block, name).map(|expression| context.value(expression)).filter(|it| !it.is_null());
         let text = |name| argument(name).and_then(|value| value.as_str().map(str::to_owned));
         let Some(chart) = argument("chart") else { return };
-        let values = values_of(block, context);
+        let mut install =
+            Install::new(text("name").as_deref(), text("namespace").as_deref(), values_of(block, context), span);
         if argument("repository").is_none()
             && let Some(path) = chart.as_str()
             && let Some(local) = Chart::at(&normalize(run.root, path), run.repo)
         {
-            let release =
-                Release { name: text("name"), namespace: text("namespace"), ..Release::deployed(local, values, span) };
-            return self.releases.push((format!("helm_release.{}", label(block, 1)), release));
+            self.releases.push((format!("helm_release.{}", label(block, 1)), Release::deployed(local, install)));
+            return;
         }
-        let name = chart.written().and_then(|path| path.rsplit('/').next()).unwrap_or_default();
-        let release = ChartRelease {
-            chart: Spanned { value: name.into(), span: chart.span },
-            repository: text("repository").or(chart.as_str().and_then(|path| Some(path.rsplit_once('/')?.0.into()))),
-            version: helm::version_of(argument("version").as_ref(), run.repo),
-            name: text("name").unwrap_or(label(block, 1).into()),
-            namespace: text("namespace"),
-            has_all_values: !values.is_partial,
-            values: values.tree,
-            span: block.labels.get(1).map_or(span, |name| context.span(name)),
-        };
-        self.manifests.push(helm::build_remote(release, run.repo));
+        install.name.get_or_insert_with(|| label(block, 1).into());
+        install.span = block.labels.get(1).map_or(span, |name| context.span(name));
+        let name = Spanned { value: chart.written().unwrap_or_default(), span: chart.span };
+        let repository = text("repository").or(chart.as_str().and_then(|path| Some(path.rsplit_once('/')?.0.into())));
+        let chart = RemoteChart::new(name, repository.as_deref(), argument("version").as_ref(), run.repo);
+        self.manifests.push(RemoteRelease { chart, install }.build(run.repo));
     }
 }
 

@@ -6,8 +6,7 @@ use walkdir::WalkDir;
 use super::template;
 use super::{Instance, Run, file_text};
 use crate::base::paths::normalize;
-use crate::base::source::Role;
-use crate::load::discover::sniff;
+use crate::load::guess::sniff;
 use crate::load::render::terraform::module::{In, attribute, label};
 use crate::load::render::terraform::value;
 use crate::yaml::{Node, Placeholders, Reader};
@@ -25,7 +24,7 @@ pub fn read(instance: &Instance, block: &In<Block>) -> Option<Node> {
         "kubectl_file_documents" => vec![argument("content")?],
         "kubectl_path_documents" => {
             let paths = glob(run, ".", argument("pattern")?.as_str()?);
-            let files = paths.iter().filter_map(|path| run.open(path, Role::Template));
+            let files = paths.iter().filter_map(|path| run.open(path));
             files.map(|id| template::file(id, &variables(), &context).ok()).collect::<Option<_>>()?
         }
         "kubectl_filename_list" => {

@@ -6,7 +6,7 @@ use regex::Regex;
 use super::Context;
 use super::{Run, file_text};
 use super::{collections, data, encode, template, terragrunt};
-use crate::base::source::{Role, Span};
+use crate::base::source::Span;
 use crate::load::render::Traced;
 use crate::load::render::terraform::value::{
     self, Evaluated, Failed, as_number, as_truth, boolean, list, string, unknown_from,
@@ -46,13 +46,13 @@ fn on_files(name: &str, arguments: &[Node], span: Span, context: &Context) -> Op
     let path = arguments.first()?.as_str()?;
     Some(match (name, arguments) {
         ("file", [path]) => file_text(run, path),
-        ("fileexists", _) => Ok(boolean(run.open(path, Role::Template).is_some(), span)),
+        ("fileexists", _) => Ok(boolean(run.open(path).is_some(), span)),
         ("fileset", [_, pattern]) => {
             let names = data::glob(run, path, pattern.as_str()?).into_iter().map(|name| string(&name, span));
             Ok(value::set(names.collect(), span))
         }
         ("templatefile", [_, variables]) => {
-            run.open(path, Role::Template).ok_or(Failed).and_then(|id| template::file(id, variables, context))
+            run.open(path).ok_or(Failed).and_then(|id| template::file(id, variables, context))
         }
         _ => return None,
     })

@@ -20,7 +20,7 @@ use rustc_hash::FxHashMap;
 use super::module::{Module, span_in};
 use super::value::{self, Evaluated, Failed};
 use crate::base::paths::normalize;
-use crate::base::source::{FileId, Role, Span};
+use crate::base::source::{FileId, Span};
 use crate::load::memo::Memo;
 use crate::load::render::{Repo, Traces};
 use crate::yaml::Node;
@@ -57,11 +57,10 @@ impl<'a> Run<'a> {
     }
 
     /// Terraform runs in the root module's folder, so paths are from there.
-    pub fn open(&self, name: &str, role: Role) -> Option<FileId> {
+    pub fn open(&self, name: &str) -> Option<FileId> {
         let path = normalize(self.root, name);
         let id = self.repo.files.open(&path);
         self.reads.borrow_mut().push(path);
-        self.repo.files.sources().give_role(id?, role);
         id
     }
 
@@ -158,6 +157,6 @@ impl Context<'_> {
 /// The text of a file, as `file` gives it.
 pub fn file_text(run: &Run, name: &Node) -> Evaluated {
     let Some(path) = name.as_str() else { return Ok(value::unknown_from("file", [name], name.span)) };
-    let id = run.open(path, Role::Template).ok_or(Failed)?;
+    let id = run.open(path).ok_or(Failed)?;
     Ok(value::string(run.repo.files.text(id), run.traces.sources.whole(id)))
 }

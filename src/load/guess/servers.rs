@@ -4,11 +4,18 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
-use super::deployment::{Deployment, Destination};
-use crate::load::render::Repo;
+use super::{Clue, Guess};
 
 /// Words that say what is deployed, and never to where.
 const GENERIC: [&str; 9] = ["apps", "charts", "clusters", "karpenter", "pools", "nodepools", "nodes", "values", "yaml"];
+
+/// One deployment to a server.
+pub struct Mention<'a> {
+    pub server: &'a str,
+    /// The folder and the values files that it deploys.
+    pub paths: Vec<String>,
+    pub deployer_name: Option<&'a str>,
+}
 
 #[derive(Default)]
 struct Word {
@@ -20,17 +27,15 @@ struct Word {
 }
 
 /// By server: the word that its Applications, paths and host share, and that no other cluster has. Or else its host.
-pub fn names<'a>(deployments: impl Iterator<Item = &'a Deployment>, repo: &Repo<'a>) -> FxHashMap<String, String> {
+pub fn names<'a>(mentions: impl Iterator<Item = Mention<'a>>) -> FxHashMap<String, Guess<String>> {
     let mut clusters = BTreeMap::<&str, BTreeMap<String, Word>>::new();
-    for deployment in deployments {
-        let Some(Destination::Server(url)) = &deployment.destination else { continue };
-        let words = clusters.entry(url).or_default();
-        let paths = deployment.values_files().iter().map(AsRef::as_ref).chain([deployment.path(repo)]);
-        for path in paths.map(|path| crate::base::paths::relative(&repo.files.request.cwd, path)) {
-            count(words, &path.to_string_lossy(), true);
+    for mention in mentions {
+        let words = clusters.entry(mention.server).or_default();
+        for path in &mention.paths {
+            count(words, path, true);
         }
-        if let Some(deployer) = &deployment.deployer {
-            count(words, &deployer.name, false);
+        if let Some(name) = mention.deployer_name {
+            count(words, name, false);
         }
     }
     let mut clusters_with = FxHashMap::<String, usize>::default();
@@ -46,9 +51,13 @@ pub fn names<'a>(deployments: impl Iterator<Item = &'a Deployment>, repo: &Repo<
     let name = |url: &str, words: &BTreeMap<String, Word>| {
         let is_telling =
             |text: &str| text.contains(char::is_alphabetic) && !text.split('-').any(|part| GENERIC.contains(&part));
-        let own = words.iter().filter(|(text, word)| word.count > 1 && clusters_with[*text] == 1 && is_telling(text));
-        let best = own.max_by_key(|(text, word)| (word.is_whole, word.is_in_host, word.count, text.len()));
-        best.map_or(url.rsplit("://").next().unwrap_or(url).to_owned(), |(text, _)| text.clone())
+        let unique =
+            words.iter().filter(|(text, word)| word.count > 1 && clusters_with[*text] == 1 && is_telling(text));
+        let best = unique.max_by_key(|(text, word)| (word.is_whole, word.is_in_host, word.count, text.len()));
+        match best {
+            Some((text, _)) => Guess { value: text.clone(), clue: Clue::SharedName },
+            None => Guess { value: url.rsplit("://").next().unwrap_or(url).to_owned(), clue: Clue::Address },
+        }
     };
     clusters.iter().map(|(url, words)| ((*url).to_owned(), name(url, words))).collect()
 }

@@ -1,4 +1,4 @@
-//! What a renderer refuses. Loading the repo reports it.
+//! What a renderer refuses.
 
 use crate::diagnostic::rule::rules;
 

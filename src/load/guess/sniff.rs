@@ -1,11 +1,15 @@
 //! Tells what a text could hold without parsing it. Each test errs towards "it could".
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
 use crate::base::text::indent;
 use crate::facts::addon::ADDONS;
+use crate::k8s::object::{Kind, PROVISIONING_KINDS};
+
+pub const CONTROLLER_IMAGE: &str = "karpenter/controller";
 
 /// What is wanted beyond the provisioning kinds.
 #[derive(Clone, Copy, Debug, Default)]
@@ -18,8 +22,8 @@ pub struct Wanted<'a> {
 struct Needles(Vec<Finder<'static>>);
 
 impl Needles {
-    fn new(needles: &[&'static str]) -> Self {
-        Self(needles.iter().map(|needle| Finder::new(needle.as_bytes())).collect())
+    fn new(needles: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        Self(needles.into_iter().map(|needle| Finder::new(needle.as_ref()).into_owned()).collect())
     }
 
     fn any_in(&self, text: &str) -> bool {
@@ -29,7 +33,7 @@ impl Needles {
 
 macro_rules! contains_any {
     ($text:expr, $($needle:literal),+) => {{
-        static NEEDLES: LazyLock<Needles> = LazyLock::new(|| Needles::new(&[$($needle),+]));
+        static NEEDLES: LazyLock<Needles> = LazyLock::new(|| Needles::new([$($needle),+]));
         NEEDLES.any_in($text)
     }};
 }
@@ -63,11 +67,6 @@ impl Wanted<'_> {
     pub fn may_be_scheduled(self, text: &str) -> bool {
         contains_any!(text, "containers") || may_steer(text)
     }
-}
-
-/// Whether a name or a path, in any case and with any dashes, says that it is about node provisioning.
-pub fn is_named_for_nodes(text: &str) -> bool {
-    contains_any!(&text.to_lowercase().replace(['-', '_'], ""), "karpenter", "nodepool", "nodeclass", "instancegroup")
 }
 
 /// Whether a workload in the text could ask for particular nodes.
@@ -130,19 +129,39 @@ pub fn may_hold_data(text: &str) -> bool {
 
 /// Whether the text could hold a kind that rules read beside the pools, such as a PodDisruptionBudget.
 pub fn may_support(text: &str) -> bool {
-    contains_any!(
-        text,
-        "PodDisruptionBudget",
-        "StorageClass",
-        "PersistentVolume",
-        "AdmissionPolicy",
-        "HorizontalPodAutoscaler",
-        "ScaledObject",
-        "eksctl.io/",
-        "aws-auth",
-        "amazon-vpc-cni",
-        "cilium-config"
-    )
+    static NEEDLES: LazyLock<Needles> = LazyLock::new(|| {
+        let marks = Kind::all().filter_map(|(group, name, kind)| match kind {
+            // These have tests of their own, or a name that holds another one's.
+            _ if kind.provisions_nodes() || kind.has_pods() => None,
+            Kind::ConfigMap | Kind::Namespace | Kind::Crd => None,
+            Kind::PersistentVolumeClaim | Kind::AdmissionPolicyBinding => None,
+            Kind::EksctlCluster => Some(group),
+            _ => Some(name),
+        });
+        Needles::new(marks.chain(["aws-auth", "amazon-vpc-cni", "cilium-config"]))
+    });
+    NEEDLES.any_in(text)
+}
+
+/// Whether the text could install Karpenter itself.
+pub fn may_install_karpenter(text: &str) -> bool {
+    contains_any!(text, "arpenter")
+        && (contains_any!(text, "HelmRelease", "dependencies") || text.contains(CONTROLLER_IMAGE))
+}
+
+/// Whether the text could define or generate an object that a Flux object takes values or a chart from.
+pub fn may_define_flux_input(text: &str) -> bool {
+    contains_any!(text, "data:", "Data:", "Generator", "OCIRepository", "HelmChart")
+}
+
+/// Whether a patch could be for a pool, a class, a group or instance-manager's ConfigMap.
+pub fn names_provisioning_kind(text: &str) -> bool {
+    contains_any!(text, "NodePool", "NodeClass", "Provisioner", "NodeTemplate", "InstanceGroup", "instance-manager")
+}
+
+/// The parts of a text that could each be the name of an object.
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && !".-".contains(c)).filter(|word| !word.is_empty())
 }
 
 /// Whether Terraform code could apply a manifest or a chart, or lead to code that does.
@@ -178,11 +197,11 @@ pub fn builds_object(text: &str) -> bool {
 
 /// Whether the text seems to define a provisioning object, and not just to mention one.
 pub fn defines_object(text: &str) -> bool {
-    // Auto Mode's group is also the domain of much else in EKS.
-    let mut groups = crate::k8s::object::PROVISIONING_KINDS
-        .iter()
-        .filter(|known| known.2 != crate::k8s::object::Kind::AutoNodeClass);
-    let has_api_version = groups.any(|(group, ..)| text.contains(&format!("{group}/v")));
+    static API_VERSIONS: LazyLock<Needles> = LazyLock::new(|| {
+        // Auto Mode's group is also the domain of much else in EKS.
+        let kinds = PROVISIONING_KINDS.iter().filter(|(.., kind)| *kind != Kind::AutoNodeClass);
+        Needles::new(kinds.map(|(group, ..)| format!("{group}/v")).collect::<BTreeSet<_>>())
+    });
     let sets_kind = |line: &str| {
         let value = line
             .trim_start_matches([' ', '-', '"'])
@@ -190,7 +209,7 @@ pub fn defines_object(text: &str) -> bool {
             .map(|rest| rest.trim_matches([' ', '"', '\'', ':', '=', ',', '\r']));
         value.is_some_and(|kind| kind.ends_with("NodeClass") || kind == "NodePool" && text.contains("arpenter"))
     };
-    has_api_version
+    API_VERSIONS.any_in(text)
         || is_defaults_map(text)
         || contains_any!(text, "NodeClass", "NodePool") && text.lines().any(sets_kind)
 }

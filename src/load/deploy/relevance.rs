@@ -8,21 +8,19 @@ use super::deployment::{Deployment, Source};
 use super::engine::Job;
 use crate::diagnostic::SkipKind;
 use crate::k8s::object::Object;
-use crate::load::discover::{CONTROLLER_IMAGE, sniff};
+use crate::load::guess::sniff;
 use crate::load::render::Repo;
 use crate::yaml::Node;
 
 /// Whether it could yield a pool, a class or Karpenter itself.
 pub fn is_ours(deployment: &Deployment, repo: &Repo) -> bool {
-    let installs = |text: &str| {
-        text.contains("arpenter")
-            && ["HelmRelease", "dependencies", CONTROLLER_IMAGE].iter().any(|word| text.contains(word))
-    };
     let renders_values = |text: &str| sniff::defines_object(text) && !text.contains("openAPIV3Schema");
     let is_chart = matches!(deployment.source, Source::Chart(_));
     deployment.overlays().iter().any(|overlay| overlay.holds_provisioning(repo))
         || deployment.uses(repo, &|text| {
-            installs(text) || renders_values(text) || !is_chart && repo.files.sorter.wanted.is_mentioned_in(text)
+            sniff::may_install_karpenter(text)
+                || renders_values(text)
+                || !is_chart && repo.files.sorter.wanted.is_mentioned_in(text)
         })
 }
 
@@ -86,7 +84,7 @@ pub fn account_for_idle_charts(jobs: &mut [Job], repo: &Repo) {
             continue;
         };
         let unrendered = release.unrendered(repo).content;
-        if are_idle && release.values.is_partial && unrendered.incomplete {
+        if are_idle && release.install.values.is_partial && unrendered.incomplete {
             content.append(unrendered);
             let reason = "its default values render no pool or class; give others under `charts` in .karp.yaml";
             content.findings.skip(release.skip(SkipKind::Unrendered, reason.into(), repo));

@@ -1,4 +1,4 @@
-//! Text that kubectl cannot read, or reads otherwise than it looks. Loading the repo reports it.
+//! Text that kubectl cannot read, or reads otherwise than it looks.
 
 use crate::diagnostic::rule::rules;
 

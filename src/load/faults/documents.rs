@@ -1,22 +1,22 @@
 //! Reports the documents that kubectl cannot read, or reads otherwise than they look.
 
+use super::syntax::{DUPLICATE_KEY, IGNORED_TEXT, SYNTAX};
 use crate::admission::NOT_AN_OBJECT;
 use crate::base::source::{Sources, Span};
 use crate::base::text::excerpt;
 use crate::diagnostic::SkipKind;
 use crate::diagnostic::finding::{Finding, Findings};
 use crate::k8s::object::Object;
-use crate::rules::yaml::syntax::{DUPLICATE_KEY, IGNORED_TEXT, SYNTAX};
 use crate::yaml::{Node, Problem, ProblemKind, placeholder};
 
-pub(super) fn unmarked_utf16(start: Span) -> Finding {
+pub fn unmarked_utf16(start: Span) -> Finding {
     SYNTAX
         .at(start, "kubectl refuses this file: it is UTF-16 without a byte order mark, so every other byte is NUL")
         .help("save it as UTF-8")
 }
 
 /// Why kubectl refuses a document that parses, if it does.
-pub(super) fn not_an_object(root: &Node, text: &str) -> Option<Finding> {
+pub fn not_an_object(root: &Node, text: &str) -> Option<Finding> {
     if placeholder::contains(text) || text.contains("#@") {
         return None;
     }
@@ -32,12 +32,7 @@ pub(super) fn not_an_object(root: &Node, text: &str) -> Option<Finding> {
 }
 
 /// Reports the problems of one document. True if they cost it an object.
-pub(super) fn report_all(
-    sources: &Sources,
-    problems: &[Problem],
-    subject: Option<&Object>,
-    out: &mut Findings,
-) -> bool {
+pub fn report_all(sources: &Sources, problems: &[Problem], subject: Option<&Object>, out: &mut Findings) -> bool {
     let repeats = |name: &'static str| {
         problems.iter().filter_map(move |problem| match &problem.kind {
             ProblemKind::DuplicateKey { key, first } if key == name => Some((problem.span, *first)),
@@ -86,7 +81,7 @@ fn report(sources: &Sources, problem: &Problem, subject: Option<&Object>, out: &
         ProblemKind::Ignored => IGNORED_TEXT
             .at(problem.span, "kubectl stops reading this document here, and drops the rest")
             .help("line it up with the first key, or start a new document with `---`"),
-        ProblemKind::Lookalike { .. } => crate::rules::yaml::lookalike::report(problem),
+        ProblemKind::Lookalike { .. } => super::lookalike::report(problem),
         ProblemKind::Unrendered | ProblemKind::Past(_) => {
             let kind =
                 if matches!(problem.kind, ProblemKind::Past(_)) { SkipKind::Limit } else { SkipKind::Unrendered };

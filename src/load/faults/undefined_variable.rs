@@ -1,4 +1,4 @@
-//! Variables that Flux cannot fill in. Loading the repo reports them.
+//! Variables that Flux cannot fill in.
 
 use crate::diagnostic::rule::rules;
 

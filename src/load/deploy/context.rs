@@ -1,30 +1,29 @@
 //! A Flux or Argo CD object in the cluster that it is applied to.
 
 use super::deployment::{Deployer, Deployment, Destination, Expansion, Source, Tool};
-use super::origin::Origin;
 use super::registered::RegisteredCluster;
 use super::store::Store;
 use crate::base::source::Span;
 use crate::diagnostic::SkipKind;
 use crate::k8s::object::Object;
-use crate::load::discover::sniff;
+use crate::load::guess::{RepoUrls, names};
 use crate::load::render::Repo;
 use crate::yaml::{Entry, Node};
 
 #[derive(Clone, Copy)]
-pub struct Site<'a> {
+pub struct DeployerContext<'a> {
     pub object: &'a Object,
     pub home: &'a Destination,
     pub repo: &'a Repo<'a>,
     pub store: &'a Store,
-    pub origin: &'a Origin,
+    pub urls: &'a RepoUrls,
     /// Argo CD's cluster Secrets, from the whole repo.
     pub clusters: &'a [RegisteredCluster],
-    /// Its like deploy pools to other clusters.
+    /// Other Applications of the same ApplicationSet deploy pools.
     pub is_meant_for_pools: bool,
 }
 
-impl<'a> Site<'a> {
+impl<'a> DeployerContext<'a> {
     pub fn find(&self, reference: &Node) -> Option<&'a Object> {
         self.store.find(self.home, reference, self.object, self.repo)
     }
@@ -32,8 +31,8 @@ impl<'a> Site<'a> {
     /// Says that its source cannot be followed, if the object seems to have to do with nodes.
     pub fn give_up(&self, kind: SkipKind, span: Span, why: &str) -> Expansion {
         let mut expansion = Expansion::default();
-        let is_ours = self.is_meant_for_pools || sniff::is_named_for_nodes(&self.object.root.to_json().to_string());
-        if kind == SkipKind::Limit || is_ours && !self.object.id.name.contains("crd") {
+        let is_ours = self.is_meant_for_pools || names::about_nodes(&self.object.root.to_json().to_string()).is_some();
+        if kind == SkipKind::Limit || is_ours && !names::is_for_crds(&self.object.id.name) {
             let reason = format!("what {} deploys is not checked: {why}; pipe its rendering to `lint -`", self.object);
             let source = Source::Unknown(kind.at(self.repo.files.sources(), span, reason));
             let tool = if self.object.id.group().contains("fluxcd") { Tool::Flux } else { Tool::Argo };
