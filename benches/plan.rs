@@ -1,6 +1,7 @@
 //! `cargo bench --bench plan`: the time and memory of forecasts and live plans, on large generated clusters.
 //!
 //! `KARP_BINARY` names another binary to measure.
+#![allow(clippy::disallowed_methods, reason = "it sets up files and runs the binary")]
 #![allow(clippy::unwrap_used)]
 
 #[path = "lint/measure.rs"]

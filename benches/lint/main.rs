@@ -2,6 +2,7 @@
 //!
 //! `-- --quick` leaves out the runs at ten times the size, `-- --fleet` runs only the fleets and the rows on growth,
 //! and `-- --keep DIR` writes the repos there and stops.
+#![allow(clippy::disallowed_methods, reason = "it sets up files and runs the binary")]
 #![allow(clippy::unwrap_used)]
 
 mod fleet;

@@ -1,4 +1,5 @@
 //! kubectl runs this to complete `kubectl karp <TAB>`. It asks the plugin beside it, or else the one on PATH.
+#![allow(clippy::disallowed_methods, reason = "it only starts the real program")]
 
 use std::process::{Command, ExitCode};
 

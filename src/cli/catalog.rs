@@ -8,6 +8,7 @@ use anyhow::Context;
 use super::Outcome;
 use crate::commands::catalog;
 use crate::facts::provider;
+use crate::host::{Disk, write};
 use crate::k8s::provider::Provider;
 
 /// Import or export a catalog of instance types, for `--instance-types`.
@@ -61,11 +62,9 @@ pub fn run(args: Args, out: &mut dyn Write) -> anyhow::Result<Outcome> {
             out.write_all(text.as_bytes())?;
         }
         Command::Import { files, region, out: path } => {
-            let catalog = catalog::import(&files, region.as_deref())?;
+            let catalog = catalog::import(&Disk, &files, region.as_deref())?;
             match path {
-                Some(path) => {
-                    std::fs::write(&path, catalog).with_context(|| format!("cannot write {}", path.display()))?
-                }
+                Some(path) => write::output(&path, catalog)?,
                 None => out.write_all(catalog.as_bytes())?,
             }
         }

@@ -88,7 +88,8 @@ fn rule_name(name: &str) -> anyhow::Result<String> {
 pub fn run(args: Args, terminal: Terminal, out: &mut dyn Write) -> anyhow::Result<Outcome> {
     let cluster = args.connection.connection_if(args.cluster)?;
     let request = args.input.request()?;
-    let (cwd, fail_on_skip) = (request.cwd.clone(), args.fail_on_skip || request.config.fail_on_skip);
+    let (cwd, host) = (request.cwd.clone(), request.host.clone());
+    let fail_on_skip = args.fail_on_skip || request.config.fail_on_skip;
     let Linted { project, found, summary, edits } = lint::run(lint::Options {
         request,
         select: args.select,
@@ -109,6 +110,7 @@ pub fn run(args: Args, terminal: Terminal, out: &mut dyn Write) -> anyhow::Resul
 
     let mut report = Report::new(&project.sources, found, summary);
     report.cwd = cwd;
+    report.host = host;
     for file in &args.report {
         file.write(|format, bytes| report.write(format, Terminal::PLAIN, bytes))?;
     }

@@ -3,10 +3,9 @@
 use std::io;
 use std::path::PathBuf;
 
-use anyhow::Context;
 use clap::ValueEnum;
 
-use crate::commands::write;
+use crate::host::write;
 
 #[derive(Clone)]
 pub struct ReportFile<F> {
@@ -24,6 +23,6 @@ impl<F: ValueEnum + Copy> ReportFile<F> {
     pub fn write(&self, print: impl FnOnce(F, &mut Vec<u8>) -> io::Result<()>) -> anyhow::Result<()> {
         let mut bytes = Vec::new();
         print(self.format, &mut bytes)?;
-        write::replace(&self.path, &bytes).with_context(|| format!("cannot write {}", self.path.display()))
+        write::output(&self.path, bytes)
     }
 }

@@ -9,6 +9,7 @@ use super::Outcome;
 use crate::base::text;
 use crate::commands::schema::{self, Added};
 use crate::facts::bundle::Publisher;
+use crate::host::Disk;
 use crate::k8s::provider::{Provider, Release};
 
 /// List the bundled schemas, or export them for an editor.
@@ -81,7 +82,7 @@ pub fn run(args: Args, out: &mut dyn Write) -> anyhow::Result<Outcome> {
         }
         Command::Import { publisher, release, crds, into } => {
             let path = into.join(format!("{}.tsv", publisher.id()));
-            let Added { changes, unreviewed } = schema::add_release(&path, release, &crds)?;
+            let Added { changes, unreviewed } = schema::add_release(&Disk, &path, release, &crds)?;
             for change in &changes {
                 writeln!(out, "{}", text::printable(change))?;
             }

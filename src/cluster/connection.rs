@@ -9,6 +9,7 @@ use kube::config::{Cluster, KubeConfigOptions, Kubeconfig};
 use serde_json::Value as Json;
 
 use crate::base::text::code_list;
+use crate::host::{Disk, Host};
 
 #[derive(Clone, Debug, Default)]
 pub struct Connection {
@@ -84,13 +85,14 @@ impl Connection {
 
     /// In a `KUBECONFIG` list the first file to set something wins, and missing files are passed over.
     fn read_kubeconfig(&self) -> anyhow::Result<Option<Kubeconfig>> {
+        let host: &dyn Host = &Disk;
         let listed = std::env::var_os("KUBECONFIG").filter(|list| !list.is_empty());
         let paths: Vec<PathBuf> = match (&self.kubeconfig, listed) {
             (Some(path), _) => vec![path.clone()],
-            (None, Some(list)) => std::env::split_paths(&list).filter(|path| path.is_file()).collect(),
+            (None, Some(list)) => std::env::split_paths(&list).filter(|path| host.is_file(path)).collect(),
             (None, None) => std::env::home_dir()
                 .map(|home| home.join(".kube/config"))
-                .filter(|path| path.is_file())
+                .filter(|path| host.is_file(path))
                 .into_iter()
                 .collect(),
         };

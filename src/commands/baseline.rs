@@ -9,10 +9,10 @@ use serde::{Deserialize, Serialize};
 use crate::base::paths::{normalize, parent, relative};
 use crate::base::source::Sources;
 use crate::check::Levels;
-use crate::commands::write;
 use crate::diagnostic::finding::{Finding, Findings, Skip};
 use crate::diagnostic::rule::Severity;
-use crate::host::SharedHost;
+use crate::host::write;
+
 use crate::load::Request;
 use crate::report::write_json;
 
@@ -64,10 +64,9 @@ impl Baseline {
     ) -> anyhow::Result<()> {
         let mut findings: Vec<_> = found.findings.iter().map(|finding| Entry::new(finding, sources, path)).collect();
         // A file that is missing, or in a merge conflict, is written anew.
-        let is_intact = SharedHost::default()
-            .text(path)
-            .is_ok_and(|text| !text.trim().is_empty() && conflict_line(&text).is_none());
-        let old = if is_intact { Self::read(path, &request.cwd)?.findings } else { Vec::new() };
+        let is_intact =
+            request.host.text(path).is_ok_and(|text| !text.trim().is_empty() && conflict_line(&text).is_none());
+        let old = if is_intact { Self::read(path, request)?.findings } else { Vec::new() };
 
         let named: Vec<_> = request.paths.iter().map(|typed| normalize(&request.cwd, typed)).collect();
         let skipped: FxHashSet<_> =
@@ -95,13 +94,14 @@ impl Baseline {
         write::replace(path, &bytes).with_context(|| format!("cannot write {}", relative(&request.cwd, path).display()))
     }
 
-    pub fn read(path: &Path, cwd: &Path) -> anyhow::Result<Self> {
+    pub fn read(path: &Path, request: &Request) -> anyhow::Result<Self> {
         #[derive(Deserialize)]
         struct Header {
             version: u32,
         }
-        let name = relative(cwd, path).display().to_string();
-        let text = SharedHost::default()
+        let name = relative(&request.cwd, path).display().to_string();
+        let text = request
+            .host
             .text(path)
             .with_context(|| format!("cannot read the baseline {name}; `--update-baseline` writes it"))?;
         if let Some(line) = conflict_line(&text) {

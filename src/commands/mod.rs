@@ -12,7 +12,6 @@ pub mod rules;
 pub mod schema;
 pub mod scopes;
 mod wording;
-pub mod write;
 
 use crate::base::text;
 use crate::diagnostic::rule::Severity;

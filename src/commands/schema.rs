@@ -9,16 +9,16 @@ use super::editor;
 use crate::base::source::Sources;
 use crate::facts::bundle::Publisher;
 use crate::facts::schema::{Table, export, import, read_crds};
-use crate::host::SharedHost;
+use crate::host::{Host, write};
 use crate::k8s::provider::{Provider, Release};
 
 /// Writes the JSON Schemas for an editor, and returns their paths.
 pub fn export(folder: &Path, provider: Provider, release: Option<Release>) -> anyhow::Result<Vec<PathBuf>> {
-    std::fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+    write::create_folder(folder)?;
     let mut paths = Vec::new();
     for (name, schema) in editor::schemas(provider, release) {
         let path = folder.join(name);
-        std::fs::write(&path, format!("{schema:#}\n")).with_context(|| format!("cannot write {}", path.display()))?;
+        write::output(&path, format!("{schema:#}\n"))?;
         paths.push(path);
     }
     Ok(paths)
@@ -41,10 +41,9 @@ pub struct Added {
 }
 
 /// Adds a release's CRDs to the table in a file.
-pub fn add_release(table: &Path, release: Release, crds: &Path) -> anyhow::Result<Added> {
-    let host = SharedHost::default();
+pub fn add_release(host: &dyn Host, table: &Path, release: Release, crds: &Path) -> anyhow::Result<Added> {
     let old = host.text(table).with_context(|| format!("cannot read {}", table.display()))?;
-    let import = import::add_release(&Table::parse(&old), release, &read_crds(crds, &*host, &Sources::default())?)?;
-    std::fs::write(table, &import.text).with_context(|| format!("cannot write {}", table.display()))?;
+    let import = import::add_release(&Table::parse(&old), release, &read_crds(crds, host, &Sources::default())?)?;
+    write::output(table, &import.text)?;
     Ok(Added { changes: import.changes, unreviewed: import.unreviewed })
 }

@@ -8,6 +8,7 @@ mod program;
 mod scratch;
 mod unsaved;
 mod walk;
+pub mod write;
 
 use std::fmt::Debug;
 use std::io;

@@ -66,6 +66,8 @@ pub struct Report<'a> {
     quiet: bool,
     /// The folder that files are named from.
     pub cwd: PathBuf,
+    /// Tells where the repository is.
+    pub host: SharedHost,
 }
 
 /// A span as people and other programs name it.
@@ -113,6 +115,7 @@ impl<'a> Report<'a> {
             summary: Summary { errors, warnings, notes, fixable, skipped, ..summary },
             quiet: false,
             cwd: PathBuf::new(),
+            host: SharedHost::default(),
         }
     }
 
@@ -158,7 +161,7 @@ impl<'a> Report<'a> {
     /// Forges match a report's paths against the repository, wherever the command ran.
     fn path_in_repository(&self, name: &str) -> String {
         let path = normalize(&self.cwd, name);
-        let host = SharedHost::default();
+        let host = &self.host;
         let around_cwd = host.repository_root(&self.cwd).filter(|root| path.starts_with(root));
         match around_cwd.or_else(|| host.repository_root(&path)).and_then(|root| path.strip_prefix(root).ok()) {
             Some(inside) if host.exists(&path) && !inside.as_os_str().is_empty() => inside.display().to_string(),

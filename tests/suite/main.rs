@@ -1,4 +1,5 @@
 //! Tests of the built binary. They are one program so that it is linked once.
+#![allow(clippy::disallowed_methods, reason = "it sets up files and runs the binary")]
 #![allow(clippy::unwrap_used)]
 
 mod action;

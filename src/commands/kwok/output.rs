@@ -2,10 +2,9 @@
 
 use std::path::Path;
 
-use anyhow::Context;
-
 use super::{Simulation, simulate};
 use crate::base::text;
+use crate::host::write;
 use crate::k8s::provider::Provider;
 use crate::load::Request;
 use crate::load::project::Project;
@@ -33,14 +32,13 @@ pub fn run(request: &Request, folder: &Path) -> anyhow::Result<(Simulation, Opti
     let mut inputs: Vec<_> =
         real_pools.filter_map(|object| project.sources.file(object.root.span.file).path.as_ref()).collect();
     inputs.dedup();
-    for path in simulation.files.iter().filter_map(|(name, _)| folder.join(name).canonicalize().ok()) {
-        let is_input = inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == path));
+    for path in simulation.files.iter().filter_map(|(name, _)| request.host.resolve(&folder.join(name)).ok()) {
+        let is_input = inputs.iter().any(|input| request.host.resolve(input).is_ok_and(|input| input == path));
         anyhow::ensure!(!is_input, "{} is one of the inputs; choose another folder for --out", path.display());
     }
-    std::fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+    write::create_folder(folder)?;
     for (name, text) in &simulation.files {
-        let path = folder.join(name);
-        std::fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))?;
+        write::output(&folder.join(name), text)?;
     }
 
     Ok((simulation, crate::commands::faults_in(&project)))

@@ -32,7 +32,7 @@ impl Changes {
             return Ok(None);
         }
         let named = request.paths.iter().map(|path| normalize(&request.cwd, path));
-        let (mut folders, files): (Vec<_>, Vec<_>) = named.partition(|path| path.is_dir());
+        let (mut folders, files): (Vec<_>, Vec<_>) = named.partition(|path| request.host.is_dir(path));
         let is_named =
             |path: &&PathBuf| folders.iter().any(|folder| path.starts_with(folder) || folder.starts_with(path));
         let named_change = Change {
@@ -48,7 +48,7 @@ impl Changes {
         let is_outside = |path: &&PathBuf| !path.starts_with(&top) && !top.starts_with(path);
         let paths = match request.context {
             true => std::iter::once(&top).chain(files.iter().chain(&folders).filter(is_outside)).collect(),
-            false => named_change.paths.iter().filter(|path| path.is_file()).collect::<Vec<_>>(),
+            false => named_change.paths.iter().filter(|path| request.host.is_file(path)).collect::<Vec<_>>(),
         };
         request.paths = paths.into_iter().map(|path| relative(&request.cwd, path)).collect();
         request.context = false;

@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use rustc_hash::FxHashMap;
 
 use crate::base::source::Sources;
-use crate::commands::write;
 use crate::diagnostic::SkipKind;
 use crate::diagnostic::finding::{Finding, Findings, Skip};
 use crate::edit::{self, Edit};
+use crate::host::write;
 use crate::load::Request;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -59,7 +59,7 @@ impl Fixer {
             if self.mode == Mode::Preview {
                 *request = request.with_texts([(path.clone(), after.clone())].into());
             } else if let Err(error) =
-                write::encode(path, &file.text, &after).and_then(|bytes| write::replace(path, &bytes))
+                write::encode(path, &file.text, &after).and_then(|bytes| Ok(write::replace(path, &bytes)?))
             {
                 self.failures.insert(
                     path.clone(),

@@ -78,7 +78,7 @@ pub fn run(mut options: Options) -> anyhow::Result<Linted> {
         if options.update_baseline {
             Baseline::update(&path, &linted.found, &linted.project.sources, &options.request, &options.levels())?;
         }
-        let baseline = Baseline::read(&path, &options.request.cwd)?;
+        let baseline = Baseline::read(&path, &options.request)?;
         linted.summary.baselined = baseline.hide(&mut linted.found.findings, &linted.project.sources, &path);
     }
     Ok(linted)

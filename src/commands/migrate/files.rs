@@ -12,7 +12,7 @@ use super::Note;
 use crate::base::paths::{file_name, normalize, parent, relative};
 use crate::base::source::{self, Sources};
 use crate::base::text;
-use crate::host::SharedHost;
+use crate::host::{Host, PathKind};
 use crate::load::{Form, Request, kustomization_in, list_files};
 use crate::yaml::{self, Placeholders};
 
@@ -118,7 +118,7 @@ pub(super) fn find(request: &Request) -> anyhow::Result<Found> {
         }
         let root = normalize(&request.cwd, typed);
         let mut paths = vec![root.clone()];
-        if root.metadata().with_context(|| format!("cannot read {}", typed.display()))?.is_dir() {
+        if request.host.kind(&root).with_context(|| format!("cannot read {}", typed.display()))? == PathKind::Folder {
             let listing = list_files(&root, None, request);
             found.unread.extend(listing.failures.into_iter().map(|(path, cause)| unread(&path, cause)));
             paths = listing.entries.into_iter().map(|entry| entry.path).collect();
@@ -126,7 +126,7 @@ pub(super) fn find(request: &Request) -> anyhow::Result<Found> {
         }
         for path in paths {
             // A link and its target are one file, which must be converted once.
-            if !seen.insert(path.canonicalize().unwrap_or(path.clone())) {
+            if !seen.insert(request.host.resolve(&path).unwrap_or(path.clone())) {
                 continue;
             }
             match request.host.text(&path) {
@@ -143,13 +143,12 @@ pub(super) fn find(request: &Request) -> anyhow::Result<Found> {
 }
 
 /// The files that the nearest kustomization at or just above a patch builds on.
-pub(super) fn patched_by(patch: &Path) -> Vec<PathBuf> {
-    let host = SharedHost::default();
+pub(super) fn patched_by(patch: &Path, host: &dyn Host) -> Vec<PathBuf> {
     let lists_it = |path: &PathBuf| path == patch || host.text(path).is_ok_and(|text| text.contains(file_name(patch)));
     let mut pending: Vec<_> = parent(patch)
         .ancestors()
         .take(3)
-        .filter_map(|folder| kustomization_in(folder, &*host))
+        .filter_map(|folder| kustomization_in(folder, host))
         .find(lists_it)
         .into_iter()
         .collect();
@@ -165,7 +164,7 @@ pub(super) fn patched_by(patch: &Path) -> Vec<PathBuf> {
             let listed =
                 roots.flat_map(|root| ["resources", "bases", "components"].map(|key| root.items_at(key))).flatten();
             for entry in listed.filter_map(|entry| Some(normalize(parent(&path), entry.as_str()?))) {
-                pending.push(kustomization_in(&entry, &*host).unwrap_or(entry));
+                pending.push(kustomization_in(&entry, host).unwrap_or(entry));
             }
         }
         reached.push(path);

@@ -38,7 +38,16 @@ pub fn run(options: &Options) -> anyhow::Result<Migration> {
         documents.extend(ids.iter().enumerate().flat_map(|(part, &id)| Document::all_in(&sources, id, file, part)));
     }
     let (role, drafts, notes) = (options.role.as_deref(), BTreeMap::new(), Vec::new());
-    let mut pass = Pass { files: &files, parts: &parts, sources: &sources, documents: &documents, role, drafts, notes };
+    let mut pass = Pass {
+        host: &*options.request.host,
+        files: &files,
+        parts: &parts,
+        sources: &sources,
+        documents: &documents,
+        role,
+        drafts,
+        notes,
+    };
     pass.convert();
     let texts = pass.texts();
     let mut with_leftovers = Vec::new();

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Context;
 
 use crate::base::text;
-use crate::commands::write;
+use crate::host::write;
 
 pub struct Migration {
     pub files: Vec<Converted>,

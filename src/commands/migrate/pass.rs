@@ -13,6 +13,7 @@ use crate::base::paths::shared_depth;
 use crate::base::source::{FileId, Sources, Span};
 use crate::diagnostic::rule::Severity;
 use crate::edit::{Block, Content, Field, Obstacle};
+use crate::host::Host;
 use crate::k8s::object::{Kind, Object};
 use crate::k8s::provider::Provider;
 use crate::load::Form;
@@ -68,6 +69,7 @@ pub(super) struct Draft<'a> {
 }
 
 pub(super) struct Pass<'a> {
+    pub host: &'a dyn Host,
     pub files: &'a [File],
     pub parts: &'a [Vec<Part>],
     pub sources: &'a Sources,

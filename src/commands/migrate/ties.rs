@@ -50,7 +50,7 @@ fn of_pools(pass: &Pass) -> Vec<Tie> {
 fn of_patch(pass: &Pass, position: usize) -> Vec<Tie> {
     let file = &pass.files[position];
     let Some(path) = &file.path else { return Vec::new() };
-    let patched = files::patched_by(path);
+    let patched = files::patched_by(path, pass.host);
     // A file that its kustomization lists as a resource is no patch.
     if !file.is_kustomization() && patched.contains(path) {
         return Vec::new();
