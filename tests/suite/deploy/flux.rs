@@ -1,155 +1,258 @@
-use super::{nodes, scope_names, skips, too_heavy, with_chart};
-use crate::support::{Folder, faults, findings};
-
-/// More of its spec follows on line 7.
-fn kustomization(name: &str, path: &str, more: &str) -> String {
-    format!(
-        "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {{name: {name}}}\nspec:\n  \
-         sourceRef: {{kind: GitRepository, name: flux-system}}\n  path: {path}\n  {more}\n"
-    )
-}
-
-/// More of its spec follows on line 6.
-fn release(more: &str) -> String {
-    format!(
-        "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {{name: pools}}\nspec:\n  \
-         chart: {{spec: {{chart: charts/pools, sourceRef: {{kind: GitRepository, name: flux-system}}}}}}\n  {more}\n"
-    )
-}
+use super::{Fixture, scope_names, with_chart};
+use crate::support::findings;
 
 #[test]
 fn a_variable_comes_from_a_config_map_that_another_kustomization_generates() {
-    let from = "postBuild: {substituteFrom: [{kind: ConfigMap, name: sizes}]}";
-    let folder = Folder::new(&[
-        ("clusters/north/sync.yaml", &kustomization("flux-system", "./clusters/north", "")),
-        ("clusters/north/pools.yaml", &kustomization("pools", "./pools", from)),
-        ("clusters/north/settings.yaml", &kustomization("settings", "./settings", "")),
-        (
-            "settings/kustomization.yaml",
-            "configMapGenerator: [{name: sizes, envs: [sizes.env], options: {disableNameSuffixHash: true}}]",
-        ),
-        ("settings/sizes.env", "OTHER=1\nWEIGHT=700\n"),
-        ("pools/nodes.yaml", &nodes("'${WEIGHT}'")),
-    ]);
-    let report = folder.lint(&[]);
-    assert_eq!(faults(&report), too_heavy("settings/sizes.env:2"));
-    assert_eq!(findings(&report)[0]["related"][0]["file"], "pools/nodes.yaml");
-    assert_eq!(scope_names(&folder), ["north"]);
+    let repo = Fixture::new("
+        # file: clusters/north/sync.yaml
+        apiVersion: kustomize.toolkit.fluxcd.io/v1
+        kind: Kustomization
+        metadata: {name: flux-system}
+        spec:
+          sourceRef: {kind: GitRepository, name: flux-system}
+          path: ./clusters/north
+        # file: clusters/north/pools.yaml
+        apiVersion: kustomize.toolkit.fluxcd.io/v1
+        kind: Kustomization
+        metadata: {name: pools}
+        spec:
+          sourceRef: {kind: GitRepository, name: flux-system}
+          path: ./pools
+          postBuild: {substituteFrom: [{kind: ConfigMap, name: sizes}]}
+        # file: clusters/north/settings.yaml
+        apiVersion: kustomize.toolkit.fluxcd.io/v1
+        kind: Kustomization
+        metadata: {name: settings}
+        spec:
+          sourceRef: {kind: GitRepository, name: flux-system}
+          path: ./settings
+        # file: settings/kustomization.yaml
+        configMapGenerator: [{name: sizes, envs: [sizes.env], options: {disableNameSuffixHash: true}}]
+        # file: settings/sizes.env
+        OTHER=1
+        WEIGHT=700  # fault: schema/invalid-value error
+        # file: pools/nodes.yaml
+        # NodePool spec
+        weight: '${WEIGHT}'");
+    assert_eq!(findings(&repo.check())[0]["related"][0]["file"], "pools/nodes.yaml");
+    assert_eq!(scope_names(&repo), ["north"]);
 }
 
 #[test]
 fn deployers_and_their_data_are_found_in_lists_and_in_json() {
-    let from = "postBuild: {substituteFrom: [{kind: ConfigMap, name: sizes}]}";
-    let item = kustomization("pools", "./pools", from).replace('\n', "\n  ");
-    let sizes =
-        r#"{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "sizes"}, "data": {"WEIGHT": "700"}}"#;
-    let folder = Folder::new(&[
-        ("clusters/north/all.yaml", &format!("apiVersion: v1\nkind: List\nitems:\n- {item}")),
-        ("clusters/north/sizes.yaml", sizes),
-        ("pools/nodes.yaml", &nodes("${WEIGHT}")),
-    ]);
-    assert_eq!(folder.faults(&[]), too_heavy("clusters/north/sizes.yaml:1"));
+    Fixture::new(r#"
+        # file: clusters/north/all.yaml
+        apiVersion: v1
+        kind: List
+        items:
+        - apiVersion: kustomize.toolkit.fluxcd.io/v1
+          kind: Kustomization
+          metadata: {name: pools}
+          spec:
+            sourceRef: {kind: GitRepository, name: flux-system}
+            path: ./pools
+            postBuild: {substituteFrom: [{kind: ConfigMap, name: sizes}]}
+        # file: clusters/north/sizes.yaml
+        {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "sizes"},
+         "data": {"WEIGHT": "700"}}  # fault: schema/invalid-value error
+        # file: pools/nodes.yaml
+        # NodePool spec
+        weight: ${WEIGHT}"#).check();
 }
 
 #[test]
 fn a_variable_is_undefined_only_if_every_source_is_known() {
-    let folder = Folder::new(&[("pools/nodes.yaml", &nodes("${WIEGHT}"))]);
-    folder.write("flux/pools.yaml", kustomization("pools", "pools", "postBuild: {substitute: {WEIGHT: '5'}}"));
-    assert_eq!(folder.faults(&[]), ["pools/nodes.yaml:6 warning references/undefined-variable"]);
-    let elsewhere = "postBuild: {substitute: {WEIGHT: '5'}, substituteFrom: [{kind: Secret, name: made-by-hand}]}";
-    folder.write("flux/pools.yaml", kustomization("pools", "pools", elsewhere));
-    assert!(folder.faults(&[]).is_empty());
+    let repo = Fixture::new("
+        # file: pools/nodes.yaml
+        # NodePool spec
+        weight: ${WIEGHT}  # fault: references/undefined-variable warning
+        # file: flux/pools.yaml
+        apiVersion: kustomize.toolkit.fluxcd.io/v1
+        kind: Kustomization
+        metadata: {name: pools}
+        spec:
+          sourceRef: {kind: GitRepository, name: flux-system}
+          path: pools
+          postBuild:
+            substitute: {WEIGHT: '5'}");
+    repo.check();
+    let elsewhere = "    substituteFrom: [{kind: Secret, name: made-by-hand}]";
+    repo.write("flux/pools.yaml", repo.read("flux/pools.yaml") + elsewhere);
+    assert!(repo.faults(&[]).is_empty());
 }
 
 #[test]
 fn a_value_from_a_secret_is_checked_and_never_printed() {
-    let secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: sizes}\ndata:\n  WEIGHT: aHVudGVyMi1odW50ZXIy\n";
-    let from = "postBuild: {substituteFrom: [{kind: Secret, name: sizes}]}";
-    let folder = Folder::new(&[
-        ("flux/pools.yaml", &kustomization("pools", "pools", from)),
-        ("flux/secret.yaml", secret),
-        ("pools/nodes.yaml", &nodes("${WEIGHT}")),
-    ]);
-    assert_eq!(folder.faults(&[]), ["flux/secret.yaml:5 error schema/wrong-type"]);
-    let shown = folder.run(&["lint"]).stdout;
+    let repo = Fixture::new("
+        # file: flux/pools.yaml
+        apiVersion: kustomize.toolkit.fluxcd.io/v1
+        kind: Kustomization
+        metadata: {name: pools}
+        spec:
+          sourceRef: {kind: GitRepository, name: flux-system}
+          path: pools
+          postBuild: {substituteFrom: [{kind: Secret, name: sizes}]}
+        # file: flux/secret.yaml
+        apiVersion: v1
+        kind: Secret
+        metadata: {name: sizes}
+        data:
+          WEIGHT: aHVudGVyMi1odW50ZXIy  # fault: schema/wrong-type error
+        # file: pools/nodes.yaml
+        # NodePool spec
+        weight: ${WEIGHT}");
+    repo.check();
+    let shown = repo.run(&["lint"]).stdout;
     assert!(!shown.contains("hunter2") && !shown.contains("aHVudGVy"), "{shown}");
 }
 
 #[test]
 fn an_overlay_patches_the_values_of_a_release() {
-    let patch = "resources: [../base]\npatches:\n  - target: {kind: HelmRelease}\n    patch: |\n      \
-                 - {op: replace, path: /spec/values/weight, value: 300}\n";
-    let folder = with_chart(&[
-        ("apps/base/kustomization.yaml", "resources: [release.yaml]"),
-        ("apps/base/release.yaml", &release("values: {weight: 0}")),
-        ("apps/north/kustomization.yaml", patch),
-        ("clusters/north/apps.yaml", &kustomization("apps", "./apps/north", "")),
-    ]);
-    assert_eq!(folder.faults(&[]), too_heavy("apps/north/kustomization.yaml:5"));
+    with_chart("
+        # file: apps/base/kustomization.yaml
+        resources: [release.yaml]
+        # file: apps/base/release.yaml
+        apiVersion: helm.toolkit.fluxcd.io/v2
+        kind: HelmRelease
+        metadata: {name: pools}
+        spec:
+          chart: {spec: {chart: charts/pools, sourceRef: {kind: GitRepository, name: flux-system}}}
+          values: {weight: 0}
+        # file: apps/north/kustomization.yaml
+        resources: [../base]
+        patches:
+          - target: {kind: HelmRelease}
+            patch: |
+              - {op: replace, path: /spec/values/weight, value: 300}  # fault: schema/invalid-value error
+        # file: clusters/north/apps.yaml
+        apiVersion: kustomize.toolkit.fluxcd.io/v1
+        kind: Kustomization
+        metadata: {name: apps}
+        spec:
+          sourceRef: {kind: GitRepository, name: flux-system}
+          path: ./apps/north").check();
 }
 
 #[test]
 fn a_patch_that_fits_nothing_is_an_error_on_the_patch() {
-    let patch = "patches: [{target: {kind: NodePool}, patch: '- {op: remove, path: /spec/nothing}'}]";
-    let folder =
-        Folder::new(&[("flux/pools.yaml", &kustomization("pools", "pools", patch)), ("pools/nodes.yaml", &nodes("5"))]);
-    assert_eq!(folder.faults(&[]), ["flux/pools.yaml:7 error yaml/render-failure"]);
+    let repo = Fixture::new("
+        # file: flux/pools.yaml
+        apiVersion: kustomize.toolkit.fluxcd.io/v1
+        kind: Kustomization
+        metadata: {name: pools}
+        spec:
+          sourceRef: {kind: GitRepository, name: flux-system}
+          path: pools
+          patches: [{target: {kind: NodePool}, patch: '- {op: remove, path: /spec/nothing}'}]
+        # file: pools/nodes.yaml
+        # NodePool spec");
+    assert_eq!(repo.faults(&[]), ["flux/pools.yaml:7 error yaml/render-failure"]);
 }
 
 #[test]
 fn kustomizations_that_deploy_each_other_are_followed_once() {
-    let folder = Folder::new(&[
-        ("a/b.yaml", &kustomization("b", "./b", "")),
-        ("b/a.yaml", &kustomization("a", "./a", "")),
-        ("b/nodes.yaml", &nodes("101")),
-    ]);
-    let report = folder.lint(&[]);
-    assert_eq!(faults(&report), too_heavy("b/nodes.yaml:6"));
-    assert_eq!(skips(&report), ["a/b.yaml limit"]);
+    Fixture::new("
+        # file: a/b.yaml
+        apiVersion: kustomize.toolkit.fluxcd.io/v1
+        kind: Kustomization
+        metadata: {name: b}
+        spec:
+          sourceRef: {kind: GitRepository, name: flux-system}
+          path: ./b  # skip: limit
+        # file: b/a.yaml
+        apiVersion: kustomize.toolkit.fluxcd.io/v1
+        kind: Kustomization
+        metadata: {name: a}
+        spec:
+          sourceRef: {kind: GitRepository, name: flux-system}
+          path: ./a
+        # file: b/nodes.yaml
+        # NodePool spec
+        weight: 101  # fault: schema/invalid-value error").check();
 }
 
 #[test]
 fn a_release_takes_its_chart_from_a_helm_chart_that_it_refers_to() {
-    let chart = "apiVersion: source.toolkit.fluxcd.io/v1\nkind: HelmChart\nmetadata: {name: pools}\nspec:\n  \
-                 chart: charts/pools\n  sourceRef: {kind: GitRepository, name: flux-system}\n";
-    let release = "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: pools}\nspec:\n  \
-                   chartRef: {kind: HelmChart, name: pools}\n  values: {weight: 200}\n";
-    let folder = with_chart(&[("clusters/north/chart.yaml", chart), ("clusters/north/release.yaml", release)]);
-    assert_eq!(folder.faults(&[]), too_heavy("clusters/north/release.yaml:6"));
+    with_chart("
+        # file: clusters/north/chart.yaml
+        apiVersion: source.toolkit.fluxcd.io/v1
+        kind: HelmChart
+        metadata: {name: pools}
+        spec:
+          chart: charts/pools
+          sourceRef: {kind: GitRepository, name: flux-system}
+        # file: clusters/north/release.yaml
+        apiVersion: helm.toolkit.fluxcd.io/v2
+        kind: HelmRelease
+        metadata: {name: pools}
+        spec:
+          chartRef: {kind: HelmChart, name: pools}
+          values: {weight: 200}  # fault: schema/invalid-value error").check();
 }
 
 #[test]
 fn common_metadata_reaches_the_pools() {
-    let common = "commonMetadata: {labels: {team: 'two words'}}";
-    let folder = Folder::new(&[
-        ("flux/pools.yaml", &kustomization("pools", "pools", common)),
-        ("pools/nodes.yaml", &nodes("5")),
-    ]);
-    assert_eq!(folder.faults(&[]), ["flux/pools.yaml:7 error schema/invalid-metadata"]);
+    Fixture::new("
+        # file: flux/pools.yaml
+        apiVersion: kustomize.toolkit.fluxcd.io/v1
+        kind: Kustomization
+        metadata: {name: pools}
+        spec:
+          sourceRef: {kind: GitRepository, name: flux-system}
+          path: pools
+          commonMetadata: {labels: {team: 'two words'}}  # fault: schema/invalid-metadata error
+        # file: pools/nodes.yaml
+        # NodePool spec").check();
 }
 
 #[test]
 fn values_from_outside_the_repo_are_said_to_be_unknown() {
-    let from = "valuesFrom: [{kind: Secret, name: made-by-hand}]";
-    let report = with_chart(&[("clusters/north/release.yaml", &release(from))]).lint(&[]);
+    let report = with_chart("
+        # file: clusters/north/release.yaml
+        apiVersion: helm.toolkit.fluxcd.io/v2
+        kind: HelmRelease
+        metadata: {name: pools}
+        spec:
+          chart: {spec: {chart: charts/pools, sourceRef: {kind: GitRepository, name: flux-system}}}
+          valuesFrom: [{kind: Secret, name: made-by-hand}]").check();
     let skip = &report["skipped"][0];
     assert_eq!((&skip["file"], &skip["kind"]), (&"clusters/north/release.yaml".into(), &"placeholder".into()));
 }
 
 #[test]
 fn a_pool_that_shares_a_file_with_what_a_deployer_looks_up_is_checked() {
-    let sizes =
-        "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: sizes}\ndata: {WEIGHT: '5', values.yaml: 'weight: 5'}\n";
-    let shared = format!("{}---\n{sizes}", nodes("300").replace("name: default", "name: other"));
-    for deployer in [
-        kustomization("pools", "./pools", "postBuild: {substituteFrom: [{kind: ConfigMap, name: sizes}]}"),
-        release("valuesFrom: [{kind: ConfigMap, name: sizes}]"),
-    ] {
-        let folder = with_chart(&[
-            ("flux/deployer.yaml", &deployer),
-            ("flux/more.yaml", &shared),
-            ("pools/nodes.yaml", &nodes("${WEIGHT}")),
-        ]);
-        assert_eq!(folder.faults(&[]), too_heavy("flux/more.yaml:6"), "{deployer}");
+    let files = "
+        # file: flux/more.yaml
+        # NodePool spec
+        weight: 300  # fault: schema/invalid-value error
+        ---
+        apiVersion: v1
+        kind: ConfigMap
+        metadata: {name: sizes}
+        data: {WEIGHT: '5', values.yaml: 'weight: 5'}
+        # file: pools/nodes.yaml
+        # NodePool spec
+        weight: ${WEIGHT}";
+    let kustomization = "
+        # file: flux/deployer.yaml
+        apiVersion: kustomize.toolkit.fluxcd.io/v1
+        kind: Kustomization
+        metadata: {name: pools}
+        spec:
+          sourceRef: {kind: GitRepository, name: flux-system}
+          path: ./pools
+          postBuild: {substituteFrom: [{kind: ConfigMap, name: sizes}]}";
+    let release = "
+        # file: flux/deployer.yaml
+        apiVersion: helm.toolkit.fluxcd.io/v2
+        kind: HelmRelease
+        metadata: {name: pools}
+        spec:
+          chart: {spec: {chart: charts/pools, sourceRef: {kind: GitRepository, name: flux-system}}}
+          valuesFrom: [{kind: ConfigMap, name: sizes}]";
+    for deployer in [kustomization, release] {
+        let repo = with_chart(files).with(deployer);
+        repo.write("flux/more.yaml", repo.read("flux/more.yaml").replace("name: default", "name: other"));
+        repo.check();
     }
 }

@@ -1,6 +1,6 @@
 //! A run that passes has checked everything, or says what it has not.
 
-use super::{application, nodes, skips, too_heavy, with_chart};
+use super::{Fixture, nodes, skips, too_heavy, with_chart};
 use crate::support::{BINARY, Folder, Run, faults};
 
 fn overlay(kustomization: &str) -> Folder {
@@ -9,14 +9,27 @@ fn overlay(kustomization: &str) -> Folder {
 
 #[test]
 fn what_kustomize_refuses_is_an_error_at_its_cause() {
-    let ghost = "resources: [nodes.yaml]\npatches:\n  - patch: |\n      apiVersion: karpenter.sh/v1\n      kind: NodePool\n      metadata: {name: ghost}\n";
-    for (kustomization, line) in
-        [("resources:\n  - nodes.yaml\n  - node.yaml", 3), ("resources: [nodes.yaml]\npatchs: []", 2), (ghost, 6)]
-    {
-        assert_eq!(
-            overlay(kustomization).faults(&[]),
-            [format!("site/kustomization.yaml:{line} error yaml/render-failure")]
-        );
+    let missing_file = "
+        # file: site/kustomization.yaml
+        resources:
+          - nodes.yaml
+          - node.yaml";
+    let misspelt_key = "
+        # file: site/kustomization.yaml
+        resources: [nodes.yaml]
+        patchs: []";
+    let patch_of_nothing = "
+        # file: site/kustomization.yaml
+        resources: [nodes.yaml]
+        patches:
+          - patch: |
+              apiVersion: karpenter.sh/v1
+              kind: NodePool
+              metadata: {name: ghost}";
+    for (kustomization, line) in [(missing_file, 3), (misspelt_key, 2), (patch_of_nothing, 6)] {
+        let repo = Fixture::new(kustomization);
+        repo.write("site/nodes.yaml", nodes("5"));
+        assert_eq!(repo.faults(&[]), [format!("site/kustomization.yaml:{line} error yaml/render-failure")]);
     }
 }
 
@@ -33,7 +46,10 @@ fn a_file_that_something_else_writes_first_is_no_fault() {
 
 #[test]
 fn a_template_that_does_not_parse_is_an_error_whatever_the_values() {
-    let folder = with_chart(&[("charts/pools/templates/_names.tpl", "{{/* Names. */}}\n{{ if }}\n")]);
+    let folder = with_chart("
+        # file: charts/pools/templates/_names.tpl
+        {{/* Names. */}}
+        {{ if }}");
     assert_eq!(folder.faults(&[]), ["charts/pools/templates/_names.tpl:2 error yaml/render-failure"]);
 }
 
@@ -53,11 +69,17 @@ fn any_document_that_kubectl_refuses_fails_its_file() {
 
 #[test]
 fn pointers_absent_submodules_and_loose_settings_are_skips() {
-    let folder = Folder::new(&[
-        (".gitmodules", "[submodule \"x\"]\n\tpath = vendor/x\n"),
-        ("big.json", "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n"),
-        ("sizes.yaml", "gpu:\n  requirements: [{key: karpenter.sh/capacity-type, operator: In, values: [spot]}]\n"),
-    ]);
+    let folder = Fixture::new(r#"
+        # file: .gitmodules
+        [submodule "x"]
+          path = vendor/x
+        # file: big.json
+        version https://git-lfs.github.com/spec/v1
+        oid sha256:00
+        size 1
+        # file: sizes.yaml
+        gpu:
+          requirements: [{key: karpenter.sh/capacity-type, operator: In, values: [spot]}]"#);
     std::fs::create_dir_all(folder.path().join("vendor/x")).unwrap();
     assert_eq!(skips(&folder.lint(&[])), ["big.json unreadable", "sizes.yaml unsupported", "vendor/x unreadable"]);
 }
@@ -72,15 +94,18 @@ fn a_tracked_file_in_an_ignored_folder_is_checked() {
 
 #[test]
 fn a_change_to_a_helper_reports_what_it_breaks_and_nothing_older() {
-    let helper = |weight| format!("{{{{ define \"weight\" }}}}{weight}{{{{ end }}}}");
-    let folder = with_chart(&[
-        ("charts/pools/templates/nodes.yaml", &nodes("{{ include \"weight\" . }}")),
-        ("charts/pools/templates/_helpers.txt", &helper(5)),
-        ("clusters/old/nodes.yaml", &nodes("999")),
-    ]);
+    let folder = with_chart(r#"
+        # file: charts/pools/templates/nodes.yaml
+        # NodePool spec
+        weight: {{ include "weight" . }}
+        # file: charts/pools/templates/_helpers.txt
+        {{ define "weight" }}5{{ end }}
+        # file: clusters/old/nodes.yaml
+        # NodePool spec
+        weight: 999"#);
     folder.commit();
     folder.write("draft.yaml", nodes("888"));
-    folder.write("charts/pools/templates/_helpers.txt", helper(500));
+    folder.write("charts/pools/templates/_helpers.txt", r#"{{ define "weight" }}500{{ end }}"#);
     assert_eq!(folder.faults(&["--base", "HEAD", "--tracked-only"]), too_heavy("charts/pools/templates/nodes.yaml:6"));
     assert_eq!(folder.faults(&["--base", "HEAD"]).len(), 2);
 }
@@ -128,10 +153,21 @@ fn a_slow_run_shows_its_progress_on_a_terminal_and_nowhere_else() {
 
 #[test]
 fn two_lines_that_a_template_fills_each_open_their_own_field() {
-    let pool = "apiVersion: karpenter.sh/v1\nkind: NodePool\nmetadata: {name: a}\nspec:\n  template:\n    metadata:\n      labels:\n        \
-        ${indent(8, labels)}\n    spec:\n      nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}\n      \
-        requirements:\n        ${indent(8, requirements)}\n";
-    let errors = Folder::new(&[("pool.tftpl", pool)]).faults(&[]).into_iter().filter(|fault| fault.contains(" error "));
+    let repo = Fixture::new("
+        # file: pool.tftpl
+        apiVersion: karpenter.sh/v1
+        kind: NodePool
+        metadata: {name: a}
+        spec:
+          template:
+            metadata:
+              labels:
+                ${indent(8, labels)}
+            spec:
+              nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}
+              requirements:
+                ${indent(8, requirements)}");
+    let errors = repo.faults(&[]).into_iter().filter(|fault| fault.contains(" error "));
     assert_eq!(errors.count(), 0);
 }
 
@@ -151,50 +187,88 @@ fn an_overlay_that_has_lost_its_pools_is_still_ours() {
 
 #[test]
 fn a_cluster_whose_source_is_lost_is_named_if_the_others_get_pools() {
-    let set = "apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {name: base}\nspec:\n  \
-               generators: [{list: {elements: [{at: east}, {at: west}]}}]\n  template:\n    \
-               metadata: {name: '{{at}}'}\n    spec:\n      destination: {name: '{{at}}'}\n      \
-               source: {repoURL: 'https://example.com/us/fleet', path: 'sites/{{at}}'}\n";
-    let folder = Folder::new(&[("argocd/set.yaml", set), ("sites/east/nodes.yaml", &nodes("10"))]);
-    assert_eq!(skips(&folder.lint(&[])), ["argocd/set.yaml unrendered"]);
+    let folder = Fixture::new("
+        # file: argocd/set.yaml
+        apiVersion: argoproj.io/v1alpha1
+        kind: ApplicationSet
+        metadata: {name: base}
+        spec:
+          generators: [{list: {elements: [{at: east}, {at: west}]}}]  # skip: unrendered
+          template:
+            metadata: {name: '{{at}}'}
+            spec:
+              destination: {name: '{{at}}'}
+              source: {repoURL: 'https://example.com/us/fleet', path: 'sites/{{at}}'}
+        # file: sites/east/nodes.yaml
+        # NodePool spec");
+    folder.check();
     folder.write("sites/west/kustomization.yaml", "resources: [../../gone]\n");
     assert_eq!(folder.faults(&[]), ["sites/west/kustomization.yaml:1 error yaml/render-failure"]);
 }
 
 #[test]
 fn a_broken_deployer_is_reported_if_it_leads_to_pools() {
-    let folder = with_chart(&[("site/index.yaml", "{}")]);
-    let broken = |path: &str| application("one", "east", &format!("path: {path}")).replace("  source", "\tsource");
-    folder.write("argocd/one.yaml", broken("charts/pools"));
-    assert_eq!(folder.faults(&[]), ["argocd/one.yaml:6 error yaml/syntax"]);
-    folder.write("argocd/one.yaml", application("one", "east", "path: charts/pools").replace("kind: ", "kind:\u{a0}"));
-    assert_eq!(folder.faults(&[]), ["argocd/one.yaml:2 error yaml/syntax"]);
-    let release =
-        "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nspec:\n\tchart: {spec: {chart: ./charts/pools}}\n";
-    folder.write("argocd/one.yaml", release);
-    assert_eq!(folder.faults(&[]), ["argocd/one.yaml:4 error yaml/syntax"]);
-    folder.write("argocd/one.yaml", broken("site"));
-    assert!(folder.faults(&[]).is_empty());
+    let application = "
+        # file: site/index.yaml
+        {}
+        # file: argocd/one.yaml
+        apiVersion: argoproj.io/v1alpha1
+        kind: Application
+        metadata: {name: one}
+        spec:
+          destination: {name: east}
+          source:
+            repoURL: https://example.com/us/fleet
+            path: charts/pools";
+    let with_tab = application.replace("  source", "\tsource");
+    assert_eq!(with_chart(&with_tab).faults(&[]), ["argocd/one.yaml:6 error yaml/syntax"]);
+    assert!(with_chart(&with_tab.replace("charts/pools", "site")).faults(&[]).is_empty());
+    let with_hard_space = application.replace("kind: ", "kind:\u{a0}");
+    assert_eq!(with_chart(&with_hard_space).faults(&[]), ["argocd/one.yaml:2 error yaml/syntax"]);
+    with_chart("
+        # file: flux/one.yaml
+        apiVersion: helm.toolkit.fluxcd.io/v2
+        kind: HelmRelease
+        spec:
+        	chart: {spec: {chart: ./charts/pools}}  # fault: yaml/syntax error").check();
 }
 
 #[test]
 fn broken_values_are_reported_wherever_pools_take_them_from() {
-    let flux = "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: all}\nspec:\n  \
-                sourceRef: {kind: GitRepository, name: flux-system}\n  path: ./sizes\n  \
-                postBuild: {substituteFrom: [{kind: ConfigMap, name: weights}]}\n";
-    let map = |name| format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: {name}}}\ndata:\n\tWEIGHT: '5'\n");
-    let folder = Folder::new(&[
-        ("east/all.yaml", flux),
-        ("east/weights.yaml", &map("weights")),
-        ("east/other.yaml", &map("other")),
-        ("sizes/nodes.yaml", &nodes("${WEIGHT}")),
-    ]);
-    assert_eq!(folder.faults(&[]), ["east/weights.yaml:5 error yaml/syntax"]);
-
-    let module = format!(
-        "variable \"weight\" {{}}\nresource \"kubectl_manifest\" \"pool\" {{\n  yaml_body = <<EOT\n{}\nEOT\n}}\n",
-        nodes("${var.weight}").split("---").next().unwrap()
-    );
-    let folder = Folder::new(&[("main.tf", &module), ("terraform.tfvars", "weight = = 5\n")]);
-    assert_eq!(skips(&folder.lint(&[])), ["terraform.tfvars unreadable"]);
+    Fixture::new("
+        # file: east/all.yaml
+        apiVersion: kustomize.toolkit.fluxcd.io/v1
+        kind: Kustomization
+        metadata: {name: all}
+        spec:
+          sourceRef: {kind: GitRepository, name: flux-system}
+          path: ./sizes
+          postBuild: {substituteFrom: [{kind: ConfigMap, name: weights}]}
+        # file: east/weights.yaml
+        apiVersion: v1
+        kind: ConfigMap
+        metadata: {name: weights}
+        data:
+        	WEIGHT: '5'  # fault: yaml/syntax error
+        # file: east/other.yaml
+        apiVersion: v1
+        kind: ConfigMap
+        metadata: {name: other}
+        data:
+        	WEIGHT: '5'
+        # file: sizes/nodes.yaml
+        # NodePool spec
+        weight: ${WEIGHT}").check();
+    Fixture::new(r#"
+        # file: main.tf
+        variable "weight" {}
+        resource "kubectl_manifest" "pool" {
+          yaml_body = <<-YAML
+            # NodePool spec
+            weight: ${var.weight}
+            # end
+          YAML
+        }
+        # file: terraform.tfvars
+        weight = = 5  # skip: unreadable"#).check();
 }

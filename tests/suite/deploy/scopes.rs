@@ -1,24 +1,31 @@
 use serde_json::json;
 
-use super::{application, nodes, scope_names, too_heavy};
+use super::{Fixture, nodes, scope_names, too_heavy};
 use crate::support::{Folder, example, findings};
 
 /// Two clusters that Argo CD knows by their servers. Each has an overlay of one base.
-fn fleet() -> Folder {
-    let folder =
-        Folder::new(&[("base/kustomization.yaml", "resources: [nodes.yaml]"), ("base/nodes.yaml", &nodes("5"))]);
-    for (cluster, host) in [("north-1", "A1B2"), ("south-1", "C3D4")] {
-        folder.write(
-            &format!("sites/{cluster}/kustomization.yaml"),
-            format!("resources: [../../base]\nlabels: [{{pairs: {{site: {cluster}}}}}]"),
-        );
-        let by_name = application(&format!("pools-{cluster}"), "X", &format!("path: sites/{cluster}"));
-        folder.write(
-            &format!("apps/{cluster}.yaml"),
-            by_name.replace("name: X", &format!("server: 'https://{host}.eks.example.com'")),
-        );
-    }
-    folder
+fn fleet() -> Fixture {
+    let base = "
+        # file: base/kustomization.yaml
+        resources: [nodes.yaml]
+        # file: base/nodes.yaml
+        # NodePool spec
+        weight: 5";
+    let site = "
+        # file: sites/SITE/kustomization.yaml
+        resources: [../../base]
+        labels: [{pairs: {site: SITE}}]
+        # file: apps/SITE.yaml
+        apiVersion: argoproj.io/v1alpha1
+        kind: Application
+        metadata: {name: pools-SITE}
+        spec:
+          destination: {server: 'https://HOST.eks.example.com'}
+          source:
+            repoURL: https://example.com/us/fleet
+            path: sites/SITE";
+    let site = |name, host| site.replace("SITE", name).replace("HOST", host);
+    Fixture::new(base).with(&site("north-1", "A1B2")).with(&site("south-1", "C3D4"))
 }
 
 #[test]
@@ -34,12 +41,14 @@ fn a_cluster_is_named_by_what_its_applications_and_paths_share() {
 
 #[test]
 fn a_scope_of_the_config_takes_over_the_cluster_that_its_paths_belong_to() {
-    let folder = fleet();
-    folder.write("base/nodes.yaml", nodes("500"));
-    folder.write(
-        ".karp.yaml",
-        "scopes:\n  - {name: main, paths: [sites/north-1, base]}\n  - {name: south-1, rules: {schema: 'off'}}",
-    );
+    let folder = fleet().with("
+        # file: base/nodes.yaml
+        # NodePool spec
+        weight: 500
+        # file: .karp.yaml
+        scopes:
+          - {name: main, paths: [sites/north-1, base]}
+          - {name: south-1, rules: {schema: 'off'}}");
     assert_eq!(scope_names(&folder), ["main", "south-1"]);
     assert_eq!(findings(&folder.lint(&[]))[0]["scopes"], json!(["main"]));
 }
@@ -48,13 +57,17 @@ fn a_scope_of_the_config_takes_over_the_cluster_that_its_paths_belong_to() {
 fn a_change_renders_only_the_clusters_that_it_reaches() {
     let folder = fleet();
     folder.commit();
-    let builds = |args: &[&str]| folder.run(&[args, &["-v"]].concat()).stderr.matches("kustomize build").count();
+    let builds = |folder: &Folder, command| {
+        folder.run(&[command, "--base", "HEAD", "-v"]).stderr.matches("kustomize build").count()
+    };
     folder.write("README.md", "Hello");
-    assert_eq!(builds(&["lint", "--base", "HEAD"]), 0);
-    let patch = "resources: [../../base]\npatches: [{target: {kind: NodePool}, patch: '- {op: add, path: /spec/weight, value: 500}'}]";
-    folder.write("sites/south-1/kustomization.yaml", patch);
-    assert_eq!(builds(&["lint", "--base", "HEAD"]), 1);
-    assert_eq!(builds(&["diff", "--base", "HEAD"]), 2);
+    assert_eq!(builds(&folder, "lint"), 0);
+    let folder = folder.with("
+        # file: sites/south-1/kustomization.yaml
+        resources: [../../base]
+        patches: [{target: {kind: NodePool}, patch: '- {op: add, path: /spec/weight, value: 500}'}]");
+    assert_eq!(builds(&folder, "lint"), 1);
+    assert_eq!(builds(&folder, "diff"), 2);
     assert_eq!(folder.faults(&["--base", "HEAD"]), too_heavy("sites/south-1/kustomization.yaml:2"));
     assert_eq!(folder.run(&["diff", "--base", "HEAD", "-o", "json"]).json()["changes"][0]["scope"], "south-1");
 }
@@ -82,10 +95,25 @@ fn equal_overlays_are_built_once() {
 
 #[test]
 fn a_misspelt_class_is_a_warning_where_a_part_of_the_cluster_is_unread() {
-    let folder = Folder::new(&[
-        ("argocd/pools.yaml", &application("pools", "north", "path: pools")),
-        ("argocd/more.yaml", &application("karpenter-more", "north", "path: elsewhere")),
-    ]);
+    let folder = Fixture::new("
+        # file: argocd/pools.yaml
+        apiVersion: argoproj.io/v1alpha1
+        kind: Application
+        metadata: {name: pools}
+        spec:
+          destination: {name: north}
+          source:
+            repoURL: https://example.com/us/fleet
+            path: pools
+        # file: argocd/more.yaml
+        apiVersion: argoproj.io/v1alpha1
+        kind: Application
+        metadata: {name: karpenter-more}
+        spec:
+          destination: {name: north}
+          source:
+            repoURL: https://example.com/us/fleet
+            path: elsewhere");
     let severity_for = |class: &str| {
         let reference = format!("nodeClassRef: {{group: karpenter.k8s.aws, kind: EC2NodeClass, name: {class}}}");
         folder.write("pools/nodes.yaml", example::manifest(&format!("# NodePool spec.template.spec\n{reference}")));

@@ -1,154 +1,238 @@
-use super::{nodes, scope_names, skips, too_heavy, with_chart};
-use crate::support::{Folder, faults};
+use super::{Fixture, nodes, scope_names, skips, with_chart};
 
-/// A resource for each document of a template.
-const APPLY: &str = "resource \"kubectl_manifest\" \"nodes\" {\n  \
-    for_each  = { for index, text in split(\"---\", templatefile(\"${path.module}/nodes.tftpl\", { pool = var.pool })) : index => text }\n  \
-    yaml_body = each.value\n}\n";
-
-fn with_module(weight: &str, files: &[(&str, &str)]) -> Folder {
-    let folder = Folder::new(&[
-        ("modules/nodes/main.tf", APPLY),
-        (
-            "modules/nodes/variables.tf",
-            "variable \"pool\" {\n  type = object({\n    weight = optional(number, 200)\n    on = optional(bool)\n  })\n}\n",
-        ),
-        ("modules/nodes/nodes.tftpl", &nodes(weight)),
-    ]);
-    for (name, text) in files {
-        folder.write(name, text);
-    }
-    folder
+/// These files beside a module that applies each document of a template.
+fn with_module(files: &str) -> Fixture {
+    let module = r#"
+        # file: modules/nodes/main.tf
+        resource "kubectl_manifest" "nodes" {
+          for_each  = { for index, text in split("---", templatefile("${path.module}/nodes.tftpl", { pool = var.pool })) : index => text }
+          yaml_body = each.value
+        }
+        # file: modules/nodes/variables.tf
+        variable "pool" {
+          type = object({ weight = number, on = optional(bool) })
+        }
+        # file: modules/nodes/nodes.tftpl
+        # NodePool spec
+        weight: ${pool.weight}"#;
+    Fixture::new(module).with(files)
 }
 
-fn call(pool: &str) -> String {
-    format!("module \"nodes\" {{\n  source = \"../modules/nodes\"\n  pool   = {pool}\n}}\n")
-}
+const ROOT: &str = r#"
+        # file: root/main.tf
+        module "nodes" {
+          source = "../modules/nodes"
+          pool   = { weight = 20260101 }
+        }"#;
 
 #[test]
 fn each_root_is_a_scope_and_a_value_is_traced_through_a_module() {
-    let folder =
-        with_module("${pool.weight}", &[("east/main.tf", &call("{ weight = 5 }")), ("west/main.tf", &call("{}"))]);
-    assert_eq!(folder.faults(&[]), too_heavy("modules/nodes/variables.tf:3"));
-    assert_eq!(scope_names(&folder), ["east", "west"]);
+    let repo = with_module(r#"
+        # file: modules/nodes/variables.tf
+        variable "pool" {
+          type = object({
+            weight = optional(number, 200)  # fault: schema/invalid-value error
+          })
+        }
+        # file: east/main.tf
+        module "nodes" {
+          source = "../modules/nodes"
+          pool   = { weight = 5 }
+        }
+        # file: west/main.tf
+        module "nodes" {
+          source = "../modules/nodes"
+          pool   = {}
+        }"#);
+    repo.check();
+    assert_eq!(scope_names(&repo), ["east", "west"]);
 }
 
 #[test]
 fn each_file_of_variables_is_applied_on_its_own() {
-    let folder = with_module(
-        "${pool.weight}",
-        &[
-            ("root/main.tf", &format!("variable \"size\" {{}}\n{}", call("{ weight = var.size }"))),
-            ("root/vars/north.tfvars", "size = 5\n"),
-            ("root/vars/south.tfvars", "# More.\nsize = \"500\"\n"),
-        ],
-    );
-    assert_eq!(folder.faults(&[]), too_heavy("root/vars/south.tfvars:2"));
+    with_module(r#"
+        # file: root/main.tf
+        variable "size" {}
+        module "nodes" {
+          source = "../modules/nodes"
+          pool   = { weight = var.size }
+        }
+        # file: root/vars/north.tfvars
+        size = 5
+        # file: root/vars/south.tfvars
+        size = "500"  # fault: schema/invalid-value error"#).check();
 }
 
 #[test]
 fn what_only_an_apply_knows_is_unknown_and_the_rest_is_checked() {
-    let template = "101\n%{ if pool.on ~}\nreplicas: many\n%{ endif ~}\nlimits:\n  ${indent(4, yamlencode(pool.on))}";
-    let folder = with_module(template, &[("root/main.tf", &call("{ on = data.aws_ssm_parameter.on.value }"))]);
-    folder.write("modules/nodes/nodes.tftpl", folder.read("modules/nodes/nodes.tftpl").replace("  %{", "%{"));
-    assert_eq!(folder.faults(&[]), too_heavy("modules/nodes/nodes.tftpl:6"));
+    with_module(r#"
+        # file: root/main.tf
+        module "nodes" {
+          source = "../modules/nodes"
+          pool   = { weight = 5, on = data.aws_ssm_parameter.on.value }
+        }
+        # file: modules/nodes/nodes.tftpl
+        # NodePool spec
+        weight: 101  # fault: schema/invalid-value error
+        %{~ if pool.on }
+        replicas: many
+        %{~ endif }
+        limits:
+          ${indent(4, yamlencode(pool.on))}"#).check();
 }
 
 #[test]
 fn a_module_that_is_off_by_default_is_checked_and_one_that_the_repo_turns_off_is_a_skip() {
-    let heredoc = nodes("101").split("---").next().unwrap().to_owned();
-    let code = format!(
-        "variable \"on\" {{ default = false }}\nresource \"kubectl_manifest\" \"a\" {{\n  count = var.on ? 1 : 0\n  yaml_body = <<YAML\n{heredoc}YAML\n}}\n"
-    );
-    let folder = Folder::new(&[("main.tf", &code)]);
-    assert_eq!(folder.faults(&[]), too_heavy("main.tf:10"));
-    folder.write("terraform.tfvars", "on = false\n");
-    let report = folder.lint(&[]);
-    assert_eq!((faults(&report), skips(&report)), (vec![], vec!["main.tf unrendered".into()]));
+    let repo = Fixture::new(r#"
+        # file: main.tf
+        variable "on" { default = false }
+        resource "kubectl_manifest" "pool" {
+          count     = var.on ? 1 : 0
+          yaml_body = <<-YAML
+            # NodePool spec
+            weight: 101  # fault: schema/invalid-value error
+            # end
+          YAML
+        }"#);
+    repo.check();
+    repo.write("terraform.tfvars", "on = false");
+    assert!(repo.faults(&[]).is_empty());
+    assert_eq!(skips(&repo.lint(&[])), ["main.tf unrendered"]);
 }
 
 #[test]
 fn a_release_takes_the_list_form_of_set() {
-    let code = "resource \"helm_release\" \"pools\" {\n  chart = \"./charts/pools\"\n  values = [file(\"own.yaml\")]\n  set = [{ name = \"weight\", value = 50 * 3 }]\n}\n";
-    assert_eq!(with_chart(&[("main.tf", code), ("own.yaml", "weight: 5")]).faults(&[]), too_heavy("main.tf:4"));
+    with_chart(r#"
+        # file: main.tf
+        resource "helm_release" "pools" {
+          chart  = "./charts/pools"
+          values = [file("light.yaml")]
+          set    = [{ name = "weight", value = 50 * 3 }]  # fault: schema/invalid-value error
+        }
+        # file: light.yaml
+        weight: 5"#).check();
 }
 
 #[test]
-fn a_module_that_calls_itself_and_a_value_that_explodes_are_refused() {
-    let growth: String = (1..40).map(|n| format!("  a{n} = [local.a{0}, local.a{0}]\n", n - 1)).collect();
-    let explosion = format!(
-        "locals {{\n  a0 = 1\n{growth}}}\nresource \"kubernetes_manifest\" \"a\" {{\n  manifest = local.a39\n}}\n"
-    );
-    let report = Folder::new(&[("root/main.tf", &explosion)]).lint(&[]);
-    assert_eq!(skips(&report), ["root limit"]);
-    let again = "module \"again\" {\n  source = \"../nodes\"\n}\n";
-    let folder = with_module("5", &[("modules/nodes/again.tf", again), ("root/main.tf", &call("{}"))]);
-    assert!(skips(&folder.lint(&[])).contains(&"root limit".into()));
+fn a_value_that_explodes_is_refused() {
+    let repo = Fixture::new(r#"
+        # file: root/main.tf
+        resource "kubernetes_manifest" "pool" {
+          manifest = local.a39
+        }"#);
+    let doublings: String = (1..40).map(|n| format!("a{n} = [local.a{0}, local.a{0}]\n", n - 1)).collect();
+    repo.write("root/locals.tf", format!("locals {{\na0 = 1\n{doublings}}}\n"));
+    assert_eq!(skips(&repo.lint(&[])), ["root limit"]);
 }
 
 #[test]
-fn a_new_default_replaces_nodes() {
-    let folder = with_module("5", &[("root/main.tf", &call("{ weight = 20260101 }"))]);
-    folder.write("modules/nodes/nodes.tftpl", nodes("5").replace("v20250915", "v${pool.weight}"));
-    folder.commit();
-    folder.write("root/main.tf", call("{ weight = 20260202 }"));
-    let plan = folder.run(&["diff", "--base", "HEAD", "--fail-on-replace", "-o", "json"]);
+fn a_module_that_calls_itself_is_refused() {
+    let repo = with_module(ROOT).with(r#"
+        # file: modules/nodes/again.tf
+        module "again" {
+          source = "../nodes"
+        }"#);
+    assert!(skips(&repo.lint(&[])).contains(&"root limit".into()));
+}
+
+#[test]
+fn a_new_input_replaces_nodes() {
+    let repo = with_module(ROOT).with(r#"
+        # file: modules/nodes/nodes.tftpl
+        # EC2NodeClass spec
+        amiSelectorTerms: [{alias: "al2023@v${pool.weight}"}]"#);
+    repo.commit();
+    let repo = repo.with(&ROOT.replace("20260101", "20260202"));
+    let plan = repo.run(&["diff", "--base", "HEAD", "--fail-on-replace", "-o", "json"]);
     assert_eq!((plan.code, &plan.json()["changes"][0]["replaces"]), (1, &"all".into()));
 }
 
 #[test]
 fn a_script_is_read_where_it_feeds_kubectl_and_a_program_is_a_skip() {
-    let tabbed: String = nodes("101").lines().map(|line| format!("\t{line}\n")).collect();
-    let folder = Folder::new(&[
-        ("up.sh", &format!("kubectl apply \\\n  -f - <<-'END'\n{tabbed}\tEND\n")),
-        ("down.sh", &format!("kubectl delete -f - <<END\n{}END\n", nodes("102"))),
-        (
-            "main.go",
-            "package main\nimport karpv1 \"sigs.k8s.io/karpenter/pkg/apis/v1\"\nvar pool = karpv1.NodePool{}\n",
-        ),
-    ]);
-    let report = folder.lint(&[]);
-    assert_eq!((faults(&report), skips(&report)), (too_heavy("up.sh:8").into(), vec!["main.go unsupported".into()]));
+    Fixture::new(r#"
+        # file: up.sh
+        kubectl apply \
+          -f - <<-'END'
+        	# NodePool spec
+        	weight: 101  # fault: schema/invalid-value error
+        	# end
+        	END
+        # file: down.sh
+        kubectl delete -f - <<END
+        # NodePool spec
+        weight: 102
+        # end
+        END
+        # file: main.go
+        package main  # skip: unsupported
+        import karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+        var pool = karpv1.NodePool{}"#).check();
 }
 
 #[test]
 fn terragrunt_gives_a_module_its_inputs() {
-    let common = "locals {\n  site = read_terragrunt_config(find_in_parent_folders(\"site.hcl\"))\n}\n\
-        terraform {\n  source = \"${get_parent_terragrunt_dir()}/../modules//nodes\"\n}\n\
-        inputs = { pool = { weight = local.site.locals.weight } }\n";
-    let include = "include \"common\" {\n  path = find_in_parent_folders(\"common.hcl\")\n}\n";
-    let folder = with_module(
-        "${pool.weight}",
-        &[
-            ("live/common.hcl", common),
-            ("live/north/site.hcl", "locals {\n  weight = 300\n}\n"),
-            ("live/north/nodes/terragrunt.hcl", include),
-            ("live/south/site.hcl", "locals {\n  weight = 400\n}\n"),
-            ("live/south/nodes/terragrunt.hcl", &format!("{include}inputs = {{ pool = {{ weight = 4 }} }}\n")),
-        ],
-    );
-    assert_eq!(folder.faults(&[]), too_heavy("live/north/site.hcl:2"));
+    with_module(r#"
+        # file: live/common.hcl
+        locals {
+          site = read_terragrunt_config(find_in_parent_folders("site.hcl"))
+        }
+        terraform {
+          source = "${get_parent_terragrunt_dir()}/../modules//nodes"
+        }
+        inputs = { pool = { weight = local.site.locals.weight } }
+        # file: live/north/site.hcl
+        locals {
+          weight = 300  # fault: schema/invalid-value error
+        }
+        # file: live/north/nodes/terragrunt.hcl
+        include "common" {
+          path = find_in_parent_folders("common.hcl")
+        }
+        # file: live/south/site.hcl
+        locals {
+          weight = 400
+        }
+        # file: live/south/nodes/terragrunt.hcl
+        include "common" {
+          path = find_in_parent_folders("common.hcl")
+        }
+        inputs = { pool = { weight = 4 } }"#).check();
 }
 
 #[test]
 fn terragrunt_that_gives_pools_to_a_module_elsewhere_is_a_skip() {
-    let config = "terraform {\n  source = \"git::https://example.com/karpenter.git\"\n}\n\
-        inputs = { node_pools = { web = { weight = 4 } } }\n";
-    assert_eq!(skips(&Folder::new(&[("nodes/terragrunt.hcl", config)]).lint(&[])), ["nodes/terragrunt.hcl unrendered"]);
+    Fixture::new(r#"
+        # file: nodes/terragrunt.hcl
+        terraform {
+          source = "git::https://example.com/karpenter.git"  # skip: unrendered
+        }
+        inputs = { node_pools = { web = { weight = 4 } } }"#).check();
 }
 
 #[test]
 fn a_provisioners_command_is_read_as_a_script() {
-    let command = format!("set -e\nkubectl apply -f - <<YAML\n{}YAML\necho done: yes: really\n", nodes("101"));
-    let code = format!(
-        "resource \"null_resource\" \"a\" {{\n  provisioner \"local-exec\" {{\n    command = <<END\n{command}END\n  }}\n}}\n"
-    );
-    assert_eq!(Folder::new(&[("main.tf", &code)]).faults(&[]), too_heavy("main.tf:11"));
+    Fixture::new(r#"
+        # file: main.tf
+        resource "null_resource" "pools" {
+          provisioner "local-exec" {
+            command = <<END
+        set -e
+        kubectl apply -f - <<YAML
+        # NodePool spec
+        weight: 101  # fault: schema/invalid-value error
+        # end
+        YAML
+        echo done: yes: really
+        END
+          }
+        }"#).check();
 }
 
 #[test]
 fn a_pool_in_a_makefile_or_a_script_without_an_ending_is_a_skip() {
-    let script = format!("kubectl apply -f - <<END\n{}END\n", nodes("101"));
-    let folder = Folder::new(&[("Makefile", &script), ("bin/up", &script), ("bin/down", "kubectl delete nodepool a")]);
-    assert_eq!(skips(&folder.lint(&[])), ["Makefile unsupported", "bin/up unsupported"]);
+    let repo = Fixture::new("# file: bin/down\nkubectl delete nodepool a");
+    for name in ["Makefile", "bin/up"] {
+        repo.write(name, format!("kubectl apply -f - <<END\n{}END\n", nodes("101")));
+    }
+    assert_eq!(skips(&repo.lint(&[])), ["Makefile unsupported", "bin/up unsupported"]);
 }

@@ -4,6 +4,7 @@
 pub mod api_server;
 pub mod cases;
 pub mod example;
+pub mod fixture;
 pub mod random;
 pub mod stand_in;
 pub mod tools;
