@@ -1,5 +1,6 @@
 //! What every other folder builds on: source files and spans, paths and text.
 
+pub mod heredoc;
 pub mod paths;
 pub mod progress;
 pub mod secrets;

@@ -3,6 +3,7 @@
 mod declared;
 mod deploy;
 mod discover;
+mod eval;
 mod focus;
 mod git;
 

@@ -22,7 +22,7 @@ use std::ops::Range;
 
 pub use embedded::Embedded;
 pub use limits::{Limit, MAX_DEPTH};
-pub use node::{Entry, Node, Style, Text, Value, steps};
+pub use node::{Entry, Node, Style, Text, UNKNOWN, Value, steps};
 pub use path::{FieldPath, Step};
 pub use problem::{Lookalike, Problem, ProblemKind};
 pub use scalar::needs_quotes;

@@ -6,6 +6,9 @@ use crate::base::source::{Span, Spanned};
 
 pub type Text = compact_str::CompactString;
 
+/// Stands for an unknown value in text. It is a placeholder, so it is unknown again when that text is read.
+pub const UNKNOWN: &str = "${unknown}";
+
 #[derive(Clone, Debug)]
 pub struct Node {
     pub value: Value,
@@ -61,6 +64,11 @@ impl Node {
 
     pub fn empty_map(span: Span) -> Self {
         Self::new(Value::Map(Vec::new()), span)
+    }
+
+    /// A value of which nothing is known.
+    pub fn unknown(span: Span) -> Self {
+        Self::text(UNKNOWN, span)
     }
 
     /// A string, or an unknown value if it is one line with a placeholder in it.

@@ -145,6 +145,22 @@ fn no_folder_has_a_cycle() {
     assert!(edges.is_empty(), "{edges:#?}");
 }
 
+#[test]
+fn the_small_languages_know_nothing_of_karpenter() {
+    let is_evaluator = |module: &Module| module.join("::").starts_with("load::eval");
+    let allowed = ["base", "yaml", "host", "load::eval", "load::memo", "load::discover::files"];
+    for (user, used) in imports().into_iter().filter(|(user, _)| is_evaluator(user)) {
+        let used = used.join("::");
+        assert!(allowed.iter().any(|start| used.starts_with(start)), "{} uses {used}", user.join("::"));
+    }
+    let words = Regex::new(r"(?i)karpenter|node_?(pool|class)|instance_?group").unwrap();
+    let evaluators: Vec<_> = modules().into_iter().filter(|(module, _)| is_evaluator(module)).collect();
+    assert!(evaluators.len() > 10, "the evaluators were not found");
+    for (module, code) in evaluators {
+        assert_eq!(words.find(&code).map(|word| word.as_str()), None, "in {}", module.join("::"));
+    }
+}
+
 /// The rules of admission and of the commands are declared there, since they judge what no other rule sees.
 #[test]
 fn a_rule_id_names_its_folder() {

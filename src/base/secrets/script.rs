@@ -1,6 +1,7 @@
 //! Which part of each line of userData can be shown.
 
 use super::detect::{is_name_character, looks_random, may_hold_secret};
+use crate::base::heredoc::Dialect;
 use crate::base::text;
 
 /// A suspect line whose value goes on below it.
@@ -46,11 +47,8 @@ fn opened_by(line: &str) -> Continuation<'_> {
     if line.contains("-----BEGIN") && !line.contains("-----END") {
         return Continuation::Until("-----END");
     }
-    if let Some((_, rest)) = line.split_once("<<")
-        && let Some(word) = rest.trim_start_matches(['-', ' ', '"', '\'']).split(|c| !is_name_character(c)).next()
-        && !word.is_empty()
-    {
-        return Continuation::Until(word);
+    if let Some(opening) = Dialect::Shell.opening(line) {
+        return Continuation::Until(opening.tag);
     }
     if let Some(quote) = ["\"\"\"", "'''", "\""].into_iter().find(|quote| line.matches(quote).count() % 2 == 1) {
         return Continuation::Until(quote);

@@ -2,13 +2,12 @@
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 use anyhow::Context;
-use regex::Regex;
 use rustc_hash::FxHashSet;
 
 use super::Note;
+use crate::base::heredoc::Dialect;
 use crate::base::paths::{file_name, normalize, parent, relative};
 use crate::base::source::{self, Sources};
 use crate::base::text;
@@ -72,29 +71,15 @@ impl File {
     }
 
     pub fn parts(&self) -> Vec<Part> {
-        static OPENING: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r#"<<-?\s*['"]?([A-Za-z_]\w*)"#).ok());
-        match self.form() {
+        let dialect = match self.form() {
             Form::Manifest | Form::Kustomization | Form::Helmfile => {
                 return vec![Part::new(&self.text, 0..self.text.len(), false)];
             }
             Form::Program => return Vec::new(),
-            Form::Terraform | Form::Variables | Form::Shell => {}
-        }
-        let (mut parts, mut open) = (Vec::new(), None);
-        for (start, line) in text::lines(&self.text) {
-            match open {
-                Some((word, from)) if line.trim() == word => {
-                    parts.push(Part::new(&self.text, from..start, true));
-                    open = None;
-                }
-                Some(_) => {}
-                None => {
-                    let word = OPENING.as_ref().and_then(|opening| opening.captures(line)?.get(1));
-                    open = word.map(|word| (word.as_str(), start + line.len()));
-                }
-            }
-        }
-        parts
+            Form::Terraform | Form::Variables => Dialect::Hcl,
+            Form::Shell => Dialect::Shell,
+        };
+        dialect.heredocs(&self.text).into_iter().map(|heredoc| Part::new(&self.text, heredoc.body, true)).collect()
     }
 }
 

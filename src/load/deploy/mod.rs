@@ -18,7 +18,6 @@ mod roles;
 mod roots;
 mod store;
 mod substitute;
-mod template;
 mod unit;
 
 use std::path::{Path, PathBuf};

@@ -1,8 +1,8 @@
 //! The clusters that are registered with Argo CD by a Secret in the repo.
 
-use super::template::normalize;
 use crate::base::text::decode_base64;
 use crate::k8s::object::Object;
+use crate::load::eval::go_template::normalize;
 use crate::yaml::{Entry, Node};
 
 pub struct RegisteredCluster {

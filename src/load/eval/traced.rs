@@ -6,7 +6,6 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Built, Repo};
 use crate::base::source::{Sources, Span};
 use crate::base::text;
 use crate::yaml::{self, Document, Node, Placeholders, Text};
@@ -135,19 +134,6 @@ impl Traced {
             document.map_spans(&origin);
         }
         documents
-    }
-
-    /// The objects in it, with spans in the sources.
-    pub fn build(&self, fallback: Span, repo: &Repo) -> Built {
-        let sources = repo.files.sources();
-        let name = format!("{} (filled in)", sources.file(fallback.file).name);
-        let (output, mut built) = Built::of_output(name, self.text.clone(), repo);
-        let origin = |span: Span| self.source_of(span.range()).unwrap_or(fallback);
-        for object in built.objects_mut() {
-            object.root.map_spans(&origin);
-        }
-        built.move_findings(output, sources, &origin);
-        built
     }
 }
 

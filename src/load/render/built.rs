@@ -7,6 +7,7 @@ use crate::base::source::{FileId, Sources, Span};
 use crate::diagnostic::finding::Findings;
 use crate::k8s::object::Object;
 use crate::load::discover::{Content, Deferred, parse_workload};
+use crate::load::eval::Traced;
 use crate::load::guess::sniff;
 use crate::yaml::Node;
 
@@ -53,6 +54,19 @@ impl Built {
     pub fn of_output(name: String, output: String, repo: &Repo) -> (FileId, Self) {
         let id = repo.files.sources().add_generated(name, output);
         (id, Self::of(repo.files.sorter.read(id), repo))
+    }
+
+    /// The objects in a text that a template yields. `fallback` is the place of what the trace has none for.
+    pub fn of_traced(traced: &Traced, fallback: Span, repo: &Repo) -> Self {
+        let sources = repo.files.sources();
+        let name = format!("{} (filled in)", sources.file(fallback.file).name);
+        let (output, mut built) = Self::of_output(name, traced.text.clone(), repo);
+        let origin = |span: Span| traced.source_of(span.range()).unwrap_or(fallback);
+        for object in built.objects_mut() {
+            object.root.map_spans(&origin);
+        }
+        built.move_findings(output, sources, &origin);
+        built
     }
 
     /// An object that was never text.

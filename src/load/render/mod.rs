@@ -7,7 +7,6 @@ mod nested;
 mod origin;
 pub mod shell;
 pub mod terraform;
-mod traced;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -15,7 +14,6 @@ use std::sync::{Arc, OnceLock};
 
 pub use built::Built;
 use rustc_hash::FxHashSet;
-pub use traced::{Traced, Traces};
 
 use super::discover::Files;
 use super::memo::Memo;

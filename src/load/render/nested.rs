@@ -1,8 +1,9 @@
 //! Whole manifests among the values of something that is not in the repo, such as a chart that applies them as they are.
 
-use super::{Built, Repo, Traces};
+use super::{Built, Repo};
 use crate::diagnostic::SkipKind;
 use crate::load::discover::manifests_in;
+use crate::load::eval::Traces;
 use crate::load::guess::sniff;
 use crate::yaml::{Node, Placeholders};
 
@@ -12,7 +13,9 @@ pub fn build(values: &Node, traces: &Traces, repo: &Repo) -> Built {
     for manifest in manifests {
         match manifest.written() {
             None => built.append(Built::of_tree(completed(manifest), repo)),
-            Some(text) if is_manifest(text) => built.append(traces.of(manifest).build(manifest.span, repo)),
+            Some(text) if is_manifest(text) => {
+                built.append(Built::of_traced(&traces.of(manifest), manifest.span, repo))
+            }
             Some(_) => built.append(within_text(manifest, traces, repo)),
         }
     }

@@ -5,7 +5,8 @@ use crate::support::{faults, findings};
 
 #[test]
 fn a_merge_generator_overrides_one_cluster() {
-    let report = with_chart("
+    let report = with_chart(
+        "
         # file: apps/pools.yaml
         apiVersion: argoproj.io/v1alpha1
         kind: ApplicationSet
@@ -26,13 +27,16 @@ fn a_merge_generator_overrides_one_cluster() {
                 repoURL: https://example.com/us/fleet
                 path: charts/pools
                 helm:
-                  parameters: [{name: weight, value: '{{.weight}}'}]").check();
+                  parameters: [{name: weight, value: '{{.weight}}'}]",
+    )
+    .check();
     assert_eq!(findings(&report)[0]["scopes"], json!(["south"]));
 }
 
 #[test]
 fn functions_and_conditions_of_go_templates_are_followed() {
-    let repo = with_chart(r#"
+    let repo = with_chart(
+        r#"
         # file: apps/pools.yaml
         apiVersion: argoproj.io/v1alpha1
         kind: ApplicationSet
@@ -57,14 +61,16 @@ fn functions_and_conditions_of_go_templates_are_followed() {
         {"name": "north", "sizes": {"weight": 900}}
         # file: fleet/a/b/south.json
         {"name": "south",
-         "sizes": {"weight": 800}}  # fault: schema/invalid-value error"#);
+         "sizes": {"weight": 800}}  # fault: schema/invalid-value error"#,
+    );
     repo.check();
     assert_eq!(scope_names(&repo), ["north", "south"]);
 }
 
 #[test]
 fn a_generator_that_asks_a_service_is_a_skip_and_each_values_file_is_still_tried() {
-    with_chart("
+    with_chart(
+        "
         # file: apps/pools.yaml
         apiVersion: argoproj.io/v1alpha1
         kind: ApplicationSet
@@ -85,7 +91,9 @@ fn a_generator_that_asks_a_service_is_a_skip_and_each_values_file_is_still_tried
         # file: values/north.yaml
         weight: 5
         # file: values/south.yaml
-        weight: 500  # fault: schema/invalid-value error").check();
+        weight: 500  # fault: schema/invalid-value error",
+    )
+    .check();
 }
 
 #[test]
@@ -114,7 +122,8 @@ fn generators_that_multiply_past_the_limit_are_refused() {
 
 #[test]
 fn a_chart_of_applications_is_followed() {
-    with_chart("
+    with_chart(
+        "
         # file: root.yaml
         apiVersion: argoproj.io/v1alpha1
         kind: Application
@@ -140,12 +149,15 @@ fn a_chart_of_applications_is_followed() {
           source:
             repoURL: https://example.com/us/fleet
             path: charts/pools
-            helm: {valuesObject: {weight: {{ .Values.poolWeight }}}}").check();
+            helm: {valuesObject: {weight: {{ .Values.poolWeight }}}}",
+    )
+    .check();
 }
 
 #[test]
 fn the_remote_tells_this_repo_from_another() {
-    let repo = with_chart("
+    let repo = with_chart(
+        "
         # file: apps/pools.yaml
         apiVersion: argoproj.io/v1alpha1
         kind: Application
@@ -155,7 +167,8 @@ fn the_remote_tells_this_repo_from_another() {
           source:
             repoURL: https://example.com/us/fleet
             path: charts/pools
-            helm: {values: 'weight: 500'}  # fault: schema/invalid-value error");
+            helm: {values: 'weight: 500'}  # fault: schema/invalid-value error",
+    );
     repo.commit();
     repo.shell("git remote add origin git@example.com:us/fleet.git");
     repo.check();
@@ -166,7 +179,8 @@ fn the_remote_tells_this_repo_from_another() {
 
 #[test]
 fn a_values_file_that_is_missing_stops_the_application() {
-    let repo = with_chart("
+    let repo = with_chart(
+        "
         # file: apps/pools.yaml
         apiVersion: argoproj.io/v1alpha1
         kind: Application
@@ -176,7 +190,8 @@ fn a_values_file_that_is_missing_stops_the_application() {
           source:
             repoURL: https://example.com/us/fleet
             path: charts/pools
-            helm: {valueFiles: [gone.yaml]}");
+            helm: {valueFiles: [gone.yaml]}",
+    );
     repo.commit();
     repo.shell("git remote add origin https://example.com/us/fleet");
     assert_eq!(repo.faults(&[]), ["apps/pools.yaml:9 error yaml/render-failure"]);
@@ -184,7 +199,8 @@ fn a_values_file_that_is_missing_stops_the_application() {
 
 #[test]
 fn manifests_in_a_remote_charts_values_are_checked() {
-    Fixture::new("
+    Fixture::new(
+        "
         # file: apps/extra.yaml
         apiVersion: argoproj.io/v1alpha1
         kind: Application
@@ -198,12 +214,15 @@ fn manifests_in_a_remote_charts_values_are_checked() {
         extraObjects:
           - |
             # NodePool spec
-            weight: 444  # fault: schema/invalid-value error").check();
+            weight: 444  # fault: schema/invalid-value error",
+    )
+    .check();
 }
 
 #[test]
 fn a_file_in_the_source_folder_overrides_the_application() {
-    let repo = with_chart("
+    let repo = with_chart(
+        "
         # file: apps/pools.yaml
         apiVersion: argoproj.io/v1alpha1
         kind: Application
@@ -216,17 +235,22 @@ fn a_file_in_the_source_folder_overrides_the_application() {
             helm: {values: 'weight: 5'}
         # file: charts/pools/.argocd-source-other.yaml
         helm:
-          values: 'weight: 300'");
+          values: 'weight: 300'",
+    );
     repo.check();
-    repo.with("
+    repo.with(
+        "
         # file: charts/pools/.argocd-source-pools.yaml
         helm:
-          parameters: [{name: weight, value: '400'}]  # fault: schema/invalid-value error").check();
+          parameters: [{name: weight, value: '400'}]  # fault: schema/invalid-value error",
+    )
+    .check();
 }
 
 #[test]
 fn a_file_parameter_is_the_text_of_its_file() {
-    let repo = with_chart("
+    let repo = with_chart(
+        "
         # file: apps/pools.yaml
         apiVersion: argoproj.io/v1alpha1
         kind: Application
@@ -238,13 +262,15 @@ fn a_file_parameter_is_the_text_of_its_file() {
             path: charts/pools
             helm: {fileParameters: [{name: weight, path: weight.txt}]}
         # file: charts/pools/weight.txt
-        700  # fault: schema/invalid-value error");
+        700  # fault: schema/invalid-value error",
+    );
     repo.check();
 }
 
 #[test]
 fn common_labels_reach_the_pools() {
-    Fixture::new("
+    Fixture::new(
+        "
         # file: apps/pools.yaml
         apiVersion: argoproj.io/v1alpha1
         kind: Application
@@ -258,12 +284,15 @@ fn common_labels_reach_the_pools() {
         # file: pools/kustomization.yaml
         resources: [nodes.yaml]
         # file: pools/nodes.yaml
-        # NodePool spec").check();
+        # NodePool spec",
+    )
+    .check();
 }
 
 #[test]
 fn a_pool_that_shares_a_file_with_a_cluster_secret_is_checked() {
-    with_chart("
+    with_chart(
+        "
         # file: apps/pools.yaml
         apiVersion: argoproj.io/v1alpha1
         kind: ApplicationSet
@@ -290,5 +319,7 @@ fn a_pool_that_shares_a_file_with_a_cluster_secret_is_checked() {
         metadata:
           name: north
           labels: {argocd.argoproj.io/secret-type: cluster}
-        stringData: {name: north, server: 'https://north.example.com'}").check();
+        stringData: {name: north, server: 'https://north.example.com'}",
+    )
+    .check();
 }

@@ -3,7 +3,8 @@ use crate::support::findings;
 
 #[test]
 fn a_variable_comes_from_a_config_map_that_another_kustomization_generates() {
-    let repo = Fixture::new("
+    let repo = Fixture::new(
+        "
         # file: clusters/north/sync.yaml
         apiVersion: kustomize.toolkit.fluxcd.io/v1
         kind: Kustomization
@@ -33,14 +34,16 @@ fn a_variable_comes_from_a_config_map_that_another_kustomization_generates() {
         WEIGHT=700  # fault: schema/invalid-value error
         # file: pools/nodes.yaml
         # NodePool spec
-        weight: '${WEIGHT}'");
+        weight: '${WEIGHT}'",
+    );
     assert_eq!(findings(&repo.check())[0]["related"][0]["file"], "pools/nodes.yaml");
     assert_eq!(scope_names(&repo), ["north"]);
 }
 
 #[test]
 fn deployers_and_their_data_are_found_in_lists_and_in_json() {
-    Fixture::new(r#"
+    Fixture::new(
+        r#"
         # file: clusters/north/all.yaml
         apiVersion: v1
         kind: List
@@ -57,12 +60,15 @@ fn deployers_and_their_data_are_found_in_lists_and_in_json() {
          "data": {"WEIGHT": "700"}}  # fault: schema/invalid-value error
         # file: pools/nodes.yaml
         # NodePool spec
-        weight: ${WEIGHT}"#).check();
+        weight: ${WEIGHT}"#,
+    )
+    .check();
 }
 
 #[test]
 fn a_variable_is_undefined_only_if_every_source_is_known() {
-    let repo = Fixture::new("
+    let repo = Fixture::new(
+        "
         # file: pools/nodes.yaml
         # NodePool spec
         weight: ${WIEGHT}  # fault: references/undefined-variable warning
@@ -74,7 +80,8 @@ fn a_variable_is_undefined_only_if_every_source_is_known() {
           sourceRef: {kind: GitRepository, name: flux-system}
           path: pools
           postBuild:
-            substitute: {WEIGHT: '5'}");
+            substitute: {WEIGHT: '5'}",
+    );
     repo.check();
     let elsewhere = "    substituteFrom: [{kind: Secret, name: made-by-hand}]";
     repo.write("flux/pools.yaml", repo.read("flux/pools.yaml") + elsewhere);
@@ -83,7 +90,8 @@ fn a_variable_is_undefined_only_if_every_source_is_known() {
 
 #[test]
 fn a_value_from_a_secret_is_checked_and_never_printed() {
-    let repo = Fixture::new("
+    let repo = Fixture::new(
+        "
         # file: flux/pools.yaml
         apiVersion: kustomize.toolkit.fluxcd.io/v1
         kind: Kustomization
@@ -100,7 +108,8 @@ fn a_value_from_a_secret_is_checked_and_never_printed() {
           WEIGHT: aHVudGVyMi1odW50ZXIy  # fault: schema/wrong-type error
         # file: pools/nodes.yaml
         # NodePool spec
-        weight: ${WEIGHT}");
+        weight: ${WEIGHT}",
+    );
     repo.check();
     let shown = repo.run(&["lint"]).stdout;
     assert!(!shown.contains("hunter2") && !shown.contains("aHVudGVy"), "{shown}");
@@ -108,7 +117,8 @@ fn a_value_from_a_secret_is_checked_and_never_printed() {
 
 #[test]
 fn an_overlay_patches_the_values_of_a_release() {
-    with_chart("
+    with_chart(
+        "
         # file: apps/base/kustomization.yaml
         resources: [release.yaml]
         # file: apps/base/release.yaml
@@ -130,12 +140,15 @@ fn an_overlay_patches_the_values_of_a_release() {
         metadata: {name: apps}
         spec:
           sourceRef: {kind: GitRepository, name: flux-system}
-          path: ./apps/north").check();
+          path: ./apps/north",
+    )
+    .check();
 }
 
 #[test]
 fn a_patch_that_fits_nothing_is_an_error_on_the_patch() {
-    let repo = Fixture::new("
+    let repo = Fixture::new(
+        "
         # file: flux/pools.yaml
         apiVersion: kustomize.toolkit.fluxcd.io/v1
         kind: Kustomization
@@ -145,13 +158,15 @@ fn a_patch_that_fits_nothing_is_an_error_on_the_patch() {
           path: pools
           patches: [{target: {kind: NodePool}, patch: '- {op: remove, path: /spec/nothing}'}]
         # file: pools/nodes.yaml
-        # NodePool spec");
+        # NodePool spec",
+    );
     assert_eq!(repo.faults(&[]), ["flux/pools.yaml:7 error yaml/render-failure"]);
 }
 
 #[test]
 fn kustomizations_that_deploy_each_other_are_followed_once() {
-    Fixture::new("
+    Fixture::new(
+        "
         # file: a/b.yaml
         apiVersion: kustomize.toolkit.fluxcd.io/v1
         kind: Kustomization
@@ -168,12 +183,15 @@ fn kustomizations_that_deploy_each_other_are_followed_once() {
           path: ./a
         # file: b/nodes.yaml
         # NodePool spec
-        weight: 101  # fault: schema/invalid-value error").check();
+        weight: 101  # fault: schema/invalid-value error",
+    )
+    .check();
 }
 
 #[test]
 fn a_release_takes_its_chart_from_a_helm_chart_that_it_refers_to() {
-    with_chart("
+    with_chart(
+        "
         # file: clusters/north/chart.yaml
         apiVersion: source.toolkit.fluxcd.io/v1
         kind: HelmChart
@@ -187,12 +205,15 @@ fn a_release_takes_its_chart_from_a_helm_chart_that_it_refers_to() {
         metadata: {name: pools}
         spec:
           chartRef: {kind: HelmChart, name: pools}
-          values: {weight: 200}  # fault: schema/invalid-value error").check();
+          values: {weight: 200}  # fault: schema/invalid-value error",
+    )
+    .check();
 }
 
 #[test]
 fn common_metadata_reaches_the_pools() {
-    Fixture::new("
+    Fixture::new(
+        "
         # file: flux/pools.yaml
         apiVersion: kustomize.toolkit.fluxcd.io/v1
         kind: Kustomization
@@ -202,19 +223,24 @@ fn common_metadata_reaches_the_pools() {
           path: pools
           commonMetadata: {labels: {team: 'two words'}}  # fault: schema/invalid-metadata error
         # file: pools/nodes.yaml
-        # NodePool spec").check();
+        # NodePool spec",
+    )
+    .check();
 }
 
 #[test]
 fn values_from_outside_the_repo_are_said_to_be_unknown() {
-    let report = with_chart("
+    let report = with_chart(
+        "
         # file: clusters/north/release.yaml
         apiVersion: helm.toolkit.fluxcd.io/v2
         kind: HelmRelease
         metadata: {name: pools}
         spec:
           chart: {spec: {chart: charts/pools, sourceRef: {kind: GitRepository, name: flux-system}}}
-          valuesFrom: [{kind: Secret, name: made-by-hand}]").check();
+          valuesFrom: [{kind: Secret, name: made-by-hand}]",
+    )
+    .check();
     let skip = &report["skipped"][0];
     assert_eq!((&skip["file"], &skip["kind"]), (&"clusters/north/release.yaml".into(), &"placeholder".into()));
 }

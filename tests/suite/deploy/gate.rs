@@ -46,10 +46,12 @@ fn a_file_that_something_else_writes_first_is_no_fault() {
 
 #[test]
 fn a_template_that_does_not_parse_is_an_error_whatever_the_values() {
-    let folder = with_chart("
+    let folder = with_chart(
+        "
         # file: charts/pools/templates/_names.tpl
         {{/* Names. */}}
-        {{ if }}");
+        {{ if }}",
+    );
     assert_eq!(folder.faults(&[]), ["charts/pools/templates/_names.tpl:2 error yaml/render-failure"]);
 }
 
@@ -69,7 +71,8 @@ fn any_document_that_kubectl_refuses_fails_its_file() {
 
 #[test]
 fn pointers_absent_submodules_and_loose_settings_are_skips() {
-    let folder = Fixture::new(r#"
+    let folder = Fixture::new(
+        r#"
         # file: .gitmodules
         [submodule "x"]
           path = vendor/x
@@ -79,7 +82,8 @@ fn pointers_absent_submodules_and_loose_settings_are_skips() {
         size 1
         # file: sizes.yaml
         gpu:
-          requirements: [{key: karpenter.sh/capacity-type, operator: In, values: [spot]}]"#);
+          requirements: [{key: karpenter.sh/capacity-type, operator: In, values: [spot]}]"#,
+    );
     std::fs::create_dir_all(folder.path().join("vendor/x")).unwrap();
     assert_eq!(skips(&folder.lint(&[])), ["big.json unreadable", "sizes.yaml unsupported", "vendor/x unreadable"]);
 }
@@ -94,7 +98,8 @@ fn a_tracked_file_in_an_ignored_folder_is_checked() {
 
 #[test]
 fn a_change_to_a_helper_reports_what_it_breaks_and_nothing_older() {
-    let folder = with_chart(r#"
+    let folder = with_chart(
+        r#"
         # file: charts/pools/templates/nodes.yaml
         # NodePool spec
         weight: {{ include "weight" . }}
@@ -102,7 +107,8 @@ fn a_change_to_a_helper_reports_what_it_breaks_and_nothing_older() {
         {{ define "weight" }}5{{ end }}
         # file: clusters/old/nodes.yaml
         # NodePool spec
-        weight: 999"#);
+        weight: 999"#,
+    );
     folder.commit();
     folder.write("draft.yaml", nodes("888"));
     folder.write("charts/pools/templates/_helpers.txt", r#"{{ define "weight" }}500{{ end }}"#);
@@ -153,7 +159,8 @@ fn a_slow_run_shows_its_progress_on_a_terminal_and_nowhere_else() {
 
 #[test]
 fn two_lines_that_a_template_fills_each_open_their_own_field() {
-    let repo = Fixture::new("
+    let repo = Fixture::new(
+        "
         # file: pool.tftpl
         apiVersion: karpenter.sh/v1
         kind: NodePool
@@ -166,7 +173,8 @@ fn two_lines_that_a_template_fills_each_open_their_own_field() {
             spec:
               nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}
               requirements:
-                ${indent(8, requirements)}");
+                ${indent(8, requirements)}",
+    );
     let errors = repo.faults(&[]).into_iter().filter(|fault| fault.contains(" error "));
     assert_eq!(errors.count(), 0);
 }
@@ -187,7 +195,8 @@ fn an_overlay_that_has_lost_its_pools_is_still_ours() {
 
 #[test]
 fn a_cluster_whose_source_is_lost_is_named_if_the_others_get_pools() {
-    let folder = Fixture::new("
+    let folder = Fixture::new(
+        "
         # file: argocd/set.yaml
         apiVersion: argoproj.io/v1alpha1
         kind: ApplicationSet
@@ -200,7 +209,8 @@ fn a_cluster_whose_source_is_lost_is_named_if_the_others_get_pools() {
               destination: {name: '{{at}}'}
               source: {repoURL: 'https://example.com/us/fleet', path: 'sites/{{at}}'}
         # file: sites/east/nodes.yaml
-        # NodePool spec");
+        # NodePool spec",
+    );
     folder.check();
     folder.write("sites/west/kustomization.yaml", "resources: [../../gone]\n");
     assert_eq!(folder.faults(&[]), ["sites/west/kustomization.yaml:1 error yaml/render-failure"]);
@@ -225,17 +235,21 @@ fn a_broken_deployer_is_reported_if_it_leads_to_pools() {
     assert!(with_chart(&with_tab.replace("charts/pools", "site")).faults(&[]).is_empty());
     let with_hard_space = application.replace("kind: ", "kind:\u{a0}");
     assert_eq!(with_chart(&with_hard_space).faults(&[]), ["argocd/one.yaml:2 error yaml/syntax"]);
-    with_chart("
+    with_chart(
+        "
         # file: flux/one.yaml
         apiVersion: helm.toolkit.fluxcd.io/v2
         kind: HelmRelease
         spec:
-        	chart: {spec: {chart: ./charts/pools}}  # fault: yaml/syntax error").check();
+        	chart: {spec: {chart: ./charts/pools}}  # fault: yaml/syntax error",
+    )
+    .check();
 }
 
 #[test]
 fn broken_values_are_reported_wherever_pools_take_them_from() {
-    Fixture::new("
+    Fixture::new(
+        "
         # file: east/all.yaml
         apiVersion: kustomize.toolkit.fluxcd.io/v1
         kind: Kustomization
@@ -258,8 +272,11 @@ fn broken_values_are_reported_wherever_pools_take_them_from() {
         	WEIGHT: '5'
         # file: sizes/nodes.yaml
         # NodePool spec
-        weight: ${WEIGHT}").check();
-    Fixture::new(r#"
+        weight: ${WEIGHT}",
+    )
+    .check();
+    Fixture::new(
+        r#"
         # file: main.tf
         variable "weight" {}
         resource "kubectl_manifest" "pool" {
@@ -270,5 +287,7 @@ fn broken_values_are_reported_wherever_pools_take_them_from() {
           YAML
         }
         # file: terraform.tfvars
-        weight = = 5  # skip: unreadable"#).check();
+        weight = = 5  # skip: unreadable"#,
+    )
+    .check();
 }

@@ -41,14 +41,16 @@ fn a_cluster_is_named_by_what_its_applications_and_paths_share() {
 
 #[test]
 fn a_scope_of_the_config_takes_over_the_cluster_that_its_paths_belong_to() {
-    let folder = fleet().with("
+    let folder = fleet().with(
+        "
         # file: base/nodes.yaml
         # NodePool spec
         weight: 500
         # file: .karp.yaml
         scopes:
           - {name: main, paths: [sites/north-1, base]}
-          - {name: south-1, rules: {schema: 'off'}}");
+          - {name: south-1, rules: {schema: 'off'}}",
+    );
     assert_eq!(scope_names(&folder), ["main", "south-1"]);
     assert_eq!(findings(&folder.lint(&[]))[0]["scopes"], json!(["main"]));
 }
@@ -62,10 +64,12 @@ fn a_change_renders_only_the_clusters_that_it_reaches() {
     };
     folder.write("README.md", "Hello");
     assert_eq!(builds(&folder, "lint"), 0);
-    let folder = folder.with("
+    let folder = folder.with(
+        "
         # file: sites/south-1/kustomization.yaml
         resources: [../../base]
-        patches: [{target: {kind: NodePool}, patch: '- {op: add, path: /spec/weight, value: 500}'}]");
+        patches: [{target: {kind: NodePool}, patch: '- {op: add, path: /spec/weight, value: 500}'}]",
+    );
     assert_eq!(builds(&folder, "lint"), 1);
     assert_eq!(builds(&folder, "diff"), 2);
     assert_eq!(folder.faults(&["--base", "HEAD"]), too_heavy("sites/south-1/kustomization.yaml:2"));
@@ -95,7 +99,8 @@ fn equal_overlays_are_built_once() {
 
 #[test]
 fn a_misspelt_class_is_a_warning_where_a_part_of_the_cluster_is_unread() {
-    let folder = Fixture::new("
+    let folder = Fixture::new(
+        "
         # file: argocd/pools.yaml
         apiVersion: argoproj.io/v1alpha1
         kind: Application
@@ -113,7 +118,8 @@ fn a_misspelt_class_is_a_warning_where_a_part_of_the_cluster_is_unread() {
           destination: {name: north}
           source:
             repoURL: https://example.com/us/fleet
-            path: elsewhere");
+            path: elsewhere",
+    );
     let severity_for = |class: &str| {
         let reference = format!("nodeClassRef: {{group: karpenter.k8s.aws, kind: EC2NodeClass, name: {class}}}");
         folder.write("pools/nodes.yaml", example::manifest(&format!("# NodePool spec.template.spec\n{reference}")));

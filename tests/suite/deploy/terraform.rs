@@ -27,7 +27,8 @@ const ROOT: &str = r#"
 
 #[test]
 fn each_root_is_a_scope_and_a_value_is_traced_through_a_module() {
-    let repo = with_module(r#"
+    let repo = with_module(
+        r#"
         # file: modules/nodes/variables.tf
         variable "pool" {
           type = object({
@@ -43,14 +44,16 @@ fn each_root_is_a_scope_and_a_value_is_traced_through_a_module() {
         module "nodes" {
           source = "../modules/nodes"
           pool   = {}
-        }"#);
+        }"#,
+    );
     repo.check();
     assert_eq!(scope_names(&repo), ["east", "west"]);
 }
 
 #[test]
 fn each_file_of_variables_is_applied_on_its_own() {
-    with_module(r#"
+    with_module(
+        r#"
         # file: root/main.tf
         variable "size" {}
         module "nodes" {
@@ -60,12 +63,15 @@ fn each_file_of_variables_is_applied_on_its_own() {
         # file: root/vars/north.tfvars
         size = 5
         # file: root/vars/south.tfvars
-        size = "500"  # fault: schema/invalid-value error"#).check();
+        size = "500"  # fault: schema/invalid-value error"#,
+    )
+    .check();
 }
 
 #[test]
 fn what_only_an_apply_knows_is_unknown_and_the_rest_is_checked() {
-    with_module(r#"
+    with_module(
+        r#"
         # file: root/main.tf
         module "nodes" {
           source = "../modules/nodes"
@@ -78,12 +84,15 @@ fn what_only_an_apply_knows_is_unknown_and_the_rest_is_checked() {
         replicas: many
         %{~ endif }
         limits:
-          ${indent(4, yamlencode(pool.on))}"#).check();
+          ${indent(4, yamlencode(pool.on))}"#,
+    )
+    .check();
 }
 
 #[test]
 fn a_module_that_is_off_by_default_is_checked_and_one_that_the_repo_turns_off_is_a_skip() {
-    let repo = Fixture::new(r#"
+    let repo = Fixture::new(
+        r#"
         # file: main.tf
         variable "on" { default = false }
         resource "kubectl_manifest" "pool" {
@@ -93,7 +102,8 @@ fn a_module_that_is_off_by_default_is_checked_and_one_that_the_repo_turns_off_is
             weight: 101  # fault: schema/invalid-value error
             # end
           YAML
-        }"#);
+        }"#,
+    );
     repo.check();
     repo.write("terraform.tfvars", "on = false");
     assert!(repo.faults(&[]).is_empty());
@@ -102,7 +112,8 @@ fn a_module_that_is_off_by_default_is_checked_and_one_that_the_repo_turns_off_is
 
 #[test]
 fn a_release_takes_the_list_form_of_set() {
-    with_chart(r#"
+    with_chart(
+        r#"
         # file: main.tf
         resource "helm_release" "pools" {
           chart  = "./charts/pools"
@@ -110,16 +121,20 @@ fn a_release_takes_the_list_form_of_set() {
           set    = [{ name = "weight", value = 50 * 3 }]  # fault: schema/invalid-value error
         }
         # file: light.yaml
-        weight: 5"#).check();
+        weight: 5"#,
+    )
+    .check();
 }
 
 #[test]
 fn a_value_that_explodes_is_refused() {
-    let repo = Fixture::new(r#"
+    let repo = Fixture::new(
+        r#"
         # file: root/main.tf
         resource "kubernetes_manifest" "pool" {
           manifest = local.a39
-        }"#);
+        }"#,
+    );
     let doublings: String = (1..40).map(|n| format!("a{n} = [local.a{0}, local.a{0}]\n", n - 1)).collect();
     repo.write("root/locals.tf", format!("locals {{\na0 = 1\n{doublings}}}\n"));
     assert_eq!(skips(&repo.lint(&[])), ["root limit"]);
@@ -127,20 +142,24 @@ fn a_value_that_explodes_is_refused() {
 
 #[test]
 fn a_module_that_calls_itself_is_refused() {
-    let repo = with_module(ROOT).with(r#"
+    let repo = with_module(ROOT).with(
+        r#"
         # file: modules/nodes/again.tf
         module "again" {
           source = "../nodes"
-        }"#);
+        }"#,
+    );
     assert!(skips(&repo.lint(&[])).contains(&"root limit".into()));
 }
 
 #[test]
 fn a_new_input_replaces_nodes() {
-    let repo = with_module(ROOT).with(r#"
+    let repo = with_module(ROOT).with(
+        r#"
         # file: modules/nodes/nodes.tftpl
         # EC2NodeClass spec
-        amiSelectorTerms: [{alias: "al2023@v${pool.weight}"}]"#);
+        amiSelectorTerms: [{alias: "al2023@v${pool.weight}"}]"#,
+    );
     repo.commit();
     let repo = repo.with(&ROOT.replace("20260101", "20260202"));
     let plan = repo.run(&["diff", "--base", "HEAD", "--fail-on-replace", "-o", "json"]);
@@ -149,7 +168,8 @@ fn a_new_input_replaces_nodes() {
 
 #[test]
 fn a_script_is_read_where_it_feeds_kubectl_and_a_program_is_a_skip() {
-    Fixture::new(r#"
+    Fixture::new(
+        r#"
         # file: up.sh
         kubectl apply \
           -f - <<-'END'
@@ -166,12 +186,15 @@ fn a_script_is_read_where_it_feeds_kubectl_and_a_program_is_a_skip() {
         # file: main.go
         package main  # skip: unsupported
         import karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
-        var pool = karpv1.NodePool{}"#).check();
+        var pool = karpv1.NodePool{}"#,
+    )
+    .check();
 }
 
 #[test]
 fn terragrunt_gives_a_module_its_inputs() {
-    with_module(r#"
+    with_module(
+        r#"
         # file: live/common.hcl
         locals {
           site = read_terragrunt_config(find_in_parent_folders("site.hcl"))
@@ -196,22 +219,28 @@ fn terragrunt_gives_a_module_its_inputs() {
         include "common" {
           path = find_in_parent_folders("common.hcl")
         }
-        inputs = { pool = { weight = 4 } }"#).check();
+        inputs = { pool = { weight = 4 } }"#,
+    )
+    .check();
 }
 
 #[test]
 fn terragrunt_that_gives_pools_to_a_module_elsewhere_is_a_skip() {
-    Fixture::new(r#"
+    Fixture::new(
+        r#"
         # file: nodes/terragrunt.hcl
         terraform {
           source = "git::https://example.com/karpenter.git"  # skip: unrendered
         }
-        inputs = { node_pools = { web = { weight = 4 } } }"#).check();
+        inputs = { node_pools = { web = { weight = 4 } } }"#,
+    )
+    .check();
 }
 
 #[test]
 fn a_provisioners_command_is_read_as_a_script() {
-    Fixture::new(r#"
+    Fixture::new(
+        r#"
         # file: main.tf
         resource "null_resource" "pools" {
           provisioner "local-exec" {
@@ -225,7 +254,9 @@ fn a_provisioners_command_is_read_as_a_script() {
         echo done: yes: really
         END
           }
-        }"#).check();
+        }"#,
+    )
+    .check();
 }
 
 #[test]

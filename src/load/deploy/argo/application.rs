@@ -11,7 +11,7 @@ use crate::host::fixed_part;
 use crate::load::deploy::context::{DeployerContext, kustomize_fields};
 use crate::load::deploy::deployment::{Deployment, Expansion, Source, Step};
 use crate::load::deploy::locate::{argo_sources, as_pattern, base_of, inside, is_root};
-use crate::load::render::Traces;
+use crate::load::eval::Traces;
 use crate::load::render::helm::{Chart, merge};
 use crate::load::render::kustomize::{Kustomization, Overlay};
 use crate::yaml::Node;

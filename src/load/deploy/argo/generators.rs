@@ -10,8 +10,8 @@ use crate::k8s::selector::{self, Label};
 use crate::load::deploy::context::DeployerContext;
 use crate::load::deploy::locate::base_of;
 use crate::load::deploy::registered::RegisteredCluster;
-use crate::load::deploy::template::{Filler, Syntax, flat, normalize};
-use crate::load::render::Traces;
+use crate::load::eval::Traces;
+use crate::load::eval::go_template::{Filler, Syntax, flat, normalize};
 use crate::load::render::helm::merge;
 use crate::yaml::{self, Entry, Node, Placeholders, Value};
 

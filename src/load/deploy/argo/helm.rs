@@ -11,8 +11,8 @@ use crate::host::fixed_part;
 use crate::load::deploy::context::DeployerContext;
 use crate::load::deploy::deployment::{Deployment, Destination, Expansion, Source};
 use crate::load::deploy::locate::{argo_sources, as_pattern, base_of, is_root};
+use crate::load::eval::Traces;
 use crate::load::faults::render::RENDER_FAILURE;
-use crate::load::render::Traces;
 use crate::load::render::helm::{Chart, ChartSource, Install, RemoteChart, Typing, Values};
 use crate::yaml::Node;
 
@@ -178,7 +178,7 @@ fn set_from_file(values: &mut Values, parameter: &Node, chart: Option<(&Path, &P
     };
     let content = match paths.first().and_then(|path| files.open(path)) {
         Some(id) => Node::text(files.text(id), files.sources().whole(id)),
-        None => Node::text("${unknown}", parameter.span),
+        None => Node::unknown(parameter.span),
     };
     values.set(written("name"), &content, Typing::Verbatim);
     values.files.extend(paths);

@@ -9,10 +9,10 @@ use rustc_hash::FxHashSet;
 
 use super::context::DeployerContext;
 use super::deployment::{Deployment, Expansion};
-use super::template::{Filler, Syntax};
 use crate::diagnostic::SkipKind;
 use crate::k8s::object::Object;
-use crate::load::render::Traces;
+use crate::load::eval::Traces;
+use crate::load::eval::go_template::{Filler, Syntax};
 use crate::load::render::helm::merge;
 use crate::load::render::kustomize::Overlay;
 use crate::yaml::{Entry, Node, Placeholders};

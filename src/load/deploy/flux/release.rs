@@ -8,7 +8,7 @@ use crate::load::deploy::context::{DeployerContext, kustomize_fields};
 use crate::load::deploy::deployment::{Deployer, Deployment, Expansion, Source, Step, Tool};
 use crate::load::deploy::locate::{base_of, inside};
 use crate::load::deploy::store::entries_of;
-use crate::load::render::Traces;
+use crate::load::eval::Traces;
 use crate::load::render::helm::{Chart, ChartSource, Install, RemoteChart, Typing, Values};
 use crate::yaml::Node;
 
@@ -49,7 +49,7 @@ fn values(spec: &Node, context: &DeployerContext) -> Values {
         let entry = entries.iter().flatten().find(|entry| entry.key == key);
         let Some(value) = entry.map(|entry| &entry.value).filter(|value| !value.is_unknown()) else {
             values.is_partial = true;
-            let unknown = Node::text("${unknown}", reference.span);
+            let unknown = Node::unknown(reference.span);
             targeted.extend(reference.str_at("targetPath").map(|path| (path.value, unknown, Typing::String)));
             continue;
         };

@@ -7,13 +7,14 @@ use std::path::Path;
 use state::{Failure, State};
 
 use super::deployment::{Deployer, Deployment, Destination, Expansion, Source, Step, Tool};
-use super::template::{Filler, Syntax};
 use crate::base::paths::{file_name, normalize, parent};
 use crate::diagnostic::SkipKind;
+use crate::load::eval::Traces;
+use crate::load::eval::go_template::{Filler, Syntax};
 use crate::load::guess::names;
+use crate::load::render::Repo;
 use crate::load::render::helm::{Chart, ChartSource, Install, RemoteChart, Typing, Values, merge};
 use crate::load::render::kustomize::Overlay;
-use crate::load::render::{Repo, Traces};
 use crate::yaml::{Node, Value};
 
 pub fn expand(path: &Path, repo: &Repo) -> Expansion {

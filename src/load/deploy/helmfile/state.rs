@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use crate::base::paths::{file_name, normalize, parent};
 use crate::base::source::{FileId, Span};
-use crate::load::deploy::template::{Filler, Syntax};
+use crate::load::eval::Traces;
+use crate::load::eval::go_template::{Filler, Syntax};
+use crate::load::render::Repo;
 use crate::load::render::helm::merge;
-use crate::load::render::{Repo, Traces};
 use crate::yaml::{self, Document, Entry, Node, Placeholders, Reader, Value};
 
 /// How deep helmfiles may include one another. It also ends a loop.
@@ -152,8 +153,8 @@ impl<'a> State<'a> {
             Filler { parameters, syntax: Syntax::Go, traces: &traces }.fill(&node).map_err(|why| (template, why))?;
         let documents = filled.documents(template, Placeholders::Unknown);
         // A line that is only a placeholder makes no document, though it stands for one.
-        if documents.is_empty() && filled.text.contains("${unknown}") {
-            return Ok(vec![Node::text("${unknown}", template)]);
+        if documents.is_empty() && filled.text.contains(yaml::UNKNOWN) {
+            return Ok(vec![Node::unknown(template)]);
         }
         roots(documents)
     }

@@ -96,7 +96,7 @@ pub const ALL: &[(&str, Func)] = &[
 ];
 
 fn unknown(_: &[Value]) -> Called {
-    Ok("${unknown}".into())
+    Ok(crate::yaml::UNKNOWN.into())
 }
 
 fn at(arguments: &[Value], index: usize) -> &Value {

@@ -5,7 +5,7 @@ mod functions;
 use gtmpl_ng::{Context, Limits, Template};
 
 use crate::base::text;
-use crate::load::render::{Traced, Traces};
+use crate::load::eval::{Traced, Traces};
 use crate::yaml::{Node, Value};
 
 /// How many turns the loops of one template may take in all, and how many bytes it may write.

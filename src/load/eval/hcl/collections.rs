@@ -1,8 +1,8 @@
 //! Terraform's functions on lists, sets and maps.
 
 use super::MAX_INSTANCES;
+use super::value::{self, Evaluated, Failed, as_number, boolean, list, turns};
 use crate::base::source::Span;
-use crate::load::render::terraform::value::{self, Evaluated, Failed, as_number, boolean, list, turns};
 use crate::yaml::Node;
 
 /// `None` where the function is not one of these, or its result is not known.
@@ -73,7 +73,7 @@ fn of_known(name: &str, arguments: &[Node], span: Span) -> Option<Node> {
         ("length", [of]) => {
             value::number(of.as_str().map_or(of.children().count(), |text| text.chars().count()) as f64, span)
         }
-        ("contains", [items, item]) => boolean(items.items().iter().any(|own| own.same_value(item)), span),
+        ("contains", [items, item]) => boolean(items.items().iter().any(|member| member.same_value(item)), span),
         ("element", [items, index]) => items.items().get(position(index)?.checked_rem(items.items().len())?)?.clone(),
         ("slice", [items, start, end]) => list(items.items().get(position(start)?..position(end)?)?.to_vec(), span),
         ("one", [items]) if items.items().len() == 1 => items.items().first()?.clone(),

@@ -3,12 +3,11 @@
 use hcl_edit::structure::Block;
 use walkdir::WalkDir;
 
+use super::module::{In, attribute, label};
 use super::template;
+use super::value;
 use super::{Instance, Run, file_text};
 use crate::base::paths::normalize;
-use crate::load::guess::sniff;
-use crate::load::render::terraform::module::{In, attribute, label};
-use crate::load::render::terraform::value;
 use crate::yaml::{Node, Placeholders, Reader};
 
 /// The attributes of a `data` block.
@@ -44,13 +43,8 @@ pub fn read(instance: &Instance, block: &In<Block>) -> Option<Node> {
     };
     let documents: Vec<_> = texts.iter().flat_map(|text| documents(text, run)).collect();
     let key = |(position, document): (usize, &Node)| {
-        (
-            format!(
-                "{position}/{}",
-                sniff::top_level(document.written().unwrap_or_default(), "kind").unwrap_or_default()
-            ),
-            document.clone(),
-        )
+        let kind = document.written().unwrap_or_default().lines().find_map(|line| line.strip_prefix("kind:"));
+        (format!("{position}/{}", kind.unwrap_or_default().trim()), document.clone())
     };
     let manifests = value::map(documents.iter().enumerate().map(key), span);
     Some(value::map([("manifests", manifests), ("documents", value::list(documents, span))], span))

@@ -1,7 +1,7 @@
 //! `yamlencode` and `jsonencode`, whose text still knows where each value was set.
 
-use crate::load::render::Traced;
-use crate::yaml::{Node, Value};
+use crate::load::eval::Traced;
+use crate::yaml::{Node, UNKNOWN, Value};
 
 pub fn yaml(node: &Node) -> Traced {
     let mut out = Traced::default();
@@ -35,7 +35,7 @@ fn block(node: &Node, indent: usize, out: &mut Traced) {
     for (position, entry) in entries.into_iter().enumerate() {
         out.push_plain(&margin(position));
         if !entry.certain {
-            out.push_value("${unknown}: ${unknown}", entry.key_span);
+            out.push_value(&format!("{UNKNOWN}: {UNKNOWN}"), entry.key_span);
             out.push_plain("\n");
             return;
         }
@@ -60,13 +60,13 @@ fn flow(node: &Node, out: &mut Traced) {
         Value::Map(entries) => {
             for (position, entry) in entries.iter().enumerate() {
                 out.push_plain(if position == 0 { "{" } else { "," });
-                out.push_value(&quote(if entry.certain { &entry.key } else { "${unknown}" }), entry.key_span);
+                out.push_value(&quote(if entry.certain { &entry.key } else { UNKNOWN }), entry.key_span);
                 out.push_plain(":");
                 flow(&entry.value, out);
             }
             out.push_plain("}");
         }
-        Value::Unknown(text) if text.is_empty() => out.push_value("\"${unknown}\"", node.span),
+        Value::Unknown(text) if text.is_empty() => out.push_value(&quote(UNKNOWN), node.span),
         _ => out.push_value(&node.to_json().to_string(), node.span),
     }
 }

@@ -6,9 +6,9 @@ use hcl_edit::expr::{
 };
 
 use super::Context;
+use super::value::{self, Evaluated, Failed, as_number, as_truth, unknown, unknown_from};
 use super::{functions, template};
 use crate::base::source::Span;
-use crate::load::render::terraform::value::{self, Evaluated, Failed, as_number, as_truth, unknown, unknown_from};
 use crate::yaml::{Entry, MAX_DEPTH, Node, Value};
 
 impl Context<'_> {

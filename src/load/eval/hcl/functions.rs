@@ -4,13 +4,11 @@ use hcl_edit::expr::FuncCall;
 use regex::Regex;
 
 use super::Context;
+use super::value::{self, Evaluated, Failed, as_number, as_truth, boolean, list, string, unknown_from};
 use super::{Run, file_text};
-use super::{collections, data, encode, template, terragrunt};
+use super::{collections, data_sources, encode, template, terragrunt};
 use crate::base::source::Span;
-use crate::load::render::Traced;
-use crate::load::render::terraform::value::{
-    self, Evaluated, Failed, as_number, as_truth, boolean, list, string, unknown_from,
-};
+use crate::load::eval::Traced;
 use crate::yaml::{Node, Placeholders, Value};
 
 /// A longer string is unknown.
@@ -48,7 +46,7 @@ fn on_files(name: &str, arguments: &[Node], span: Span, context: &Context) -> Op
         ("file", [path]) => file_text(run, path),
         ("fileexists", _) => Ok(boolean(run.open(path).is_some(), span)),
         ("fileset", [_, pattern]) => {
-            let names = data::glob(run, path, pattern.as_str()?).into_iter().map(|name| string(&name, span));
+            let names = data_sources::glob(run, path, pattern.as_str()?).into_iter().map(|name| string(&name, span));
             Ok(value::set(names.collect(), span))
         }
         ("templatefile", [_, variables]) => {

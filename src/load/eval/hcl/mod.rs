@@ -1,14 +1,16 @@
 //! Evaluates HCL. A run has an instance for each call of a module, and an expression stands in a context of one.
 
 mod collections;
-mod data;
+mod data_sources;
 mod encode;
 mod expression;
 mod functions;
+pub mod module;
 mod names;
 mod template;
 pub mod terragrunt;
 mod types;
+pub mod value;
 
 use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
@@ -17,12 +19,13 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::module::{Module, span_in};
-use super::value::{self, Evaluated, Failed};
+use self::module::{Module, span_in};
+use self::value::{Evaluated, Failed};
 use crate::base::paths::normalize;
 use crate::base::source::{FileId, Span};
+use crate::load::discover::Files;
+use crate::load::eval::Traces;
 use crate::load::memo::Memo;
-use crate::load::render::{Repo, Traces};
 use crate::yaml::Node;
 
 /// How many values the evaluation of one root module may make.
@@ -36,7 +39,7 @@ pub type Modules = Memo<PathBuf, Arc<Module>>;
 
 /// The evaluation of one root module with one set of variables.
 pub struct Run<'a> {
-    pub repo: &'a Repo<'a>,
+    pub files: &'a Files<'a>,
     pub modules: &'a Modules,
     pub root: &'a Path,
     pub traces: Traces<'a>,
@@ -47,19 +50,19 @@ pub struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    pub fn new(root: &'a Path, modules: &'a Modules, repo: &'a Repo<'a>) -> Self {
-        let (reads, spent, depth) = Default::default();
-        Self { repo, modules, root, traces: Traces::new(repo.files.sources()), reads, spent, depth }
+    pub fn new(root: &'a Path, modules: &'a Modules, files: &'a Files<'a>) -> Self {
+        let traces = Traces::new(files.sources());
+        Self { files, modules, root, traces, reads: RefCell::default(), spent: Cell::new(0), depth: Cell::new(0) }
     }
 
     pub fn module(&self, folder: &Path) -> Arc<Module> {
-        self.modules.get_or_make(folder.to_owned(), || Arc::new(Module::read(folder, self.repo)))
+        self.modules.get_or_make(folder.to_owned(), || Arc::new(Module::read(folder, self.files)))
     }
 
     /// Terraform runs in the root module's folder, so paths are from there.
     pub fn open(&self, name: &str) -> Option<FileId> {
         let path = normalize(self.root, name);
-        let id = self.repo.files.open(&path);
+        let id = self.files.open(&path);
         self.reads.borrow_mut().push(path);
         id
     }
@@ -158,5 +161,5 @@ impl Context<'_> {
 pub fn file_text(run: &Run, name: &Node) -> Evaluated {
     let Some(path) = name.as_str() else { return Ok(value::unknown_from("file", [name], name.span)) };
     let id = run.open(path).ok_or(Failed)?;
-    Ok(value::string(run.repo.files.text(id), run.traces.sources.whole(id)))
+    Ok(value::string(run.files.text(id), run.traces.sources.whole(id)))
 }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::base::paths::{file_name, normalize, parent};
 use crate::base::source::{FileId, Span};
-use crate::load::render::Repo;
+use crate::load::discover::Files;
 
 pub struct Module {
     pub folder: PathBuf,
@@ -39,8 +39,8 @@ pub fn files_in(folder: &Path, is_wanted: impl Fn(&str) -> bool) -> Vec<PathBuf>
 /// Where a file stops being HCL, and why.
 pub type Unparsed = (Span, String);
 
-pub fn parse(id: FileId, repo: &Repo) -> Result<Body, Unparsed> {
-    hcl_edit::parser::parse_body(repo.files.text(id)).map_err(|error| {
+pub fn parse(id: FileId, files: &Files) -> Result<Body, Unparsed> {
+    hcl_edit::parser::parse_body(files.text(id)).map_err(|error| {
         let at = error.location().offset();
         (Span::new(id, at..at), error.message().to_owned())
     })
@@ -52,15 +52,15 @@ pub fn is_code(name: &str) -> bool {
 
 impl Module {
     /// `path` is a module's folder, or one of Terragrunt's files, which stands alone.
-    pub fn read(path: &Path, repo: &Repo) -> Self {
+    pub fn read(path: &Path, files: &Files) -> Self {
         let (folder, paths) =
             if path.is_file() { (parent(path), vec![path.to_owned()]) } else { (path, files_in(path, is_code)) };
         let mut module = Self { folder: folder.to_owned(), files: Vec::new(), broken: Vec::new() };
         // OpenTofu takes `a.tofu` in place of `a.tf`.
         let is_replaced =
             |path: &&PathBuf| file_name(path).ends_with(".tf") && paths.contains(&path.with_extension("tofu"));
-        for id in paths.iter().filter(|path| !is_replaced(path)).filter_map(|path| repo.files.open(path)) {
-            match parse(id, repo) {
+        for id in paths.iter().filter(|path| !is_replaced(path)).filter_map(|path| files.open(path)) {
+            match parse(id, files) {
                 Ok(body) => module.files.push((id, body)),
                 Err(unparsed) => module.broken.push(unparsed),
             }

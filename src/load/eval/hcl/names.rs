@@ -3,11 +3,11 @@
 use hcl_edit::Span as _;
 use hcl_edit::structure::Block;
 
-use super::{Caller, Context, Instance, MAX_INSTANCES, data, types};
+use super::module::{In, attribute, label, span_in};
+use super::value::{self, unknown};
+use super::{Caller, Context, Instance, MAX_INSTANCES, data_sources, types};
 use crate::base::paths::relative;
 use crate::base::source::Span;
-use crate::load::render::terraform::module::{In, attribute, label, span_in};
-use crate::load::render::terraform::value::{self, unknown};
 use crate::yaml::{Node, Value};
 
 impl<'a> Instance<'a> {
@@ -30,7 +30,9 @@ impl<'a> Instance<'a> {
         let found = match *names {
             ["var", name] => self.variable(name),
             ["local", name] => self.module.locals().get(name).map(|local| self.context(local.file).value(local.part)),
-            ["data", kind, name] => self.module.block("data", &[kind, name]).and_then(|block| data::read(self, &block)),
+            ["data", kind, name] => {
+                self.module.block("data", &[kind, name]).and_then(|block| data_sources::read(self, &block))
+            }
             ["module", name, output] => self.output(name, output),
             _ => None,
         };

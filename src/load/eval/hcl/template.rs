@@ -6,11 +6,11 @@ use hcl_edit::expr::Expression;
 use hcl_edit::template::{Directive, Element, ForTemplateExpr, HeredocTemplate, Strip, Template};
 
 use super::Context;
+use super::value::{self, Evaluated, Failed, as_truth};
 use crate::base::source::{FileId, Span};
 use crate::base::text;
-use crate::load::render::Traced;
-use crate::load::render::terraform::value::{self, Evaluated, Failed, as_truth};
-use crate::yaml::Node;
+use crate::load::eval::Traced;
+use crate::yaml::{Node, UNKNOWN};
 
 /// HCL strips and dedents a flat run of these, with one literal for each line, before it reads the directives.
 enum Token<'a> {
@@ -197,7 +197,7 @@ impl Output {
                 traces.sources.note_use(value.span, place);
                 self.traced.append(&traces.of(value));
             }
-            _ => self.traced.push_literal("${unknown}", place),
+            _ => self.traced.push_literal(UNKNOWN, place),
         }
     }
 
@@ -229,7 +229,7 @@ impl Output {
         }
         self.doubtful.retain(|range| range.start < start);
         self.traced = self.traced.slice(0..start);
-        self.traced.push_literal("${unknown}", place);
+        self.traced.push_literal(UNKNOWN, place);
     }
 
     /// Puts `if` and `endif` lines around the doubtful ones, which the YAML reader then takes as unknown.

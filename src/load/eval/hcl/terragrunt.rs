@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use super::module::attribute;
+use super::value::{self, Evaluated, Failed};
 use super::{Caller, Context, Instance, Run};
 use crate::base::paths::{normalize, parent, relative};
 use crate::base::source::Span;
-use crate::load::render::terraform::module::attribute;
-use crate::load::render::terraform::value::{self, Evaluated, Failed};
 use crate::yaml::{Entry, Node, Value};
 
 pub const FILE_NAME: &str = "terragrunt.hcl";
@@ -19,10 +19,10 @@ pub struct Config {
 impl Config {
     /// With what it includes. `None` if the file does not parse.
     pub fn read(path: &Path, run: &Run) -> Option<Self> {
-        let own = instance(path, run)?;
-        let mut config = Self::of(&own)?;
-        for include in own.module.blocks("include").collect::<Vec<_>>().into_iter().rev() {
-            let argument = |name| attribute(include.part, name).map(|it| own.context(include.file).value(it));
+        let unit = instance(path, run)?;
+        let mut config = Self::of(&unit)?;
+        for include in unit.module.blocks("include").collect::<Vec<_>>().into_iter().rev() {
+            let argument = |name| attribute(include.part, name).map(|it| unit.context(include.file).value(it));
             let strategy = argument("merge_strategy");
             let strategy = strategy.as_ref().and_then(Node::as_str);
             if strategy == Some("no_merge") {
@@ -60,7 +60,7 @@ impl Config {
 
 fn instance<'a>(path: &Path, run: &'a Run<'a>) -> Option<Instance<'a>> {
     run.reads.borrow_mut().push(path.to_owned());
-    let whole = run.traces.sources.whole(run.repo.files.open(path)?);
+    let whole = run.traces.sources.whole(run.files.open(path)?);
     Some(Instance::new(run, path, Node::empty_map(whole), Caller::Module))
 }
 
@@ -73,9 +73,11 @@ fn lay_over(base: &mut Node, over: &Node, is_deep: bool) {
     }
     for entry in over.entries() {
         match base.get_mut(&entry.key) {
-            Some(own) if is_deep && own.is_map() && entry.value.is_map() => lay_over(own, &entry.value, true),
-            Some(Node { value: Value::List(own), .. }) if is_deep && entry.value.is_list() => {
-                own.extend_from_slice(entry.value.items());
+            Some(earlier) if is_deep && earlier.is_map() && entry.value.is_map() => {
+                lay_over(earlier, &entry.value, true)
+            }
+            Some(Node { value: Value::List(earlier), .. }) if is_deep && entry.value.is_list() => {
+                earlier.extend_from_slice(entry.value.items());
             }
             _ => base.insert(entry.clone()),
         }
@@ -90,8 +92,8 @@ pub fn call(name: &str, arguments: &[Node], span: Span, context: &Context) -> Op
         "get_parent_terragrunt_dir" if context.instance.module.folder != run.root => {
             context.instance.module.folder.clone()
         }
-        "get_repo_root" => run.repo.files.host().repository_root(run.root)?.to_owned(),
-        "get_path_to_repo_root" => relative(run.root, run.repo.files.host().repository_root(run.root)?),
+        "get_repo_root" => run.files.host().repository_root(run.root)?.to_owned(),
+        "get_path_to_repo_root" => relative(run.root, run.files.host().repository_root(run.root)?),
         "find_in_parent_folders" => {
             let name = arguments.first().map_or(Some(FILE_NAME), Node::as_str)?;
             let mut candidates = parent(run.root).ancestors().map(|folder| folder.join(name));

@@ -3,7 +3,7 @@
 use hcl_edit::expr::{Expression, ObjectKey};
 
 use super::Context;
-use crate::load::render::terraform::value;
+use super::value;
 use crate::yaml::{Entry, Node, Value};
 
 pub fn convert(node: &mut Node, wanted: &Expression, context: &Context) {

@@ -4,7 +4,8 @@ use super::Install;
 use crate::base::source::Spanned;
 use crate::diagnostic::SkipKind;
 use crate::load::discover::pool_settings_in;
-use crate::load::render::{Built, Repo, Traces, nested};
+use crate::load::eval::Traces;
+use crate::load::render::{Built, Repo, nested};
 use crate::model::ChartRelease;
 use crate::yaml::Node;
 

@@ -2,9 +2,9 @@
 
 use hcl_edit::structure::Block;
 
-use super::evaluate::Context;
-use super::module::attribute;
 use crate::base::source::Spanned;
+use crate::load::eval::hcl::Context;
+use crate::load::eval::hcl::module::attribute;
 use crate::load::render::Built;
 use crate::model::ChartRelease;
 use crate::yaml::{Node, Placeholders};

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::base::heredoc::{Dialect, Heredoc};
 use crate::base::source::{FileId, Span};
 use crate::base::text;
 use crate::diagnostic::SkipKind;
@@ -16,7 +17,7 @@ pub fn read(sorter: Sorter, file: FileId, covered: &[Span]) -> Content {
         covered.iter().any(|span| span.range().start < range.end && range.start < span.range().end)
     };
     let mut manifests = Vec::new();
-    for body in bodies(text) {
+    for Heredoc { body, .. } in Dialect::Hcl.heredocs(text) {
         let inner = shell::manifests_in(&text[body.clone()]);
         if inner.is_empty() || sniff::starts_as_manifest(&text[body.clone()]) {
             manifests.extend(documents(text, body));
@@ -32,39 +33,13 @@ pub fn read(sorter: Sorter, file: FileId, covered: &[Span]) -> Content {
 
     let is_read =
         |at: usize, line: &str| manifests.iter().any(|range| range.contains(&at)) || is_covered(at..at + line.len());
-    let sets_api_version = |line: &str| line.contains("apiVersion") && !is_comment(line) && sniff::defines_object(line);
+    let sets_api_version =
+        |line: &str| line.contains("apiVersion") && !Dialect::Hcl.is_comment(line) && sniff::defines_object(line);
     if let Some((at, _)) = text::lines(text).find(|&(at, line)| sets_api_version(line) && !is_read(at, line)) {
         let reason = "no resource that is understood applies this object, so it is not checked; pipe it to `lint -`";
         content.give_up(SkipKind::Unsupported.at(sorter.sources, Span::new(file, at..at), reason));
     }
     content
-}
-
-fn is_comment(line: &str) -> bool {
-    line.trim_start().starts_with(['#', '/'])
-}
-
-fn bodies(text: &str) -> Vec<Range<usize>> {
-    let (mut bodies, mut in_block_comment) = (Vec::new(), false);
-    let mut open: Option<(&str, usize)> = None;
-    for (at, line) in text::lines(text) {
-        let content = line.trim();
-        if let Some((tag, start)) = open {
-            if content == tag {
-                bodies.push(start..at);
-                open = None;
-            }
-            continue;
-        }
-        in_block_comment = (in_block_comment || content.starts_with("/*")) && !content.contains("*/");
-        if is_comment(line) || in_block_comment {
-            continue;
-        }
-        let tag = content.rsplit_once("<<").map(|(_, tag)| tag.trim_start_matches('-'));
-        let is_tag = |tag: &&str| !tag.is_empty() && tag.chars().all(|c| c.is_alphanumeric() || c == '_');
-        open = tag.filter(is_tag).map(|tag| (tag, at + line.len()));
-    }
-    bodies
 }
 
 /// A heredoc's body, cut at its `---` lines, which are indented along with the rest.

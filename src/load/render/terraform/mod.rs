@@ -1,18 +1,15 @@
 //! Evaluates Terraform and OpenTofu root modules, as far as that needs no provider and no state.
 
 mod eks_addons;
-mod evaluate;
 pub mod heredocs;
-mod module;
 mod resources;
 mod terragrunt;
-mod value;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use evaluate::{Caller, Instance, MAX_INSTANCES, MAX_VALUES, Modules, Run};
-use module::{Unparsed, files_in, is_code};
+use crate::load::eval::hcl::module::{self, Unparsed, files_in, is_code};
+use crate::load::eval::hcl::{Caller, Instance, MAX_INSTANCES, MAX_VALUES, Modules, Run};
 use rayon::prelude::*;
 use resources::{Relevance, Resources};
 
@@ -138,10 +135,10 @@ impl Call {
 fn apply(call: Call, modules: &Modules, is_relevant: Relevance, repo: &Repo) -> Applied {
     let root = &call.root;
     let evaluate = |doubts_switches| {
-        let run = Run::new(root, modules, repo);
-        let mut resources = Resources::default();
+        let run = Run::new(root, modules, repo.files);
+        let mut resources = Resources::new(repo);
         let mut broken = run.module(root).broken.clone();
-        if let Some(given) = given_variables(&run, &call, &mut broken) {
+        if let Some(given) = given_variables(&run, &call, &mut broken, repo) {
             resources.add_module(&Instance::new(&run, root, given, Caller::Outside { doubts_switches }), is_relevant);
         }
         // A broken file may hold a pool, or else the values of those that the others hold.
@@ -176,8 +173,8 @@ fn applies_any(resources: &Resources) -> bool {
 }
 
 /// The variables that files give, as one map. `None` if the module has no file that parses.
-fn given_variables(run: &Run, call: &Call, broken: &mut Vec<Unparsed>) -> Option<Node> {
-    let (files, module) = (run.repo.files, run.module(run.root));
+fn given_variables(run: &Run, call: &Call, broken: &mut Vec<Unparsed>, repo: &Repo) -> Option<Node> {
+    let (files, module) = (run.files, run.module(run.root));
     let mut given = Node::empty_map(files.sources().whole(module.files.first()?.0));
     let empty = Instance::new(run, run.root, given.clone(), Caller::Module);
     // Terragrunt passes its inputs in the environment, so any file wins over them.
@@ -192,12 +189,12 @@ fn given_variables(run: &Run, call: &Call, broken: &mut Vec<Unparsed>) -> Option
     for path in paths.iter().map(PathBuf::as_path).chain(named) {
         let Some(id) = run.open(&path.to_string_lossy()) else { continue };
         if file_name(path).ends_with(".json") {
-            for entry in run.repo.trees(id).iter().flat_map(Node::entries) {
+            for entry in repo.trees(id).iter().flat_map(Node::entries) {
                 given.insert(entry.clone());
             }
             continue;
         }
-        let body = match module::parse(id, run.repo) {
+        let body = match module::parse(id, files) {
             Ok(body) => body,
             Err(unparsed) => {
                 broken.push(unparsed);
@@ -219,7 +216,7 @@ fn given_variables(run: &Run, call: &Call, broken: &mut Vec<Unparsed>) -> Option
 
 /// The skips for what the run could not get through.
 fn unread(run: &Run, broken: &[Unparsed]) -> Built {
-    let (files, mut built) = (run.repo.files, Built::default());
+    let (files, mut built) = (run.files, Built::default());
     for (span, cause) in broken {
         built.content.give_up(SkipKind::Unreadable.at(
             files.sources(),

@@ -3,22 +3,22 @@
 use hcl_edit::structure::Block;
 
 use super::eks_addons;
-use super::evaluate::{Context, Instance};
-use super::module::{In, attribute, label};
-use super::value;
 use crate::base::paths::normalize;
 use crate::base::source::{Span, Spanned};
 use crate::diagnostic::SkipKind;
+use crate::load::eval::hcl::module::{In, attribute, label};
+use crate::load::eval::hcl::value;
+use crate::load::eval::hcl::{Context, Instance};
 use crate::load::guess::sniff;
 use crate::load::render::helm::{Chart, Install, Release, RemoteChart, RemoteRelease, Typing, Values};
-use crate::load::render::{Built, nested};
+use crate::load::render::{Built, Repo, nested};
 use crate::yaml::{Node, Value};
 
 pub const MODULE_ELSEWHERE: &str =
     "this module is not in the repo, so the pools that it makes are not checked; pipe them to `lint -`";
 
-#[derive(Default)]
-pub struct Resources {
+pub struct Resources<'a> {
+    repo: &'a Repo<'a>,
     /// One for each instance of a resource.
     pub manifests: Vec<Built>,
     /// Releases of the repo's own charts, each with its resource's address.
@@ -32,7 +32,11 @@ pub struct Resources {
 /// Whether a module, by its folder, could lead to anything of ours.
 pub type Relevance<'a> = &'a (dyn Fn(&std::path::Path) -> bool + Sync);
 
-impl Resources {
+impl<'a> Resources<'a> {
+    pub fn new(repo: &'a Repo<'a>) -> Self {
+        Self { repo, manifests: Vec::new(), releases: Vec::new(), covered: Vec::new(), unused: Vec::new() }
+    }
+
     pub fn add_module(&mut self, instance: &Instance, is_relevant: Relevance) {
         let (module, sources) = (&instance.module, instance.run.traces.sources);
         instance
@@ -114,7 +118,7 @@ impl Resources {
         if !traced.text.contains("kind") {
             return self.add_unknown_manifest(block, context);
         }
-        self.manifests.push(traced.build(text.span, run.repo));
+        self.manifests.push(Built::of_traced(&traced, text.span, self.repo));
     }
 
     fn add_object(&mut self, block: &Block, context: &Context) {
@@ -123,7 +127,7 @@ impl Resources {
             return self.add_unknown_manifest(block, context);
         }
         drop_nulls(&mut tree);
-        let mut built = Built::of_tree(tree, context.instance.run.repo);
+        let mut built = Built::of_tree(tree, self.repo);
         built.content.converted.extend(built.content.objects.iter().map(|object| object.root.span));
         self.manifests.push(built);
     }
@@ -156,7 +160,7 @@ impl Resources {
             let context = repeat.map_or(context.clone(), |(name, value)| context.with(name, value));
             let arguments = block.part.body.attributes().map(|it| (it.key.as_str(), context.value(&it.value)));
             let arguments = value::map(arguments, span);
-            let built = nested::build(&arguments, &run.traces, run.repo);
+            let built = nested::build(&arguments, &run.traces, self.repo);
             let is_unread = built.content.objects.is_empty() && !built.content.incomplete;
             if is_unread && takes_pools(&arguments) && text.contains("karpenter") {
                 return self.give_up(SkipKind::Unrendered.at(run.traces.sources, span, MODULE_ELSEWHERE));
@@ -175,7 +179,7 @@ impl Resources {
             Install::new(text("name").as_deref(), text("namespace").as_deref(), values_of(block, context), span);
         if argument("repository").is_none()
             && let Some(path) = chart.as_str()
-            && let Some(local) = Chart::at(&normalize(run.root, path), run.repo)
+            && let Some(local) = Chart::at(&normalize(run.root, path), self.repo)
         {
             self.releases.push((format!("helm_release.{}", label(block, 1)), Release::deployed(local, install)));
             return;
@@ -184,8 +188,8 @@ impl Resources {
         install.span = block.labels.get(1).map_or(span, |name| context.span(name));
         let name = Spanned { value: chart.written().unwrap_or_default(), span: chart.span };
         let repository = text("repository").or(chart.as_str().and_then(|path| Some(path.rsplit_once('/')?.0.into())));
-        let chart = RemoteChart::new(name, repository.as_deref(), argument("version").as_ref(), run.repo);
-        self.manifests.push(RemoteRelease { chart, install }.build(run.repo));
+        let chart = RemoteChart::new(name, repository.as_deref(), argument("version").as_ref(), self.repo);
+        self.manifests.push(RemoteRelease { chart, install }.build(self.repo));
     }
 }
 

@@ -5,12 +5,12 @@ use std::path::Path;
 use rayon::iter::Either;
 use rayon::prelude::*;
 
-use super::evaluate::terragrunt::{Config, FILE_NAME};
-use super::evaluate::{Modules, Run};
 use super::resources::{MODULE_ELSEWHERE, takes_pools};
 use super::{Applied, Call};
 use crate::base::paths::parent;
 use crate::diagnostic::SkipKind;
+use crate::load::eval::hcl::terragrunt::{Config, FILE_NAME};
+use crate::load::eval::hcl::{Modules, Run};
 use crate::load::render::{Built, Repo};
 
 /// The calls of the repo's own modules, and a skip for each module elsewhere that is given pools.
@@ -21,7 +21,7 @@ pub fn calls(modules: &Modules, repo: &Repo) -> (Vec<Call>, Vec<Applied>) {
 
 fn call(path: &Path, modules: &Modules, repo: &Repo) -> Option<Either<Call, Applied>> {
     let (folder, variables) = (parent(path), Some(path.to_owned()));
-    let run = Run::new(folder, modules, repo);
+    let run = Run::new(folder, modules, repo.files);
     let config = Config::read(path, &run)?;
     let reads = run.reads.take();
     if let Some(root) = config.module(folder) {

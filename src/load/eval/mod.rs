@@ -1,0 +1,9 @@
+//! The small languages that manifests are written through. Each goes from traced text to traced text, and knows
+//! nothing of what the text is for.
+
+pub mod envsubst;
+pub mod go_template;
+pub mod hcl;
+mod traced;
+
+pub use traced::{Traced, Traces};
