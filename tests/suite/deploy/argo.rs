@@ -264,6 +264,7 @@ fn a_file_parameter_is_the_text_of_its_file() {
         # file: charts/pools/weight.txt
         700  # fault: schema/invalid-value error",
     );
+    repo.write("charts/pools/weight.txt", "700");
     repo.check();
 }
 
