@@ -8,6 +8,7 @@
 mod fleet;
 mod measure;
 mod repos;
+mod shapes;
 #[path = "../../tests/suite/support/mod.rs"]
 mod support;
 
@@ -30,6 +31,22 @@ const WORK: [Work; 5] = [
     ("20,000 manifests, 1% relevant", repos::monorepo, 20_000),
     ("200 pools and 5,000 workloads", repos::workloads, 200),
     ("20,000 Deployments with node selectors, 1% pools", repos::selectors, 20_000),
+];
+
+/// What there is more of, how to make it, the smaller count, and the command.
+type Growth = (&'static str, fn(usize) -> Folder, usize, &'static str);
+
+const GROWTH: [Growth; 10] = [
+    ("declared scopes", repos::scopes, 300, "lint"),
+    ("groups with a conditional each", repos::groups, 500, "lint"),
+    ("Argo CD Applications", shapes::applications, 300, "lint"),
+    ("Flux Kustomizations", shapes::flux_kustomizations, 300, "lint"),
+    ("helmfile releases", shapes::helmfile_releases, 300, "lint"),
+    ("Terraform resources", shapes::terraform_resources, 300, "lint"),
+    ("values of a Secret, and findings", shapes::secret_values, 400, "lint"),
+    ("findings in one map", shapes::findings_in_one_map, 1_500, "lint"),
+    ("old pools under `migrate`", shapes::old_pools, 200, "migrate"),
+    ("workloads under `explain`", repos::selectors, 2_000, "explain"),
 ];
 
 fn is_on_path(program: &str) -> bool {
@@ -58,12 +75,12 @@ fn read_only(folder: &Path) {
 }
 
 /// How the cost of a command grows with ten times the input.
-fn growth(what: &str, generate: fn(usize) -> Folder, size: usize, verb: &str) {
+fn growth((what, generate, size, verb): Growth) {
     let folders = [generate(size), generate(size * 10)];
     let costs = measure(&mut folders.each_ref().map(|folder| (verb, command(folder, BINARY, &[verb, "."]))), 3);
     let (small, large) = (costs[0].cpu_milliseconds, costs[1].cpu_milliseconds);
     println!(
-        "Ten times the {what}\n  x{:.1} CPU: {small:.0} ms to {large:.0} ms, and {:.0} MB",
+        "Ten times the {what}, from {size}\n  x{:.1} CPU: {small:.0} ms to {large:.0} ms, and {:.0} MB",
         large / small,
         costs[1].megabytes
     );
@@ -77,8 +94,8 @@ fn main() {
     }
     if let Some(target) = value_of("--keep") {
         let sized = WORK.into_iter().map(|(_, generate, size)| generate(size));
-        let others = [fleet::generate(12), fleet::generate(120), repos::scopes(2_000), repos::groups(5_000)];
-        for (index, folder) in sized.chain(others).enumerate() {
+        let grown = GROWTH.into_iter().flat_map(|(_, generate, size, _)| [generate(size), generate(size * 10)]);
+        for (index, folder) in sized.chain([12, 120].map(fleet::generate)).chain(grown).enumerate() {
             Command::new("cp")
                 .arg("-R")
                 .arg(folder.path())
@@ -92,9 +109,9 @@ fn main() {
     for &clusters in if is_quick { &[12][..] } else { &[12, 120] } {
         fleet::compare_with_rendering(clusters);
     }
-    growth("declared scopes, 200 to 2,000", repos::scopes, 200, "lint");
-    growth("groups with a conditional each, 500 to 5,000", repos::groups, 500, "lint");
-    growth("workloads under `explain`, 2,000 to 20,000", repos::selectors, 2_000, "explain");
+    for row in GROWTH {
+        growth(row);
+    }
     if args.contains(&"--fleet".into()) {
         return;
     }

@@ -62,7 +62,7 @@ pub fn run(args: Args, out: &mut dyn Write) -> anyhow::Result<Outcome> {
             out.write_all(text.as_bytes())?;
         }
         Command::Import { files, region, out: path } => {
-            let catalog = catalog::import(&Disk, &files, region.as_deref())?;
+            let catalog = catalog::import(&Disk::default(), &files, region.as_deref())?;
             match path {
                 Some(path) => write::output(&path, catalog)?,
                 None => out.write_all(catalog.as_bytes())?,

@@ -1,12 +1,10 @@
 //! The arguments that say what to read, which every command on manifests shares.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Context;
 
-use crate::base::paths::{normalize, relative};
-use crate::config::{self, Config, Settings};
-use crate::host::SharedHost;
+use crate::config::Settings;
 use crate::k8s::provider::{Provider, Release};
 use crate::load::Request;
 
@@ -53,23 +51,10 @@ fn assignment(text: &str) -> Result<(String, String), &'static str> {
     text.split_once('=').map(|(name, value)| (name.into(), value.into())).ok_or("expected NAME=VALUE")
 }
 
-/// A request for these paths, with the config that is named or else nearest.
-pub fn request_for(paths: Vec<PathBuf>, config: Option<PathBuf>) -> anyhow::Result<Request> {
+/// A request for these paths, with the config that is named or else nearest. `files` are those that flags name.
+pub fn request_for(paths: Vec<PathBuf>, config: Option<PathBuf>, files: &[PathBuf]) -> anyhow::Result<Request> {
     let cwd = std::env::current_dir().context("cannot tell the working folder")?;
-    let host = SharedHost::default();
-    // The config of the manifests wins over that of the working folder.
-    let first = paths.first().filter(|path| *path != Path::new("-")).map_or(cwd.clone(), |path| normalize(&cwd, path));
-    let config = match config
-        .map(|path| normalize(&cwd, path))
-        .or_else(|| config::find(&first, &host))
-        .or_else(|| config::find(&cwd, &host))
-    {
-        Some(path) => {
-            config::load(&path, &relative(&cwd, &path).display().to_string(), &crate::check::rule_names(), &host)?
-        }
-        None => Config::default(),
-    };
-    Ok(Request { host, cwd, paths, config, ..Request::default() })
+    Request::new(cwd, paths, config.as_deref(), files, &crate::check::rule_names())
 }
 
 impl InputArgs {
@@ -83,12 +68,13 @@ impl InputArgs {
             variables: self.variables.into_iter().collect(),
             ..Settings::default()
         };
+        let files: Vec<_> = flags.crds.iter().chain(&flags.instance_types).cloned().collect();
         Ok(Request {
             flags,
             scopes: self.scopes,
             remote_bases: self.remote_bases,
             context: !self.no_context,
-            ..request_for(self.paths, self.config)?
+            ..request_for(self.paths, self.config, &files)?
         })
     }
 }

@@ -31,7 +31,7 @@ pub struct Args {
 
 pub fn run(args: Args, out: &mut dyn Write) -> anyhow::Result<Outcome> {
     let migration =
-        migrate::run(&migrate::Options { request: input::request_for(args.paths, None)?, role: args.role })?;
+        migrate::run(&migrate::Options { request: input::request_for(args.paths, None, &[])?, role: args.role })?;
     if args.write {
         migration.write()?;
     } else {

@@ -82,7 +82,7 @@ pub fn run(args: Args, out: &mut dyn Write) -> anyhow::Result<Outcome> {
         }
         Command::Import { publisher, release, crds, into } => {
             let path = into.join(format!("{}.tsv", publisher.id()));
-            let Added { changes, unreviewed } = schema::add_release(&Disk, &path, release, &crds)?;
+            let Added { changes, unreviewed } = schema::add_release(&Disk::default(), &path, release, &crds)?;
             for change in &changes {
                 writeln!(out, "{}", text::printable(change))?;
             }

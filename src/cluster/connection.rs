@@ -85,7 +85,7 @@ impl Connection {
 
     /// In a `KUBECONFIG` list the first file to set something wins, and missing files are passed over.
     fn read_kubeconfig(&self) -> anyhow::Result<Option<Kubeconfig>> {
-        let host: &dyn Host = &Disk;
+        let host: &dyn Host = &Disk::default();
         let listed = std::env::var_os("KUBECONFIG").filter(|list| !list.is_empty());
         let paths: Vec<PathBuf> = match (&self.kubeconfig, listed) {
             (Some(path), _) => vec![path.clone()],

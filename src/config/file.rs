@@ -12,7 +12,7 @@ use crate::base::paths::{normalize, parent};
 use crate::base::source::{Sources, Span};
 use crate::base::suggest;
 use crate::diagnostic::rule::Severity;
-use crate::host::SharedHost;
+use crate::host::{Outside, SharedHost};
 use crate::k8s::provider::Release;
 use crate::yaml::{self, Node, Placeholders, Style, Value};
 
@@ -118,6 +118,9 @@ impl Reader<'_> {
 
     fn existing(&self, written: &str, node: &Node) -> anyhow::Result<PathBuf> {
         let path = normalize(self.folder, written);
+        if self.host.is_outside(&path) {
+            return Err(self.error(node.span, format!("`{written}` is not read: {Outside}")));
+        }
         if self.host.exists(&path) {
             Ok(path)
         } else {

@@ -7,24 +7,42 @@ use std::process::Command;
 
 use walkdir::{DirEntry, WalkDir};
 
+use super::boundary::Boundary;
 use super::program::{self, RunError};
 use super::{Entry, Host, PathKind, Walk};
 use crate::base::paths::file_name;
 use crate::base::source::{MAX_FILE_BYTES, ReadError};
 
-#[derive(Clone, Copy, Debug)]
-pub struct Disk;
+/// The default has no boundary, and is for the files that the user names.
+#[derive(Debug, Default)]
+pub struct Disk {
+    boundary: Option<Boundary>,
+}
+
+impl Disk {
+    /// Only what is at or under these paths, and in the run's own temporary folders, wherever links lead.
+    pub fn within(roots: impl IntoIterator<Item = PathBuf>) -> Self {
+        Self { boundary: Some(Boundary::new(roots)) }
+    }
+
+    fn check(&self, path: &Path) -> io::Result<()> {
+        self.boundary.as_ref().map_or(Ok(()), |boundary| boundary.check(path))
+    }
+}
 
 impl Host for Disk {
     fn read(&self, path: &Path, most: u64) -> Result<Vec<u8>, ReadError> {
+        self.check(path)?;
         read_up_to(File::open(path)?, most)
     }
 
     fn kind(&self, path: &Path) -> io::Result<PathKind> {
+        self.check(path)?;
         Ok(path.metadata()?.file_type().into())
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<Entry>> {
+        self.check(folder)?;
         let mut entries = Vec::new();
         for entry in folder.read_dir()? {
             let entry = entry?;
@@ -35,17 +53,35 @@ impl Host for Disk {
     }
 
     fn walk(&self, root: &Path, options: Walk) -> Vec<io::Result<Entry>> {
-        let walk = WalkDir::new(root).max_depth(options.depth).follow_links(options.follows_links).sort_by_file_name();
-        let entries = walk.into_iter().filter_entry(|entry| !options.passes_over.contains(&file_name(entry.path())));
+        if let Err(outside) = self.check(root) {
+            return vec![Err(outside)];
+        }
+        let mut refusals = Vec::new();
+        let is_taken = |entry: &DirEntry| {
+            if options.passes_over.contains(&file_name(entry.path())) {
+                return false;
+            }
+            let is_followed = options.follows_links && entry.path_is_symlink();
+            let verdict = if is_followed { self.check(entry.path()) } else { Ok(()) };
+            verdict.map_err(|outside| refusals.push(Err(outside))).is_ok()
+        };
         let convert = |entry: DirEntry| {
             let found = entry.file_type();
             Entry { kind: kind_of(found.is_file(), found.is_dir(), found.is_symlink()), path: entry.into_path() }
         };
-        entries.map(|entry| Ok(convert(entry?))).collect()
+        let walk = WalkDir::new(root).max_depth(options.depth).follow_links(options.follows_links).sort_by_file_name();
+        let mut entries: Vec<_> = walk.into_iter().filter_entry(is_taken).map(|entry| Ok(convert(entry?))).collect();
+        entries.append(&mut refusals);
+        entries
     }
 
     fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
+        self.check(path)?;
         path.canonicalize()
+    }
+
+    fn is_outside(&self, path: &Path) -> bool {
+        self.check(path).is_err()
     }
 
     fn is_unsaved(&self, _path: &Path) -> bool {

@@ -53,6 +53,10 @@ impl Host for Memory {
         self.kind(path).map(|_| path.to_owned())
     }
 
+    fn is_outside(&self, _path: &Path) -> bool {
+        false
+    }
+
     fn is_unsaved(&self, path: &Path) -> bool {
         self.files_under(path).next().is_some()
     }

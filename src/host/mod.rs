@@ -1,6 +1,7 @@
 //! The one place that touches the disk or starts a program. `clippy.toml` forbids both everywhere else.
 #![allow(clippy::disallowed_methods, reason = "this folder is what the rest of the code calls instead")]
 
+mod boundary;
 mod disk;
 mod interrupt;
 mod memory;
@@ -17,6 +18,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 
+pub use boundary::Outside;
 pub use disk::{Disk, read_stream};
 pub use memory::Memory;
 pub use program::{RunError, renderer, run_for_user};
@@ -42,6 +44,10 @@ pub trait Host: Debug + Send + Sync {
 
     /// The path without links.
     fn resolve(&self, path: &Path) -> io::Result<PathBuf>;
+
+    /// Whether the path, or a link on the way, leads out of the repo. The other methods then fail, so nothing is known
+    /// of it, not even that it is missing.
+    fn is_outside(&self, path: &Path) -> bool;
 
     /// Whether a program would find other bytes than `read` gives, at the path or under it.
     fn is_unsaved(&self, path: &Path) -> bool;
@@ -123,7 +129,7 @@ impl SharedHost {
 
 impl Default for SharedHost {
     fn default() -> Self {
-        Self::new(Disk)
+        Self::new(Disk::default())
     }
 }
 

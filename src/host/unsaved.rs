@@ -41,6 +41,10 @@ impl Host for Unsaved {
         self.saved.resolve(path).or_else(|error| self.texts.resolve(path).map_err(|_| error))
     }
 
+    fn is_outside(&self, path: &Path) -> bool {
+        self.saved.is_outside(path)
+    }
+
     fn is_unsaved(&self, path: &Path) -> bool {
         self.texts.is_unsaved(path) || self.saved.is_unsaved(path)
     }

@@ -1,5 +1,6 @@
 //! From paths to the objects of each cluster: find the files, run each deployment, and group what they yield.
 
+mod boundary;
 mod declared;
 mod deploy;
 mod discover;

@@ -6,8 +6,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+use super::boundary;
 use super::memo::Memo;
-use crate::config::{Config, Settings};
+use crate::base::paths::{normalize, parent, relative};
+use crate::config::{self, Config, Settings};
 use crate::host::{Memory, RunError, SharedHost, Unsaved};
 
 /// What to read.
@@ -70,6 +72,34 @@ pub enum Audience {
 }
 
 impl Request {
+    /// For these paths, with the config that is named or else nearest, and a host that does not leave their repos.
+    /// `files` are further ones that the user named. `rule_names` are what the config may refer to.
+    pub fn new(
+        cwd: PathBuf,
+        paths: Vec<PathBuf>,
+        config: Option<&Path>,
+        files: &[PathBuf],
+        rule_names: &[&str],
+    ) -> anyhow::Result<Self> {
+        let absolute = |path: &Path| normalize(&cwd, path);
+        let mut inputs: Vec<_> = paths.iter().filter(|path| *path != Path::new("-")).map(|path| absolute(path)).collect();
+        let mut files: Vec<_> = files.iter().map(|path| absolute(path)).collect();
+        files.extend(config.map(absolute));
+
+        // The config of the manifests wins over that of the working folder.
+        let disk = SharedHost::default();
+        let nearest = || inputs.first().and_then(|first| config::find(first, &disk)).or_else(|| config::find(&cwd, &disk));
+        let config_path = config.map(absolute).or_else(nearest);
+        inputs.extend(config_path.as_deref().map(|path| parent(path).to_owned()));
+
+        let host = boundary::host_for(&cwd, &inputs, &files);
+        let config = match config_path {
+            Some(path) => config::load(&path, &relative(&cwd, &path).display().to_string(), rule_names, &host)?,
+            None => Config::default(),
+        };
+        Ok(Self { host, cwd, paths, config, ..Self::default() })
+    }
+
     /// With these texts in place of the files', so that edits can be tried without writing them.
     pub fn with_texts(&self, texts: BTreeMap<PathBuf, String>) -> Self {
         let host = SharedHost::new(Unsaved { texts: Memory(texts), saved: self.host.clone() });

@@ -6,9 +6,10 @@ use anyhow::Context;
 use rustc_hash::FxHashSet;
 
 use super::walk::kustomization_in;
-use crate::base::paths::{file_name, normalize, parent};
-use crate::host::{Host, PathKind, read_stream};
+use crate::base::paths::{normalize, parent};
+use crate::host::{PathKind, read_stream};
 use crate::load::guess::Form;
+use crate::load::guess::folders::chart_around;
 use crate::load::request::{Change, Request};
 
 /// What to walk and read for a request.
@@ -90,16 +91,6 @@ impl Plan {
     pub fn is_named(&self, path: &Path) -> bool {
         !self.has_context || self.files.contains(path) || self.folders.iter().any(|folder| path.starts_with(folder))
     }
-}
-
-/// The chart that a path is a template, a values file or the description of.
-fn chart_around<'a>(path: &'a Path, host: &dyn Host) -> Option<&'a Path> {
-    let is_chart = |folder: &&Path| host.is_file(&folder.join("Chart.yaml"));
-    let name = file_name(path);
-    if (name.starts_with("values") || name == "Chart.yaml") && is_chart(&parent(path)) {
-        return Some(parent(path));
-    }
-    path.ancestors().filter(|folder| folder.ends_with("templates")).map(parent).find(is_chart)
 }
 
 /// A repo is read whole. Outside one, only what could be rendered or applied along with the file is.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::gitignore::Ignores;
 use crate::base::paths::file_name;
-use crate::host::{Host, PathKind};
+use crate::host::{Host, Outside, PathKind};
 use crate::load::git::Repository;
 use crate::load::guess::{CACHES, Form, KUSTOMIZATION_NAMES};
 use crate::load::request::Request;
@@ -82,6 +82,14 @@ impl Walk<'_> {
     }
 
     fn file_or_link(&mut self, path: PathBuf, kind: PathKind, ignores: &Ignores) {
+        if kind == PathKind::Link && self.request.host.is_outside(&path) {
+            // Without an ending it may be a folder.
+            let may_matter = path.extension().is_none() || Form::of(&path).is_some_and(|form| form != Form::Program);
+            if may_matter && self.takes(&path, path.extension().is_none(), ignores) {
+                self.listing.failures.push((path, format!("this link is not followed: {Outside}")));
+            }
+            return;
+        }
         let kind = if kind == PathKind::Link { self.request.host.kind(&path) } else { Ok(kind) };
         if matches!(kind, Ok(PathKind::Folder)) {
             if self.takes(&path, true, ignores) {

@@ -79,3 +79,13 @@ impl Layout<'_> {
         Some(Clue::Under(word))
     }
 }
+
+/// The chart that a path is a template, a values file or the description of.
+pub fn chart_around<'a>(path: &'a Path, host: &dyn Host) -> Option<&'a Path> {
+    let is_chart = |folder: &&Path| host.is_file(&folder.join("Chart.yaml"));
+    let name = file_name(path);
+    if (name.starts_with("values") || name == "Chart.yaml") && is_chart(&parent(path)) {
+        return Some(parent(path));
+    }
+    path.ancestors().filter(|folder| folder.ends_with("templates")).map(parent).find(is_chart)
+}

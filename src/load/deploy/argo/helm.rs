@@ -191,7 +191,7 @@ fn missing_file(path: &Path, span: Span, context: &DeployerContext) -> Option<cr
         source.str_at("repoURL").is_some_and(|url| context.urls.is_surely_ours(url.value))
             && revision.is_some_and(|revision| ["HEAD", "main", "master", ""].contains(&revision))
     };
-    if !argo_sources(context.object).iter().all(is_this_branch) {
+    if context.repo.files.host().is_outside(path) || !argo_sources(context.object).iter().all(is_this_branch) {
         return None;
     }
     let name = context.repo.files.name(path);

@@ -1,17 +1,16 @@
 //! A chart in the repo: its description, its files and its subcharts.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashSet;
 
+use super::contents::{Contents, templates_in};
 use crate::base::paths::{file_name, normalize};
-use crate::base::source::{self, FileId, MAX_FILE_BYTES};
-use crate::host::{Host, PathKind, Walk};
+use crate::base::source::FileId;
 use crate::load::discover::File;
 use crate::load::guess::{names, sniff};
-use crate::load::render::{Repo, digest};
+use crate::load::render::Repo;
 use crate::yaml::{Entry, Node};
 
 #[derive(Debug)]
@@ -44,15 +43,6 @@ pub enum Found {
     /// Elsewhere in the repo, from where `helm dependency build` would copy it.
     Local(PathBuf),
     Remote,
-}
-
-/// What it takes every file of a chart to tell.
-#[derive(Debug, Default)]
-pub struct Contents {
-    pub hash: u64,
-    pub uses_release: bool,
-    pub uses_capabilities: bool,
-    pub uses_lookup: bool,
 }
 
 impl Chart {
@@ -133,19 +123,7 @@ impl Chart {
     }
 
     pub fn contents(&self, repo: &Repo) -> &Contents {
-        self.contents.get_or_init(|| {
-            let mut contents = Contents::default();
-            for path in files_of(&self.folder, repo.files.host()) {
-                let bytes = repo.files.host().bytes(&path).unwrap_or_default();
-                let holds = |word: &str| memchr::memmem::find(&bytes, word.as_bytes()).is_some();
-                let is_packed = file_name(&path).ends_with(".tgz");
-                contents.uses_release |= is_packed || holds("Release");
-                contents.uses_capabilities |= is_packed || holds("Capabilities");
-                contents.uses_lookup |= holds("lookup \"");
-                contents.hash = digest((contents.hash, path.strip_prefix(&self.folder).ok(), bytes));
-            }
-            contents
-        })
+        self.contents.get_or_init(|| Contents::of(&self.folder, repo.files.host()))
     }
 }
 
@@ -156,11 +134,6 @@ impl Dependency {
     }
 }
 
-/// Every file that Helm would load, in order.
-pub fn files_of(folder: &Path, host: &dyn Host) -> impl Iterator<Item = PathBuf> {
-    let entries = host.walk(folder, Walk { passes_over: &[".git", ".terraform", "node_modules"], ..Walk::EVERYTHING });
-    entries.into_iter().flatten().filter(|entry| entry.kind == PathKind::File).map(|entry| entry.path)
-}
 
 fn first_tree(id: FileId, repo: &Repo) -> Node {
     repo.trees(id).first().cloned().unwrap_or(Node::empty_map(repo.files.sources().whole(id)))
@@ -233,15 +206,3 @@ fn archive_name(file: &str) -> Option<&str> {
     Some(stem.match_indices('-').map(|(at, _)| at).find(is_version).map_or(stem, |at| &stem[..at]))
 }
 
-/// The text of the templates in a packed chart. Helm says so itself if the archive is broken.
-fn templates_in(archive: &Path, host: &dyn Host) -> String {
-    let mut text = Vec::new();
-    let packed = host.bytes(archive).unwrap_or_default();
-    let mut unpacked = tar::Archive::new(flate2::read::GzDecoder::new(&packed[..]).take(MAX_FILE_BYTES));
-    for mut entry in unpacked.entries().into_iter().flatten().map_while(Result::ok) {
-        if entry.path().is_ok_and(|path| path.iter().any(|part| part == "templates")) {
-            let _ = entry.read_to_end(&mut text);
-        }
-    }
-    source::decode(text).0
-}

@@ -1,6 +1,7 @@
 //! Renders the charts of the repo with the real helm, and points what they yield at templates and values.
 
 mod chart;
+mod contents;
 mod install;
 mod origin;
 mod refusal;
@@ -18,6 +19,7 @@ pub use install::Install;
 use origin::{Attribution, ValueIndex};
 pub use remote::{RemoteChart, RemoteRelease};
 use template::Alignment;
+use values::MAX_GAPS;
 pub use values::{Typing, Values, merge};
 
 use super::{Built, Repo, kustomize};
@@ -94,6 +96,11 @@ impl Release {
             built.content.incomplete = true;
             return built;
         }
+        if is_ours && let Some(span) = self.install.values.past_limit {
+            let reason = format!("this release is not checked: its list indices leave more than the limit of {MAX_GAPS} items empty");
+            built.content.give_up(SkipKind::Limit.at(repo.files.sources(), span, reason));
+            return built;
+        }
         let has_templates = self.chart.with_subcharts(repo).iter().any(|chart| {
             repo.files.host().is_dir(&chart.folder.join("templates"))
                 || chart.dependencies.iter().any(|it| matches!(it.found, Found::Packed(_)))
@@ -111,6 +118,10 @@ impl Release {
         if self.is_exact && self.install.values.is_partial && built.content.has_provisioning() {
             let reason = "some values of this release are not in the repo, so the chart is checked without them";
             built.content.findings.skip(SkipKind::Placeholder.at(repo.files.sources(), self.install.span, reason));
+        }
+        if is_ours && self.chart.with_subcharts(repo).iter().any(|chart| chart.contents(repo).has_foreign_schema) {
+            let reason = "its values.schema.json refers to another file or address, so the values are not held against it";
+            built.content.findings.skip(self.skip(SkipKind::Placeholder, reason.into(), repo));
         }
         if is_ours && self.chart.contents(repo).uses_lookup {
             let reason = "the chart calls `lookup`, which finds nothing offline; pipe the real rendering to `lint -`";

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::Release;
-use super::chart::{Chart, Found, files_of};
+use super::chart::{Chart, Found};
 use crate::host::{RunError, Scratch, renderer};
 use crate::k8s::names;
 use crate::k8s::object::{Kind, PROVISIONING_KINDS};
@@ -51,8 +51,8 @@ pub fn render(release: &Release, repo: &Repo) -> Result<Arc<str>, RunError> {
         let is_elsewhere = |found: &Found| matches!(found, Found::Local(_) | Found::Remote);
         let mut dependencies = charts.iter().flat_map(|chart| &chart.dependencies);
         let mut folder = release.chart.folder.clone();
-        let is_unsaved = host.is_unsaved(&folder);
-        if is_unsaved || defaults.is_some() || dependencies.any(|dependency| is_elsewhere(&dependency.found)) {
+        let differs = host.is_unsaved(&folder) || release.chart.contents(repo).has_foreign_files;
+        if differs || defaults.is_some() || dependencies.any(|dependency| is_elsewhere(&dependency.found)) {
             folder = scratch.path().join("chart");
             copy(&release.chart, &folder, &scratch, 0, repo).map_err(broke)?;
         }
@@ -69,6 +69,9 @@ fn flags(release: &Release, charts: &[Arc<Chart>], repo: &Repo) -> Vec<String> {
     let mut flags = release.install.flags.clone();
     for (name, number) in release.install.values.integers.iter().filter(|(name, _)| !name.contains([',', '='])) {
         flags.push(format!("--set={name}={number}"));
+    }
+    if charts.iter().any(|chart| chart.contents(repo).has_foreign_schema) {
+        flags.push("--skip-schema-validation".into());
     }
     if !charts.iter().any(|chart| chart.contents(repo).uses_capabilities) {
         return flags;
@@ -94,13 +97,13 @@ fn copy(chart: &Chart, target: &Path, scratch: &Scratch, depth: usize, repo: &Re
     }
     let subcharts = chart.folder.join("charts");
     let host = repo.files.host();
-    for path in files_of(&chart.folder, host) {
+    for path in &chart.contents(repo).files {
         let Ok(inside) = path.strip_prefix(&chart.folder) else { continue };
         let is_in_subchart = path.starts_with(&subcharts) && inside.iter().count() > 2;
         if !is_in_subchart
             && !["Chart.lock", "requirements.yaml", "requirements.lock"].iter().any(|name| inside == Path::new(name))
         {
-            scratch.write(target.join(inside), host.bytes(&path).map_err(std::io::Error::other)?)?;
+            scratch.write(target.join(inside), host.bytes(path).map_err(std::io::Error::other)?)?;
         }
     }
     let mut kept = Vec::new();

@@ -11,6 +11,8 @@ use crate::yaml::{self, Document, Entry, MAX_DEPTH, Node, Placeholders, ProblemK
 
 /// Helm's own bound on an index in `--set`.
 const MAX_INDEX: usize = 65_536;
+/// How many list items the indices of one release may pass over. Helm fills each with null.
+pub const MAX_GAPS: usize = 10_000;
 
 #[derive(Clone, Debug)]
 pub struct Values {
@@ -21,6 +23,9 @@ pub struct Values {
     pub files: Vec<PathBuf>,
     /// Why Helm or the deployer would stop before it renders anything.
     pub faults: Vec<Finding>,
+    /// The first value that was not set, for being past [`MAX_GAPS`].
+    pub(super) past_limit: Option<Span>,
+    pub(super) gaps: usize,
     /// `--set` gives an integer where a file gives a float, and a large float prints as `1e+06`.
     pub(super) integers: Vec<(String, i64)>,
 }
@@ -41,7 +46,7 @@ impl Values {
             is_partial: false,
             files: Vec::new(),
             faults: Vec::new(),
-            integers: Vec::new(),
+            past_limit: None, gaps: 0, integers: Vec::new(),
         }
     }
 
@@ -88,6 +93,12 @@ impl Values {
             self.is_partial = true;
             return;
         };
+        self.gaps += gaps_on_the_way(&self.tree, &steps);
+        if self.gaps > MAX_GAPS {
+            self.is_partial = true;
+            self.past_limit.get_or_insert(value.span);
+            return;
+        }
         let value = match value.as_str() {
             Some(text) if typing != Typing::Verbatim => {
                 Node { value: typed_list(text, typing, value.span), style: Style::Plain, span: value.span }
@@ -141,21 +152,48 @@ fn steps_of(name: &str) -> Option<Vec<Step>> {
     (is_sound && !yaml::placeholder::contains(name)).then_some(steps)
 }
 
+/// How many items would have to be filled in to reach the end of the steps.
+fn gaps_on_the_way(root: &Node, steps: &[Step]) -> usize {
+    let mut node = Some(root);
+    let mut gaps = 0;
+    for step in steps {
+        node = match step {
+            Step::Key(key) => node.and_then(|map| map.entry(key)).map(|entry| &entry.value),
+            Step::Index(index) => {
+                let items = node.map_or(&[][..], Node::items);
+                gaps += index.saturating_sub(items.len());
+                items.get(*index)
+            }
+        };
+    }
+    gaps
+}
+
 fn put(node: &mut Node, steps: &[Step], value: Node) {
     let null = Node::new(Value::Null, value.span);
-    match steps {
-        [] => *node = value,
-        [Step::Key(key), rest @ ..] => {
-            let mut entry = node.entry(key).cloned().unwrap_or(Entry::new(key.clone(), value.span, null));
-            put(&mut entry.value, rest, value);
-            node.insert(entry);
+    let Some((step, rest)) = steps.split_first() else {
+        *node = value;
+        return;
+    };
+    let child = match step {
+        Step::Key(key) => {
+            if node.entry(key).is_none() {
+                node.insert(Entry::new(key.clone(), value.span, null));
+            }
+            node.get_mut(key)
         }
-        [Step::Index(index), rest @ ..] => {
-            let mut items = node.items().to_vec();
+        Step::Index(index) => {
+            let mut items = match std::mem::replace(&mut node.value, Value::Null) {
+                Value::List(items) => items,
+                _ => Vec::new(),
+            };
             items.resize(items.len().max(index + 1), null);
-            put(&mut items[*index], rest, value);
             node.value = Value::List(items);
+            node.children_mut().nth(*index)
         }
+    };
+    if let Some(child) = child {
+        put(child, rest, value);
     }
 }
 

@@ -5,10 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use crate::base::paths::{file_name, normalize, parent};
-use crate::base::source::Span;
-use crate::base::suggest;
-use crate::host::{Host, PathKind};
+use super::reference::{Reference, Referent, Use, visit_references};
 use crate::load::discover::kustomization_in;
 use crate::load::render::Repo;
 use crate::yaml::{self, Node, Placeholders, Problem};
@@ -24,109 +21,6 @@ pub struct Kustomization {
     /// Why it does not parse.
     pub problem: Option<Problem>,
     pub references: Vec<Reference>,
-}
-
-/// A path or an address in a kustomization.
-#[derive(Clone, Debug)]
-pub struct Reference {
-    pub written: String,
-    pub span: Span,
-    pub path: PathBuf,
-    pub used_as: Use,
-    pub referent: Referent,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Use {
-    Resource,
-    Component,
-    Patch,
-    /// A file that a ConfigMap is generated from.
-    Data,
-    Secret,
-    /// Settings of a transformer, a generator or the like, which may name more files.
-    Plugin,
-}
-
-impl Use {
-    /// It may be written as `key=path`.
-    pub fn may_have_key(self) -> bool {
-        matches!(self, Self::Data | Self::Secret)
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Referent {
-    File,
-    Folder,
-    Remote,
-    Missing,
-}
-
-/// Where a kustomization names files: the list, the way into each of its items, and what the file is for.
-const PLACES: [(&str, &str, Use); 20] = [
-    ("resources", "", Use::Resource),
-    ("bases", "", Use::Resource),
-    ("components", "", Use::Component),
-    ("patches", "", Use::Patch),
-    ("patches", "path", Use::Patch),
-    ("patchesStrategicMerge", "", Use::Patch),
-    ("patchesJson6902", "path", Use::Patch),
-    ("replacements", "path", Use::Patch),
-    ("configMapGenerator", "files", Use::Data),
-    ("configMapGenerator", "envs", Use::Data),
-    ("configMapGenerator", "env", Use::Data),
-    ("secretGenerator", "files", Use::Secret),
-    ("secretGenerator", "envs", Use::Secret),
-    ("secretGenerator", "env", Use::Secret),
-    ("transformers", "", Use::Plugin),
-    ("generators", "", Use::Plugin),
-    ("validators", "", Use::Plugin),
-    ("crds", "", Use::Patch),
-    ("configurations", "", Use::Patch),
-    ("openapi", "path", Use::Patch),
-];
-
-/// Calls `visit` with each value that names a file, a folder or an address.
-pub fn visit_references(root: &mut Node, mut visit: impl FnMut(&mut Node, Use)) {
-    fn each(node: &mut Node) -> Vec<&mut Node> {
-        if node.is_list() { node.children_mut().collect() } else { vec![node] }
-    }
-    for (list, key, used_as) in PLACES {
-        for item in root.get_mut(list).map(each).unwrap_or_default() {
-            let named = if key.is_empty() { Some(item) } else { item.get_mut(key) };
-            for node in named.map(each).unwrap_or_default() {
-                // A patch or a plugin's settings may stand inline.
-                if node.written().is_some_and(|text| !text.contains('\n') && !text.contains(": ")) {
-                    visit(node, used_as);
-                }
-            }
-        }
-    }
-}
-
-impl Reference {
-    /// The file or folder beside it whose name is a slip away.
-    pub fn meant(&self, host: &dyn Host) -> Option<PathBuf> {
-        let folder = parent(&self.path);
-        let beside = host.children(folder);
-        Some(folder.join(suggest::nearest(file_name(&self.path), beside.iter().map(|path| file_name(path)))?))
-    }
-
-    pub fn new(node: &Node, used_as: Use, folder: &Path, host: &dyn Host) -> Self {
-        let written = node.written().unwrap_or_default();
-        let name = if used_as.may_have_key() { written.rsplit('=').next().unwrap_or(written) } else { written };
-        let path = normalize(folder, name);
-        let referent = match host.kind(&path) {
-            Ok(PathKind::Folder) => Referent::Folder,
-            Ok(_) => Referent::File,
-            Err(_) if name.contains([':', '@', '?']) || name.starts_with("github.com") || name.contains(".git") => {
-                Referent::Remote
-            }
-            Err(_) => Referent::Missing,
-        };
-        Self { written: written.into(), span: node.span, path, used_as, referent }
-    }
 }
 
 impl Kustomization {

@@ -2,13 +2,16 @@
 
 mod graph;
 mod origin;
+mod plugins;
+mod reference;
 mod refusal;
 mod stage;
 
 use std::path::PathBuf;
 
-use graph::Reference;
-pub use graph::{Kustomization, Overlay, Use};
+pub use graph::{Kustomization, Overlay};
+use reference::{Reference, Referent};
+pub use reference::Use;
 use origin::Origins;
 use refusal::Cause;
 use rustc_hash::FxHashSet;
@@ -32,7 +35,9 @@ impl Overlay {
             };
             names::about_nodes(&missing.written).is_some() || missing.meant(repo.files.host()).is_some_and(is_ours)
         };
-        self.is_meant_for_pools || self.shows_provisioning(repo) || self.missing_parts().any(would_provision)
+        // What is outside the repo could hold anything.
+        let leaves_repo = |reference: &Reference| reference.used_as == Use::Resource && reference.referent == Referent::Outside;
+        self.is_meant_for_pools || self.shows_provisioning(repo) || self.missing_parts().any(would_provision) || self.references().any(leaves_repo)
     }
 
     fn shows_provisioning(&self, repo: &Repo) -> bool {
@@ -99,12 +104,12 @@ impl Overlay {
         for object in built.objects_mut() {
             origins.attribute(object, Span { end: self.top.root.span.start, ..self.top.root.span });
         }
-        if let Some(remote) = self
+        if let Some(left_out) = self
             .references()
             .find(|reference| reference.used_as == Use::Resource && stage::is_left_out(reference, repo))
         {
             built.content.incomplete |= self.holds_provisioning(repo);
-            let reason = format!("this overlay is checked without a part: {}", refusal::remote_reason(remote));
+            let reason = format!("this overlay is checked without a part: {}", refusal::why_not_read(left_out));
             self.skip(SkipKind::Unrendered, reason, &mut built, repo);
         }
         built

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::graph::{Kustomization, Use};
+use super::graph::Kustomization;
+use super::reference::Use;
 use crate::base::paths::{file_name, normalize};
 use crate::base::source::Span;
 use crate::k8s::object::Object;

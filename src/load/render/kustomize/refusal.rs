@@ -4,13 +4,15 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::graph::{Overlay, Reference, Referent, Use};
+use super::graph::Overlay;
+use super::reference::{Reference, Referent, Use};
+use super::{plugins, stage};
 use crate::base::paths::file_name;
 use crate::base::source::Span;
 use crate::base::text;
 use crate::diagnostic::SkipKind;
 use crate::diagnostic::finding::Finding;
-use crate::host::RunError;
+use crate::host::{Outside, RunError};
 use crate::load::faults::render::RENDER_FAILURE;
 use crate::load::faults::syntax::SYNTAX;
 use crate::load::git::Repository;
@@ -33,13 +35,31 @@ impl Cause {
 
 /// A cause that can be seen without running kustomize, and for which it must not run.
 pub fn before_run(overlay: &Overlay, repo: &Repo) -> Option<Cause> {
-    let mut remote = overlay.references().filter(|reference| reference.referent == Referent::Remote);
-    let needed = remote.find(|reference| reference.used_as != Use::Resource && !repo.files.request.remote_bases)?;
-    Some(Cause::Outside(SkipKind::Unrendered, remote_reason(needed)))
+    let unrendered = |why: String| Some(Cause::Outside(SkipKind::Unrendered, why));
+    let is_forbidden = |reference: &&Reference| match reference.referent {
+        Referent::Remote => !repo.files.request.remote_bases,
+        referent => referent == Referent::Outside,
+    };
+    let mut needed = overlay.references().filter(|reference| !stage::is_left_out(reference, repo));
+    if let Some(reference) = needed.find(is_forbidden) {
+        return unrendered(why_not_read(reference));
+    }
+    for part in &overlay.all {
+        let Some(references) = plugins::references(part, repo) else {
+            return unrendered("another overlay makes the settings of its plugins, which could name any file".into());
+        };
+        if let Some(reference) = references.iter().find(is_forbidden) {
+            return unrendered(why_not_read(reference));
+        }
+    }
+    None
 }
 
-pub fn remote_reason(reference: &Reference) -> String {
-    format!("`{}` is remote, and is fetched only with `--remote-bases`", reference.written)
+pub fn why_not_read(reference: &Reference) -> String {
+    match reference.referent {
+        Referent::Remote => format!("`{}` is remote, and is fetched only with `--remote-bases`", reference.written),
+        _ => format!("`{}` is not read: {Outside}", reference.written),
+    }
 }
 
 pub fn of(error: &RunError, overlay: &Overlay, repo: &Repo) -> Cause {
@@ -59,7 +79,7 @@ pub fn of(error: &RunError, overlay: &Overlay, repo: &Repo) -> Cause {
         return cause;
     }
     let may_be_elsewhere =
-        |reference: &Reference| reference.referent == Referent::Remote || reference.used_as == Use::Plugin;
+        |reference: &Reference| matches!(reference.referent, Referent::Remote | Referent::Outside) || reference.used_as == Use::Plugin;
     let is_incomplete = overlay.references().any(may_be_elsewhere)
         || overlay.all.iter().any(|part| part.root.has("helmCharts") || part.root.has("helmChartInflationGenerator"));
     // The kustomize inside kubectl may be older than the one that the repo is written for.
@@ -131,7 +151,7 @@ fn missing(reference: &Reference, repo: &Repo) -> Option<Cause> {
     if let Some(root) = repo.files.path_of(reference.span).and_then(|file| host.repository_root(file)) {
         let repository = Repository::at(root, &repo.files.request.host);
         if !path.starts_with(root) {
-            return outside("is outside the repo");
+            return outside("is in another repo");
         }
         if repository.ignores(path) {
             return outside("is ignored by git, so something else must write it first");

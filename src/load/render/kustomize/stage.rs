@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::graph::{Kustomization, Overlay, Reference, Referent, Use, visit_references};
+use super::graph::{Kustomization, Overlay};
+use super::reference::{Reference, Referent, Use, visit_references};
 use crate::base::paths::{file_name, parent, relative};
 use crate::host::{Host, RunError, Scratch, renderer};
 use crate::load::git::HOOK_VARIABLES;
@@ -53,7 +54,7 @@ fn inputs(kustomization: &Kustomization, repo: &Repo, known: &mut FxHashMap<Path
                 (None, Some(child)) => inputs(&child, repo, known),
                 (None, None) => digest(path),
             },
-            Referent::Remote | Referent::Missing => digest(&reference.written),
+            Referent::Remote | Referent::Outside | Referent::Missing => digest(&reference.written),
         });
     }
     let mut root = kustomization.root.clone();
@@ -64,11 +65,11 @@ fn inputs(kustomization: &Kustomization, repo: &Repo, known: &mut FxHashMap<Path
     hash
 }
 
-/// Whether kustomize is not shown it: it would need the network, or it only makes a Secret that cannot be made here.
+/// Whether kustomize is not shown it: it is not in the repo, or it only makes a Secret that cannot be made here.
 pub fn is_left_out(reference: &Reference, repo: &Repo) -> bool {
     match (reference.used_as, reference.referent) {
         (Use::Resource, Referent::Remote) => !repo.files.request.remote_bases,
-        (Use::Secret, Referent::Missing) => true,
+        (Use::Resource, Referent::Outside) | (Use::Secret, Referent::Missing | Referent::Outside) => true,
         (Use::Plugin, Referent::File) => {
             repo.files.open(&reference.path).is_some_and(|id| repo.files.text(id).contains("kind: ksops"))
         }
