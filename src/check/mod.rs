@@ -5,6 +5,7 @@ mod fixes;
 mod fold;
 mod levels;
 mod scopes;
+mod what_ifs;
 
 use comments::Comments;
 pub use fold::merge_occurrences;

@@ -30,19 +30,29 @@ fn deployment(item: &Node, part: &Kustomization, destination: &Destination, repo
     let add_file = |values: &mut Values, name: &Node| {
         values.is_partial |= !values.add_file(&normalize(&part.folder, name.written().unwrap_or_default()), repo);
     };
-    if let Some(name) = item.get("valuesFile") {
-        add_file(&mut values, name);
+    // With `merge` the file wins, with `replace` it is not read, and otherwise the inline values win.
+    let strategy = text("valuesMerge").unwrap_or_default();
+    let inline = item.get("valuesInline");
+    if let Some(inline) = inline.filter(|_| strategy == "merge") {
+        values.add(inline);
     }
-    if let Some(inline) = item.get("valuesInline") {
+    let home = normalize(&part.folder, part.root.str_at("helmGlobals.chartHome").map_or("charts", |home| home.value));
+    let folder = normalize(&home, chart.value);
+    match item.get("valuesFile") {
+        _ if strategy == "replace" && inline.is_some() => {}
+        Some(name) => add_file(&mut values, name),
+        None if strategy == "merge" => values.is_partial |= !values.add_file(&folder.join("values.yaml"), repo),
+        None => {}
+    }
+    if let Some(inline) = inline.filter(|_| strategy != "merge") {
         values.add(inline);
     }
     for name in item.items_at("additionalValuesFiles") {
         add_file(&mut values, name);
     }
 
-    let home = normalize(&part.folder, part.root.str_at("helmGlobals.chartHome").map_or("charts", |home| home.value));
     let name = text("releaseName").unwrap_or("release-name");
-    let found = match Chart::at(&normalize(&home, chart.value), repo) {
+    let found = match Chart::at(&folder, repo) {
         Some(local) => ChartSource::Local(local),
         None => ChartSource::Remote(RemoteChart::new(chart, text("repo"), item.get("version"), repo)),
     };

@@ -9,6 +9,7 @@ mod engine;
 mod flux;
 mod helm_charts;
 mod helmfile;
+mod idle;
 mod leftovers;
 mod locate;
 mod reach;
@@ -65,7 +66,7 @@ pub fn deploy(files: &Files, change: Option<&Change>, live: &[Object]) -> Deploy
     let pools = relevance::Pools::among(contents.chain(&files.stdin).flat_map(|content| &content.objects).chain(live));
     engine.run(&|job| reach.includes(&job.audience) && pools.care_for(&job.deployment, repo));
     engine.drop_false_roots();
-    relevance::account_for_idle_charts(&mut engine.jobs, repo);
+    idle::account_for_charts(&mut engine.jobs, repo);
 
     let mut findings = engine.take_findings().merge(files.findings_outside());
     let read: FxHashSet<_> = engine.jobs.iter().flat_map(|job| &job.reads.files).cloned().collect();

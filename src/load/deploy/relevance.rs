@@ -1,12 +1,9 @@
 //! Which deployments are worth the time that rendering takes.
 
-use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 
 use super::deployment::{Deployment, Source};
-use super::engine::Job;
-use crate::diagnostic::SkipKind;
 use crate::k8s::object::Object;
 use crate::load::guess::sniff;
 use crate::load::render::Repo;
@@ -65,29 +62,3 @@ impl Pools {
     }
 }
 
-/// A chart with pools that renders none with any of the values that were tried for it is not checked yet.
-pub fn account_for_idle_charts(jobs: &mut [Job], repo: &Repo) {
-    let mut by_chart = BTreeMap::<_, Vec<&mut Job>>::new();
-    for job in jobs.iter_mut().filter(|job| job.deployment.deployer.is_none() && job.content.is_some()) {
-        if let Source::Chart(release) = &job.deployment.source {
-            by_chart.entry(release.chart.folder.clone()).or_default().push(job);
-        }
-    }
-    for mut jobs in by_chart.into_values() {
-        let is_idle = |job: &&mut Job| {
-            job.content.as_ref().is_some_and(|content| !content.has_provisioning() && !content.incomplete)
-        };
-        let are_idle = jobs.iter().all(is_idle);
-        let Some(Job { deployment: Deployment { source: Source::Chart(release), .. }, content: Some(content), .. }) =
-            jobs.pop()
-        else {
-            continue;
-        };
-        let unrendered = release.unrendered(repo).content;
-        if are_idle && release.install.values.is_partial && unrendered.incomplete {
-            content.append(unrendered);
-            let reason = "its default values render no pool or class; give others under `charts` in .karp.yaml";
-            content.findings.skip(release.skip(SkipKind::Unrendered, reason.into(), repo));
-        }
-    }
-}

@@ -107,7 +107,7 @@ pub fn charts(repo: &Repo) -> Vec<Root> {
     let mut roots = Vec::new();
     for chart in all.iter().filter(|chart| !chart.is_library() && !used.contains(&chart.folder)) {
         let beside = chart.values_beside(repo);
-        let guessed = chart.values_elsewhere(repo);
+        let guessed = chart.values_guessed(repo);
         let mut variants: Vec<_> =
             if beside.is_empty() { vec![None] } else { beside.iter().cloned().map(Some).collect() };
         variants.extend(guessed.iter().filter(|path| !beside.contains(path)).cloned().map(Some));
@@ -116,6 +116,7 @@ pub fn charts(repo: &Repo) -> Vec<Root> {
             if let Some(file) = &file {
                 release.install.values.add_file(file, repo);
                 release.is_guess = guessed.contains(file);
+                release.other_layers = [&beside[..], &guessed].concat();
             }
             let deployments = vec![Deployment::of(Source::Chart(Box::new(release)))];
             roots.push(Root::of(
@@ -138,6 +139,7 @@ pub fn declared_charts(repo: &Repo) -> Vec<Root> {
         }
         let Some(chart) = Chart::at(&declared.path, repo) else { continue };
         let mut release = Release::of(chart);
+        release.is_exact = true;
         release.install.values.is_partial = false;
         for file in &declared.values {
             release.install.values.add_file(file, repo);

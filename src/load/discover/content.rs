@@ -23,6 +23,7 @@ use crate::yaml::{Node, Placeholders, Problem, Reader, Value};
 #[derive(Clone, Debug, Default)]
 pub struct Content {
     pub objects: Vec<Object>,
+    pub what_ifs: Vec<WhatIf>,
     pub crds: Vec<Arc<Crd>>,
     /// Workloads, which are parsed only if their scope has pools.
     pub workloads: Vec<Span>,
@@ -45,6 +46,17 @@ pub struct Content {
     pub incomplete: bool,
 }
 
+/// An object as it would be with a part of its template switched on that nothing in the repo switches on.
+/// It is checked on its own, and is no part of any cluster.
+#[derive(Clone, Debug)]
+pub struct WhatIf {
+    pub object: Object,
+    /// What that part adds to the object. Empty if it yields the whole object.
+    pub within: Vec<Span>,
+    /// The condition.
+    pub switch: Option<Span>,
+}
+
 #[derive(Clone, Copy)]
 pub struct Sorter<'a> {
     pub sources: &'a Sources,
@@ -54,6 +66,7 @@ pub struct Sorter<'a> {
 impl Content {
     pub fn append(&mut self, other: Self) {
         self.objects.extend(other.objects);
+        self.what_ifs.extend(other.what_ifs);
         self.crds.extend(other.crds);
         self.workloads.extend(other.workloads);
         self.deployers.extend(other.deployers);

@@ -243,6 +243,10 @@ impl<'a> Files<'a> {
         self.sorter.sources.file(span.file).path.as_deref()
     }
 
+    pub fn listed(&self) -> &[PathBuf] {
+        &self.listed
+    }
+
     pub fn is_listed(&self, path: &Path) -> bool {
         self.listed.binary_search_by(|listed| listed.as_os_str().cmp(path.as_os_str())).is_ok()
     }

@@ -8,7 +8,7 @@ mod nested;
 mod plan;
 mod walk;
 
-pub use content::{Content, Sorter};
+pub use content::{Content, Sorter, WhatIf};
 pub use deferred::{Deferred, parse_workload};
 pub use files::{File, Files};
 pub use gitignore::rules_in;

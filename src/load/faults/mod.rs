@@ -5,7 +5,8 @@ pub mod lookalike;
 pub(super) mod render;
 pub(super) mod syntax;
 pub(super) mod undefined_variable;
+pub(super) mod unread_value;
 
 use crate::diagnostic::rule::Rule;
 
-pub static RULES: &[&[&Rule]] = &[lookalike::RULES, render::RULES, syntax::RULES, undefined_variable::RULES];
+pub static RULES: &[&[&Rule]] = &[lookalike::RULES, render::RULES, syntax::RULES, undefined_variable::RULES, unread_value::RULES];

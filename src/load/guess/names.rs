@@ -66,3 +66,7 @@ pub fn environments_of(file: &Path) -> Vec<&'static str> {
 pub fn is_alternative(file: &Path) -> bool {
     [ENVIRONMENTS, ALTERNATIVES].iter().any(|words| word_in(file_name(file), words).is_some())
 }
+
+pub fn is_yaml(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending == "yaml" || ending == "yml")
+}

@@ -250,3 +250,9 @@ pub fn starts_as_manifest(text: &str) -> bool {
         |line: &str| ["apiVersion:", "kind:", "metadata:", "spec:"].iter().any(|key| line.starts_with(key));
     first.is_some_and(is_top_key) && top_level(text, "apiVersion").is_some()
 }
+
+/// Whether a chart's template could yield a pool or a class. One that spells out another kind cannot.
+pub fn may_render_pool(template: &str) -> bool {
+    let mut kinds = template.lines().filter_map(|line| line.strip_prefix("kind:")).peekable();
+    defines_object(template) || kinds.peek().is_none() || kinds.any(|kind| kind.contains("{{"))
+}

@@ -23,6 +23,8 @@ pub struct AdmittedScope {
     pub scope: Scope,
     /// What the API server would refuse.
     pub findings: Findings,
+    /// The same for each of the scope's what-ifs.
+    pub what_if_findings: Vec<Findings>,
     /// What the objects were checked against, and the file that pins each.
     pub releases: BTreeMap<CheckedAgainst, Option<FileId>>,
     validators: FxHashMap<(Text, Text, Provider), Arc<Validator>>,
@@ -43,6 +45,7 @@ impl AdmittedScope {
     pub(super) fn new(mut scope: Scope, given: &[Arc<Crd>], registry: &Registry, sources: &Sources) -> Self {
         let usual = providers::of_scope(&scope);
         let mut objects = std::mem::take(&mut scope.objects);
+        let mut what_ifs = std::mem::take(&mut scope.what_ifs);
         let crds = given.iter().chain(&scope.crds).cloned().collect();
         let admission = Admission { scope: &scope, given, crds, usual, registry, sources };
         let results: Vec<_> = objects.par_iter_mut().map(|object| admission.admit(object)).collect();
@@ -58,8 +61,10 @@ impl AdmittedScope {
                 releases.extend(admitted.against.map(|against| (against, pin)));
             }
         }
+        let what_if_findings = what_ifs.iter_mut().map(|what_if| admission.admit(&mut what_if.object).findings).collect();
         scope.objects = objects;
-        Self { scope, findings, releases, validators }
+        scope.what_ifs = what_ifs;
+        Self { scope, findings, what_if_findings, releases, validators }
     }
 
     /// The schema that an object of this scope was admitted by.

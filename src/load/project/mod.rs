@@ -165,7 +165,11 @@ impl Project {
 
     /// How many objects were checked. One that goes to several clusters counts once for each.
     pub fn objects(&self) -> usize {
-        self.scopes.iter().flat_map(|admitted| &admitted.scope.objects).filter(|object| !object.context).count()
+        let count = |scope: &Scope| {
+            let switched_off = scope.what_ifs.iter().filter(|what_if| what_if.within.is_empty()).map(|it| &it.object);
+            scope.objects.iter().chain(switched_off).filter(|object| !object.context).count()
+        };
+        self.scopes.iter().map(|admitted| count(&admitted.scope)).sum()
     }
 }
 

@@ -94,6 +94,7 @@ pub fn is_empty(unit: &Unit, files: &Files) -> bool {
     let content = &unit.content;
     !content.incomplete
         && content.objects.is_empty()
+        && content.what_ifs.is_empty()
         && content.workloads.is_empty()
         && content.releases.is_empty()
         && content.parameters.is_empty()
@@ -149,7 +150,7 @@ impl Group {
             matches!(self.basis, Basis::Deployed(_)) && self.borrowed.iter().any(|object| object.kind.is_pool());
         self.has_provisioning()
             || (setting.has_live_pools || borrows_pools) && self.has_workloads()
-            || self.units.iter().any(|unit| installs_karpenter(unit, setting.files))
+            || self.units.iter().any(|unit| !unit.content.what_ifs.is_empty() || installs_karpenter(unit, setting.files))
     }
 
     pub fn has_workloads(&self) -> bool {

@@ -22,7 +22,7 @@ pub use select::select;
 use serde::Serialize;
 
 use super::deploy::{Reads, SourceKind, Tool, Unit};
-use super::discover::{Files, parse_workload};
+use super::discover::{Files, WhatIf, parse_workload};
 use crate::base::paths::{normalize, parent};
 use crate::base::source::{FileId, Span};
 use crate::config::Settings;
@@ -51,6 +51,7 @@ pub struct Scope {
     pub guesses: Vec<String>,
     pub settings: Settings,
     pub objects: Vec<Object>,
+    pub what_ifs: Vec<WhatIf>,
     pub releases: Vec<ChartRelease>,
     /// Its ConfigMaps and Namespaces, where an admission policy may look one up.
     pub parameters: Vec<Object>,
@@ -209,6 +210,7 @@ fn finish(group: Group, pins: &Pins, all_crds: &[Arc<Crd>], is_only: bool, setti
         declared,
         incomplete: false,
         objects: Vec::new(),
+        what_ifs: Vec::new(),
         releases: Vec::new(),
         parameters: Vec::new(),
         given_policies: Vec::new(),
@@ -267,6 +269,7 @@ impl Scope {
         self.incomplete |= content.incomplete;
         self.instance_types = self.instance_types.or(content.instance_types);
         self.objects.extend(content.objects);
+        self.what_ifs.extend(content.what_ifs);
         self.releases.extend(content.releases);
         self.parameters.extend(content.parameters);
         self.unrendered.extend(content.unrendered);

@@ -8,10 +8,8 @@ use rustc_hash::FxHashSet;
 use super::contents::{Contents, templates_in};
 use crate::base::paths::{file_name, normalize};
 use crate::base::source::FileId;
-use crate::load::discover::File;
-use crate::load::guess::{names, sniff};
 use crate::load::render::Repo;
-use crate::yaml::{Entry, Node};
+use crate::yaml::Node;
 
 #[derive(Debug)]
 pub struct Chart {
@@ -95,31 +93,17 @@ impl Chart {
         })
     }
 
-    /// The values files that lie with it, for someone to install it with.
-    pub fn values_beside(&self, repo: &Repo) -> Vec<PathBuf> {
-        let mut paths = repo.files.under(&self.folder);
-        paths.retain(|path| names::is_values_of(path, &self.folder));
-        paths
-    }
 
-    /// Files with settings for pools that are named after the chart, and whose keys its templates read.
-    pub fn values_elsewhere(self: &Arc<Self>, repo: &Repo) -> Vec<PathBuf> {
-        if !self.uses(repo, &sniff::defines_object) {
-            return Vec::new();
-        }
-        let is_read = |entry: &&Entry| self.uses(repo, &|text| text.contains(&format!(".Values.{}", entry.key)));
-        let is_values = |(path, file): &(&PathBuf, &File)| {
-            let is_in_other = repo.files.charts.iter().any(|chart| *chart != self.folder && path.starts_with(chart));
-            let is_named = names::is_named_after(path, &self.folder);
-            if !file.content.incomplete || !is_named || is_in_other || **path == self.folder.join("values.yaml") {
-                return false;
+    /// Every file under `templates/`, with its text, of this chart and of its subcharts.
+    pub fn templates<'a>(self: &Arc<Self>, repo: &Repo<'a>) -> Vec<(PathBuf, &'a str)> {
+        let mut templates = Vec::new();
+        for chart in self.with_subcharts(repo) {
+            let folder = chart.folder.join("templates");
+            for path in chart.contents(repo).files.iter().filter(|path| path.starts_with(&folder)) {
+                templates.extend(repo.files.open(path).map(|id| (path.clone(), repo.files.text(id))));
             }
-            let trees = repo.trees(file.id);
-            trees.len() == 1
-                && !trees[0].has("kind")
-                && 2 * trees[0].entries().filter(is_read).count() >= trees[0].entries().count().max(1)
-        };
-        repo.files.kept.iter().filter(is_values).map(|(path, _)| path.clone()).collect()
+        }
+        templates
     }
 
     pub fn contents(&self, repo: &Repo) -> &Contents {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value as Json;
 
+use crate::load::guess::sniff;
 use crate::base::paths::file_name;
 use crate::base::source::{self, MAX_FILE_BYTES};
 use crate::host::{Host, PathKind, Walk};
@@ -21,9 +22,11 @@ pub struct Contents {
     pub hash: u64,
     pub uses_release: bool,
     pub uses_capabilities: bool,
+    /// A template that could bear on a pool asks the cluster.
     pub uses_lookup: bool,
     /// In the folder, Helm would find more than `files`.
     pub has_foreign_files: bool,
+    pub has_schema: bool,
     /// To check the values, Helm would fetch an address or read a file of the machine.
     pub has_foreign_schema: bool,
 }
@@ -52,7 +55,8 @@ impl Contents {
         let is_packed = is_archive(&path);
         self.uses_release |= is_packed || holds("Release");
         self.uses_capabilities |= is_packed || holds("Capabilities");
-        self.uses_lookup |= holds("lookup \"");
+        self.uses_lookup |= holds("lookup \"") && sniff::may_render_pool(&String::from_utf8_lossy(&bytes));
+        self.has_schema |= path.ends_with(SCHEMA);
         self.has_foreign_schema |= path.ends_with(SCHEMA) && !is_self_contained(&bytes);
         if is_packed {
             // An archive within an archive is not opened, so it could hold any schema.

@@ -1,14 +1,19 @@
 //! Renders the charts of the repo with the real helm, and points what they yield at templates and values.
 
+mod actions;
 mod chart;
 mod contents;
 mod install;
+mod lenient;
 mod origin;
 mod refusal;
 mod remote;
 mod run;
+pub mod switched_off;
 mod template;
+mod unread;
 mod values;
+mod values_files;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -16,12 +21,15 @@ use std::sync::Arc;
 pub use chart::Chart;
 use chart::{Dependency, Found};
 pub use install::Install;
+use lenient::Lenient;
 use origin::{Attribution, ValueIndex};
 pub use remote::{RemoteChart, RemoteRelease};
+use run::Changes;
 use template::Alignment;
 use values::MAX_GAPS;
 pub use values::{Typing, Values, merge};
 
+use crate::diagnostic::rule::Severity;
 use super::{Built, Repo, kustomize};
 use crate::base::source::{FileId, Span};
 use crate::diagnostic::SkipKind;
@@ -46,6 +54,8 @@ pub struct Release {
     pub is_exact: bool,
     /// Nothing but their names says that the values are for this chart.
     pub is_guess: bool,
+    /// Other values files that may be laid under or over its own.
+    pub other_layers: Vec<PathBuf>,
 }
 
 impl Release {
@@ -53,12 +63,12 @@ impl Release {
     pub fn of(chart: Arc<Chart>) -> Self {
         let span = chart.description.entry("name").map_or(chart.description.span, |name| name.value.span);
         let values = Values { is_partial: true, ..Values::new(span) };
-        Self { chart, install: Install::new(None, None, values, span), is_exact: false, is_guess: false }
+        Self { chart, install: Install::new(None, None, values, span), is_exact: false, is_guess: false, other_layers: Vec::new() }
     }
 
     /// As a deployer asks for it.
     pub fn deployed(chart: Arc<Chart>, install: Install) -> Self {
-        Self { chart, install, is_exact: true, is_guess: false }
+        Self { chart, install, is_exact: true, is_guess: false, other_layers: Vec::new() }
     }
 
     /// Whether a template or a value passes `test`.
@@ -90,7 +100,7 @@ impl Release {
         for dependency in self.chart.dependencies.iter().filter(|dependency| dependency.is_on(&values)) {
             built.append(self.outside_release(dependency, &values, repo).unwrap_or_default());
         }
-        let is_ours = self.chart.uses(repo, &sniff::defines_object);
+        let is_ours = self.uses(repo, &sniff::defines_object);
         if is_ours && !self.install.values.faults.is_empty() {
             built.content.findings.findings.extend(self.install.values.faults.iter().cloned());
             built.content.incomplete = true;
@@ -108,9 +118,13 @@ impl Release {
         if !has_templates {
             return built;
         }
-        match self.render(&values, repo) {
+        match self.render(&values, &Changes::default(), repo) {
             Ok(rendered) => built.append(rendered),
-            Err(error) => built.append(self.refused(&error, is_ours, repo)),
+            Err(error) => built.append(self.refused(&error, &values, is_ours, repo)),
+        }
+        if is_ours {
+            let yielded: String = built.content.objects.iter().map(|object| object.root.to_json().to_string()).collect();
+            built.content.findings.findings.extend(unread::findings(self, &values, &yielded, repo));
         }
         if self.is_guess {
             built.content.unrendered.extend(self.install.values.files.iter().filter_map(|path| repo.files.id_of(path)));
@@ -130,12 +144,17 @@ impl Release {
         built
     }
 
-    fn render(&self, values: &Node, repo: &Repo) -> Result<Built, RunError> {
-        let output = run::render(self, repo)?;
+    fn render(&self, values: &Node, changes: &Changes, repo: &Repo) -> Result<Built, RunError> {
+        let output = run::render(self, changes, repo)?;
         let (sources, index) = (repo.files.sources(), ValueIndex::new(values));
         let is_partial = self.install.values.is_partial
+            || !changes.templates.is_empty()
             || self.chart.contents(repo).uses_lookup
             || self.install.values.tree.holds_unknown();
+        let growing = match self.install.values.files.last() {
+            Some(file) => values_files::maps_that_may_grow(values, file, &self.other_layers, repo),
+            None => Vec::new(),
+        };
         let mut all = Built::default();
         for part in output.split("---\n# Source: ").skip(1) {
             let (source, text) = part.split_once('\n').unwrap_or_default();
@@ -157,6 +176,7 @@ impl Release {
                     index: &index,
                     name: object.id.name.clone(),
                     is_partial,
+                    growing: &growing,
                 };
                 attribution.attribute(&mut object.root);
             }
@@ -228,31 +248,44 @@ impl Release {
         Some(built)
     }
 
-    fn refused(&self, error: &RunError, is_ours: bool, repo: &Repo) -> Built {
+    fn refused(&self, error: &RunError, values: &Node, is_ours: bool, repo: &Repo) -> Built {
         let with = self.install.values.files.last().map(|last| format!(" with {}", repo.files.name(last)));
         let name = repo.files.name(&self.chart.folder) + &with.unwrap_or_default();
-        let mut built = Built::default();
-        let (kind, why) = match error {
-            RunError::Refused(program, said) => {
-                (SkipKind::Unrendered, format!("{program} says: {}", refusal::gist(said)))
-            }
-            RunError::TimedOut(..) => (SkipKind::Limit, error.to_string()),
-            _ => (SkipKind::Unrendered, error.to_string()),
-        };
-        if !self.uses(repo, &|text| repo.files.sorter.wanted.is_mentioned_in(text)) {
+        let said = if let RunError::Refused(_, said) = error { Some(said) } else { None };
+        let why = said.map_or(error.to_string(), |said| format!("helm says: {}", refusal::gist(said)));
+        let installs_karpenter = self.chart.uses(repo, &|text| text.contains(sniff::CONTROLLER_IMAGE));
+        if !is_ours && !installs_karpenter {
             tracing::info!("left {name:?}: {why:?}");
-            return built;
+            return Built::default();
         }
-        if let RunError::Refused(_, said) = error
-            && is_ours
-            && let Some(finding) = refusal::fault(said, self, repo)
-        {
+        let mut built = Built::default();
+        if is_ours && let Some(finding) = said.and_then(|said| refusal::fault(said, self, values, repo)) {
+            let is_proven = finding.severity == Severity::Error;
             built.content.findings.push(finding);
             built.content.incomplete = true;
-            return built;
+            if is_proven {
+                return built;
+            }
         }
-        built = self.unrendered(repo);
-        built.content.findings.skip(self.skip(kind, format!("the chart {name} is not rendered: {why}"), repo));
+        let may_mend = is_ours && said.is_some_and(|said| refusal::waits_for_input(said));
+        let outcome = match may_mend.then(|| lenient::render(self, values, Changes::default(), repo)) {
+            Some(Ok(Lenient { built: whole, is_approximate: false })) => {
+                built.append(whole);
+                return built;
+            }
+            Some(Ok(Lenient { built: approximate, .. })) if approximate.content.has_provisioning() => {
+                built.append(approximate);
+                built.content.unrendered.extend(self.pool_templates(repo));
+                built.content.incomplete = true;
+                "rendered only in part"
+            }
+            _ => {
+                built.append(self.unrendered(repo));
+                "not rendered"
+            }
+        };
+        let kind = if matches!(error, RunError::TimedOut(..)) { SkipKind::Limit } else { SkipKind::Unrendered };
+        built.content.findings.skip(self.skip(kind, format!("the chart {name} is {outcome}: {why}"), repo));
         built
     }
 
@@ -261,21 +294,21 @@ impl Release {
         Skip { concerns, ..kind.file(repo.files.name(&self.chart.folder.join("Chart.yaml")), reason) }
     }
 
+    /// The templates that spell out a pool or a class.
+    fn pool_templates(&self, repo: &Repo) -> impl Iterator<Item = FileId> {
+        let parts: Vec<_> = self.chart.with_subcharts(repo).iter().flat_map(|chart| chart.parts.clone()).collect();
+        let defines = |text: &str| sniff::defines_object(text) && !text.contains("CustomResourceDefinition");
+        parts.into_iter().filter(move |&id| defines(repo.files.text(id)))
+    }
+
     /// What the templates spell out, with all that they compute left unknown.
     pub fn unrendered(&self, repo: &Repo) -> Built {
         let mut built = Built::default();
-        for chart in self.chart.with_subcharts(repo) {
-            for &id in &chart.parts {
-                let text = repo.files.text(id);
-                if !sniff::defines_object(text) || text.contains("CustomResourceDefinition") {
-                    continue;
-                }
-                let ours =
-                    repo.files.sorter.read(id).objects.into_iter().filter(|object| object.kind.provisions_nodes());
-                built.content.objects.extend(ours.map(|object| Object { partial: true, ..object }));
-                built.content.unrendered.push(id);
-                built.content.incomplete = true;
-            }
+        for id in self.pool_templates(repo) {
+            let ours = repo.files.sorter.read(id).objects.into_iter().filter(|object| object.kind.provisions_nodes());
+            built.content.objects.extend(ours.map(|object| Object { partial: true, ..object }));
+            built.content.unrendered.push(id);
+            built.content.incomplete = true;
         }
         built
     }

@@ -33,16 +33,23 @@ impl Likelihood {
 }
 
 /// The values of a release, by the first scalar in each. Helm keeps no map, so a value is known by what it holds.
-pub struct ValueIndex<'a>(FxHashMap<Text, Vec<Candidate<'a>>>);
+pub struct ValueIndex<'a> {
+    by_signature: FxHashMap<Text, Vec<Candidate<'a>>>,
+    /// Zeros among blanks, which stand for "to be set" as those do.
+    stubs: Vec<Span>,
+}
 
 impl<'a> ValueIndex<'a> {
     pub fn new(values: &'a Node) -> Self {
-        let mut index = Self(FxHashMap::default());
+        let mut index = Self { by_signature: FxHashMap::default(), stubs: Vec::new() };
         index.add_children(values, &mut Vec::new());
         index
     }
 
     fn add_children(&mut self, node: &'a Node, keys: &mut Vec<&'a str>) {
+        if node.is_map() && node.children().all(|value| is_blank(value) || value.as_int() == Some(0)) && node.children().any(is_blank) {
+            self.stubs.extend(node.children().filter(|value| !is_blank(value)).map(|zero| zero.span));
+        }
         for entry in node.entries() {
             keys.push(&entry.key);
             self.add(&entry.value, Some(entry.key_span), keys);
@@ -57,7 +64,7 @@ impl<'a> ValueIndex<'a> {
     }
 
     fn add(&mut self, node: &'a Node, key_span: Option<Span>, keys: &mut Vec<&'a str>) {
-        self.0.entry(signature(node)).or_default().push(Candidate { node, key_span, keys: keys.clone() });
+        self.by_signature.entry(signature(node)).or_default().push(Candidate { node, key_span, keys: keys.clone() });
         self.add_children(node, keys);
     }
 }
@@ -83,6 +90,8 @@ pub struct Attribution<'a> {
     pub name: Text,
     /// Whoever installs the chart gives more values, so a blank or an absence proves nothing.
     pub is_partial: bool,
+    /// The maps among the values to which another layer may add keys.
+    pub growing: &'a [Span],
 }
 
 impl<'a> Attribution<'a> {
@@ -107,6 +116,10 @@ impl<'a> Attribution<'a> {
                 if self.is_partial {
                     forget_blanks(node);
                 }
+                if self.is_partial && self.index.stubs.contains(&node.span) {
+                    node.forget();
+                }
+                allow_growth(node, self.growing);
                 return key_span;
             }
         }
@@ -176,7 +189,7 @@ impl<'a> Attribution<'a> {
             is_under_objects_name: candidate.keys.iter().any(is_objects),
             keys_on_line: candidate.keys.iter().filter(|key| is_on_line(key)).count(),
         };
-        let candidates = self.index.0.get(&signature(node)).into_iter().flatten();
+        let candidates = self.index.by_signature.get(&signature(node)).into_iter().flatten();
         let equal: Vec<_> = candidates.filter(|candidate| is_same(candidate.node, node)).collect();
         // A word that the template spells out, or as common as `true`, is no sign of where it came from.
         let is_telling =
@@ -217,5 +230,14 @@ fn forget_blanks(node: &mut Node) {
     }
     for child in node.children_mut() {
         forget_blanks(child);
+    }
+}
+
+fn allow_growth(node: &mut Node, growing: &[Span]) {
+    for child in node.children_mut() {
+        allow_growth(child, growing);
+    }
+    if growing.contains(&node.span) {
+        node.allow_omissions();
     }
 }

@@ -1,8 +1,10 @@
 //! Runs `helm template`. A chart that differs from its folder is copied first.
 
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::base::paths::relative;
 use super::Release;
 use super::chart::{Chart, Found};
 use crate::host::{RunError, Scratch, renderer};
@@ -28,8 +30,16 @@ fn served() -> impl Iterator<Item = (String, &'static str)> {
     })
 }
 
+/// How the copy that Helm is given differs from the chart.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Changes {
+    /// The texts that take the place of these templates.
+    pub templates: BTreeMap<PathBuf, String>,
+    pub skips_schema: bool,
+}
+
 /// The text that the release renders to. Releases with equal inputs share one run.
-pub fn render(release: &Release, repo: &Repo) -> Result<Arc<str>, RunError> {
+pub fn render(release: &Release, changes: &Changes, repo: &Repo) -> Result<Arc<str>, RunError> {
     let host = repo.files.host();
     let charts = release.chart.with_subcharts(repo);
     let values = release.install.values.tree.to_json().to_string();
@@ -43,7 +53,12 @@ pub fn render(release: &Release, repo: &Repo) -> Result<Arc<str>, RunError> {
 
     let defaults = release.install.defaults.as_ref().map(|defaults| defaults.to_json().to_string());
     let hashes: Vec<_> = charts.iter().map(|chart| chart.contents(repo).hash).collect();
-    let key = digest(("helm", hashes, &values, &defaults, &flags));
+    let has_schema = |chart: &Arc<Chart>| chart.contents(repo).has_schema;
+    if charts.iter().any(|chart| chart.contents(repo).has_foreign_schema) || changes.skips_schema && charts.iter().any(has_schema) {
+        flags.push("--skip-schema-validation".into());
+    }
+    let changed: Vec<_> = changes.templates.iter().map(|(path, text)| (relative(&release.chart.folder, path), text)).collect();
+    let key = digest(("helm", hashes, changed, &values, &defaults, &flags));
     repo.files.request.renderings.get_or_make(key, || {
         let broke = |error: std::io::Error| RunError::Broke("helm".into(), error.to_string());
         let scratch = Scratch::new().map_err(broke)?;
@@ -51,10 +66,10 @@ pub fn render(release: &Release, repo: &Repo) -> Result<Arc<str>, RunError> {
         let is_elsewhere = |found: &Found| matches!(found, Found::Local(_) | Found::Remote);
         let mut dependencies = charts.iter().flat_map(|chart| &chart.dependencies);
         let mut folder = release.chart.folder.clone();
-        let differs = host.is_unsaved(&folder) || release.chart.contents(repo).has_foreign_files;
+        let differs = !changes.templates.is_empty() || host.is_unsaved(&folder) || release.chart.contents(repo).has_foreign_files;
         if differs || defaults.is_some() || dependencies.any(|dependency| is_elsewhere(&dependency.found)) {
             folder = scratch.path().join("chart");
-            copy(&release.chart, &folder, &scratch, 0, repo).map_err(broke)?;
+            copy(&release.chart, changes, &folder, &scratch, 0, repo).map_err(broke)?;
         }
         if let Some(defaults) = &defaults {
             scratch.write(folder.join("values.yaml"), defaults).map_err(broke)?;
@@ -69,9 +84,6 @@ fn flags(release: &Release, charts: &[Arc<Chart>], repo: &Repo) -> Vec<String> {
     let mut flags = release.install.flags.clone();
     for (name, number) in release.install.values.integers.iter().filter(|(name, _)| !name.contains([',', '='])) {
         flags.push(format!("--set={name}={number}"));
-    }
-    if charts.iter().any(|chart| chart.contents(repo).has_foreign_schema) {
-        flags.push("--skip-schema-validation".into());
     }
     if !charts.iter().any(|chart| chart.contents(repo).uses_capabilities) {
         return flags;
@@ -89,7 +101,7 @@ fn flags(release: &Release, charts: &[Arc<Chart>], repo: &Repo) -> Vec<String> {
 }
 
 /// As after `helm dependency build`, but without the dependencies that need the network.
-fn copy(chart: &Chart, target: &Path, scratch: &Scratch, depth: usize, repo: &Repo) -> std::io::Result<()> {
+fn copy(chart: &Chart, changes: &Changes, target: &Path, scratch: &Scratch, depth: usize, repo: &Repo) -> std::io::Result<()> {
     if depth > MAX_DEPTH {
         return Err(std::io::Error::other(format!(
             "its dependencies nest past the limit of {MAX_DEPTH}, or form a loop"
@@ -103,7 +115,10 @@ fn copy(chart: &Chart, target: &Path, scratch: &Scratch, depth: usize, repo: &Re
         if !is_in_subchart
             && !["Chart.lock", "requirements.yaml", "requirements.lock"].iter().any(|name| inside == Path::new(name))
         {
-            scratch.write(target.join(inside), host.bytes(path).map_err(std::io::Error::other)?)?;
+            match changes.templates.get(path) {
+                Some(text) => scratch.write(target.join(inside), text)?,
+                None => scratch.write(target.join(inside), host.bytes(path).map_err(std::io::Error::other)?)?,
+            };
         }
     }
     let mut kept = Vec::new();
@@ -111,7 +126,7 @@ fn copy(chart: &Chart, target: &Path, scratch: &Scratch, depth: usize, repo: &Re
         if let Some(subchart) = dependency.chart(repo) {
             let folder = target.join("charts").join(format!("c{}", digest(&subchart.folder)));
             if !host.exists(&folder) {
-                copy(&subchart, &folder, scratch, depth + 1, repo)?;
+                copy(&subchart, changes, &folder, scratch, depth + 1, repo)?;
             }
         }
         kept.extend(dependency.declared.clone());

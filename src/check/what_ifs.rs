@@ -1,0 +1,26 @@
+//! The parts of templates that nothing in the repo switches on. A fault there waits for whoever does.
+
+use crate::diagnostic::Evidence;
+use crate::diagnostic::finding::Finding;
+use crate::diagnostic::rule::Severity;
+use crate::load::project::{AdmittedScope, Project};
+use crate::model::{Certainty, Cluster};
+use crate::rules;
+
+pub(super) fn find(admitted: &AdmittedScope, project: &Project) -> Vec<Finding> {
+    let scope = &admitted.scope;
+    let mut all = Vec::new();
+    for (what_if, refusals) in scope.what_ifs.iter().zip(&admitted.what_if_findings) {
+        let alone = std::slice::from_ref(&what_if.object);
+        let cluster = Cluster::new(&project.sources, &scope.settings, Certainty::Guessed, scope.instance_types, alone);
+        let is_its_own = |finding: &Finding| {
+            let is_in_part = what_if.within.is_empty() || what_if.within.iter().any(|part| part.contains(finding.span));
+            is_in_part && finding.evidence == Evidence::Object && finding.severity > Severity::Note
+        };
+        let found = refusals.clone().merge(rules::check(&cluster)).findings;
+        for finding in found.into_iter().filter(is_its_own) {
+            all.push(finding.severity(Severity::Warning).related_all(what_if.switch, "this is off in the repo"));
+        }
+    }
+    all
+}

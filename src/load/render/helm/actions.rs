@@ -1,0 +1,102 @@
+//! The actions of a chart's template, and its `if` branches, so that a copy can be given to Helm with some changed.
+
+use std::ops::Range;
+
+use crate::yaml::placeholder::{self, Role};
+
+/// One `{{ … }}`.
+#[derive(Clone)]
+pub struct Action<'a> {
+    pub range: Range<usize>,
+    /// Without the braces, and the dashes that trim.
+    pub code: &'a str,
+    code_start: usize,
+    role: Role,
+}
+
+impl<'a> Action<'a> {
+    /// The first word, and what follows it.
+    pub fn split(&self) -> (&'a str, &'a str) {
+        let (keyword, rest) = self.code.split_at(self.code.find(|c: char| !c.is_alphabetic()).unwrap_or(self.code.len()));
+        (keyword, rest.trim_start())
+    }
+
+    /// The edit that gives it other code.
+    pub fn becomes(&self, code: &str) -> (Range<usize>, String) {
+        (self.code_start..self.code_start + self.code.len(), code.to_owned())
+    }
+}
+
+pub fn all(template: &str) -> impl Iterator<Item = Action<'_>> {
+    placeholder::find(template).filter_map(|found| {
+        let inner = template[found.range.clone()].strip_prefix("{{")?.strip_suffix("}}")?;
+        let code = inner.strip_prefix("- ").unwrap_or(inner).trim_start();
+        let code_start = found.range.start + "{{".len() + inner.len() - code.len();
+        let code = code.strip_suffix(" -").unwrap_or(code).trim_end();
+        Some(Action { range: found.range, code, code_start, role: found.role })
+    })
+}
+
+/// `edits` do not overlap.
+pub fn edited(template: &str, mut edits: Vec<(Range<usize>, String)>) -> String {
+    edits.sort_by_key(|(range, _)| std::cmp::Reverse(range.start));
+    edits.dedup_by_key(|(range, _)| range.start);
+    let mut text = template.to_owned();
+    for (range, new) in edits {
+        text.replace_range(range, &new);
+    }
+    text
+}
+
+/// The text under an `if`, an `else if` or an `else`.
+pub struct Branch<'a> {
+    /// The actions of its chain up to its own, which is the last.
+    pub chain: Vec<Action<'a>>,
+    pub body: Range<usize>,
+}
+
+impl Branch<'_> {
+    pub fn contains(&self, other: &Self) -> bool {
+        self.body.start <= other.body.start && other.body.end <= self.body.end
+    }
+
+    /// The edits that make Helm take it. `None` where a condition also sets a variable.
+    pub fn taken(&self) -> Option<Vec<(Range<usize>, String)>> {
+        let mut edits = Vec::new();
+        for (position, action) in self.chain.iter().enumerate() {
+            let holds = position + 1 == self.chain.len();
+            match action.split() {
+                _ if action.code.contains(":=") => return None,
+                ("if", _) => edits.push(action.becomes(&format!("if {holds}"))),
+                ("else", "") => {}
+                ("else", rest) if rest.starts_with("if") => edits.push(action.becomes(&format!("else if {holds}"))),
+                _ => return None,
+            }
+        }
+        Some(edits)
+    }
+}
+
+pub fn branches(template: &str) -> Vec<Branch<'_>> {
+    let mut found = Vec::new();
+    let mut open_chains: Vec<Vec<Action>> = Vec::new();
+    for action in all(template) {
+        let is_else = action.split().0 == "else";
+        if action.role == Role::Open {
+            open_chains.push(vec![action]);
+        } else if (is_else || action.role == Role::Close)
+            && let Some(mut chain) = open_chains.pop()
+        {
+            if let (Some(first), Some(last)) = (chain.first(), chain.last())
+                && first.split().0 == "if"
+            {
+                found.push(Branch { body: last.range.end..action.range.start, chain: chain.clone() });
+            }
+            if is_else {
+                chain.push(action);
+                open_chains.push(chain);
+            }
+        }
+    }
+    found
+}

@@ -1,0 +1,175 @@
+//! The pools, and the parts of them, that no values in the repo turn on. Whoever does so gets what they hold.
+
+use super::actions::{self, Branch};
+use super::run::Changes;
+use super::{Release, lenient, refusal};
+use crate::base::source::{FileId, Span};
+use crate::diagnostic::finding::Findings;
+use crate::host::RunError;
+use crate::k8s::object::Object;
+use crate::load::discover::WhatIf;
+use crate::load::guess::sniff;
+use crate::load::render::Repo;
+use crate::yaml::{Node, Value};
+
+#[derive(Default)]
+pub struct SwitchedOff {
+    pub what_ifs: Vec<WhatIf>,
+    /// Templates that fail once a branch is on.
+    pub findings: Findings,
+}
+
+/// A template that defines pools or classes.
+struct Template<'a> {
+    id: FileId,
+    text: &'a str,
+    /// Those with text that no release rendered.
+    off: Vec<Branch<'a>>,
+}
+
+/// `rendered` are the objects of all releases of the chart. `release` is one of those.
+pub fn of(release: &Release, rendered: &[&Object], repo: &Repo) -> SwitchedOff {
+    let mut seen = Vec::new();
+    for object in rendered {
+        gather_spans(&object.root, &mut seen);
+    }
+    let templates: Vec<_> = release.pool_templates(repo).map(|id| Template::new(id, &seen, repo)).collect();
+
+    let mut release = release.clone();
+    release.install.values.is_partial = true;
+    release.install.post_renderers.clear();
+    let values = release.effective_values(repo);
+    let mut found = SwitchedOff::default();
+    // One rendering cannot take both an `if` and its `else`.
+    for takes_else in [false, true] {
+        let taken: Vec<_> = templates.iter().map(|template| template.branches_to_take(takes_else)).collect();
+        if !taken.iter().flatten().any(|branch| is_else(branch) == takes_else) {
+            continue;
+        }
+        let mut changes = Changes::default();
+        for (template, branches) in templates.iter().zip(&taken) {
+            let edits = branches.iter().filter_map(|branch| branch.taken()).flatten().collect();
+            let path = repo.files.sources().file(template.id).path.clone().unwrap_or_default();
+            changes.templates.insert(path, actions::edited(template.text, edits));
+        }
+        let objects = match lenient::render(&release, &values, changes, repo) {
+            Ok(lenient) => lenient.built.content.objects,
+            Err(RunError::Refused(_, said)) => {
+                found.findings.findings.extend(refusal::fault_in_branch(&said, &release, repo));
+                continue;
+            }
+            Err(_) => continue,
+        };
+        for (template, branches) in templates.iter().zip(&taken) {
+            let is_new = |branch: &&&Branch| !takes_else || branches.iter().any(|it| is_else(it) && it.contains(branch));
+            for branch in branches.iter().filter(is_new) {
+                let pools = objects.iter().filter(|object| object.kind.provisions_nodes());
+                found.what_ifs.extend(pools.filter_map(|object| template.what_if(object, branch, branches)));
+            }
+        }
+    }
+    found
+}
+
+fn is_else(branch: &Branch) -> bool {
+    branch.chain.len() > 1
+}
+
+impl<'a> Template<'a> {
+    fn new(id: FileId, seen: &[Span], repo: &Repo<'a>) -> Self {
+        let text = repo.files.text(id);
+        let is_rendered = |branch: &Branch| seen.iter().any(|span| starts_in(*span, id, branch));
+        let has_own_text = |branch: &Branch| {
+            let mut lines = text[branch.body.clone()].lines().map(str::trim);
+            lines.any(|line| !line.is_empty() && !line.starts_with("{{") && !line.starts_with('#') && line != "---")
+        };
+        // Where the API version is a choice, the other branches go with it, and may not be taken apart from it.
+        let sets_version = |branch: &Branch| text[branch.body.clone()].contains("apiVersion:");
+        let holds_object = |branch: &Branch| sets_version(branch) && text[branch.body.clone()].contains("spec:");
+        let mut off = actions::branches(text);
+        let chooses_version = off.iter().any(|branch| sets_version(branch) && !holds_object(branch))
+            || sniff::values_of(text, "apiVersion").any(|version| version.contains("{{"));
+        off.retain(|branch| has_own_text(branch) && !is_rendered(branch) && (!chooses_version || holds_object(branch)));
+        off.retain(|branch| branch.taken().is_some());
+        Self { id, text, off }
+    }
+
+    /// One branch of each chain: its first that is off, or its last.
+    fn branches_to_take(&self, takes_else: bool) -> Vec<&Branch<'a>> {
+        let chain_start = |branch: &Branch| branch.chain.first().map(|action| action.range.start);
+        let mut taken: Vec<_> = self.off.iter().filter(|branch| takes_else || !is_else(branch)).collect();
+        taken.sort_by_key(|branch| (chain_start(branch), std::cmp::Reverse(branch.chain.len())));
+        taken.dedup_by_key(|branch| chain_start(branch));
+        taken
+    }
+
+    /// The object with this branch on, and with all that the other `taken` ones add left unknown.
+    fn what_if(&self, object: &Object, branch: &Branch, taken: &[&Branch]) -> Option<WhatIf> {
+        let mut object = object.clone();
+        let others: Vec<_> = taken.iter().filter(|other| !other.contains(branch)).collect();
+        let is_whole = object.root.entry("kind").is_some_and(|kind| starts_in(kind.key_span, self.id, branch));
+        let mut within = Vec::new();
+        if !is_whole {
+            gather_within(&object.root, &|span| starts_in(span, self.id, branch), &mut within);
+            if within.is_empty() {
+                return None;
+            }
+        }
+        // The values that turn a branch on may differ elsewhere too.
+        let is_doubtful = |span: Span| {
+            others.iter().any(|other| starts_in(span, self.id, other))
+                || !is_whole && span.file != self.id && !within.contains(&span)
+        };
+        for part in ["metadata", "spec"] {
+            if let Some(node) = object.root.get_mut(part) {
+                forget_where(node, &is_doubtful);
+            }
+        }
+        let switch = Span::new(self.id, branch.chain.last()?.range.clone());
+        Some(WhatIf { object, within, switch: Some(switch) })
+    }
+}
+
+fn starts_in(span: Span, template: FileId, branch: &Branch) -> bool {
+    span.file == template && branch.body.contains(&span.range().start)
+}
+
+/// The spans of all keys and values.
+fn gather_spans(node: &Node, spans: &mut Vec<Span>) {
+    spans.push(node.span);
+    spans.extend(node.entries().map(|entry| entry.key_span));
+    for child in node.children() {
+        gather_spans(child, spans);
+    }
+}
+
+/// The spans of all that stands in the branch, or hangs from a key or an item there.
+fn gather_within(node: &Node, is_in_branch: &dyn Fn(Span) -> bool, spans: &mut Vec<Span>) {
+    let items = node.items().iter().map(|item| (item.span, item));
+    for (start, child) in node.entries().map(|entry| (entry.key_span, &entry.value)).chain(items) {
+        if is_in_branch(start) || child.children().next().is_none() && is_in_branch(child.span) {
+            spans.push(start);
+            gather_spans(child, spans);
+        } else {
+            gather_within(child, is_in_branch, spans);
+        }
+    }
+}
+
+fn forget_where(node: &mut Node, is_doubtful: &dyn Fn(Span) -> bool) {
+    if let Value::Map(entries) = &mut node.value {
+        for entry in entries.iter_mut().filter(|entry| is_doubtful(entry.key_span)) {
+            entry.certain = false;
+            entry.value.forget();
+        }
+    }
+    let is_list = node.is_list();
+    for child in node.children_mut() {
+        // A map's span is that of its first key, which says nothing of the others.
+        let is_scalar = child.children().next().is_none();
+        if (is_scalar || is_list) && is_doubtful(child.span) {
+            child.forget();
+        }
+        forget_where(child, is_doubtful);
+    }
+}
