@@ -117,12 +117,15 @@ impl Deployer {
 pub struct Expansion {
     pub deployments: Vec<Deployment>,
     pub findings: Findings,
+    /// The deployers that are not followed, and of which nothing shows whether they have to do with nodes.
+    pub unfollowed: Vec<Span>,
 }
 
 impl Expansion {
     pub fn append(&mut self, other: Self) {
         self.deployments.extend(other.deployments);
         self.findings.append(other.findings);
+        self.unfollowed.extend(other.unfollowed);
     }
 }
 

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::base::source::Span;
 use super::context::DeployerContext;
 use super::deployment::{Deployer, Deployment, Destination, Expansion, Reads};
 use super::registered::RegisteredCluster;
 use super::roots::Root;
 use super::store::Store;
-use super::{argo, audience, flux, helm_charts, locate};
+use super::{argo, audience, flux, helm_charts, locate, unfollowed};
 use crate::base::paths::relative;
 use crate::base::progress;
 use crate::diagnostic::SkipKind;
@@ -55,6 +56,7 @@ struct StartedRoot {
     file: Option<PathBuf>,
     /// What following its deployers found.
     findings: Findings,
+    unfollowed: Vec<Span>,
 }
 
 /// Tells a deployment that is met again, as when a deployer manages the folder that it stands in.
@@ -106,7 +108,7 @@ impl<'a> Engine<'a> {
             has_no_way_in: root.is_targeted,
             files: Vec::new(),
         };
-        self.roots.push(Some(StartedRoot { file: root.file, findings: Findings::default() }));
+        self.roots.push(Some(StartedRoot { file: root.file, findings: Findings::default(), unfollowed: Vec::new() }));
         self.add(root.expansion, &chain);
         self.take_in(root.deployers, Vec::new(), &chain);
     }
@@ -116,8 +118,9 @@ impl<'a> Engine<'a> {
     }
 
     fn add(&mut self, expansion: Expansion, parent: &DeployChain) {
-        if let Some(findings) = self.findings(parent) {
-            findings.append(expansion.findings);
+        if let Some(root) = &mut self.roots[parent.root] {
+            root.findings.append(expansion.findings);
+            root.unfollowed.extend(expansion.unfollowed);
         }
         for mut deployment in expansion.deployments {
             let repo = self.repo;
@@ -347,7 +350,14 @@ impl<'a> Engine<'a> {
     }
 
     pub fn take_findings(&mut self) -> Findings {
-        self.roots.drain(..).flatten().fold(Findings::default(), |all, root| all.merge(root.findings))
+        let mut findings = Findings::default();
+        let mut undecided = Vec::new();
+        for root in self.roots.drain(..).flatten() {
+            findings.append(root.findings);
+            undecided.extend(root.unfollowed);
+        }
+        findings.skips.extend(unfollowed::counted(undecided, self.repo));
+        findings
     }
 }
 

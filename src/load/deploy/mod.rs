@@ -19,6 +19,7 @@ mod roles;
 mod roots;
 mod store;
 mod substitute;
+mod unfollowed;
 mod unit;
 
 use std::path::{Path, PathBuf};
@@ -66,6 +67,7 @@ pub fn deploy(files: &Files, change: Option<&Change>, live: &[Object]) -> Deploy
     let pools = relevance::Pools::among(contents.chain(&files.stdin).flat_map(|content| &content.objects).chain(live));
     engine.run(&|job| reach.includes(&job.audience) && pools.care_for(&job.deployment, repo));
     engine.drop_false_roots();
+    let_last_source_win(&mut engine.jobs);
     idle::account_for_charts(&mut engine.jobs, repo);
 
     let mut findings = engine.take_findings().merge(files.findings_outside());
@@ -154,4 +156,15 @@ fn targets_of<'a>(deployers: &[Object], files: &Files<'a>) -> FxHashMap<PathBuf,
         }
     }
     targets
+}
+
+/// Where several sources of one Argo CD Application give an object, the last one's is applied.
+fn let_last_source_win(jobs: &mut [Job]) {
+    let mut given_by = FxHashMap::default();
+    for (position, job) in jobs.iter_mut().enumerate().rev() {
+        let Some(deployer) = job.deployment.deployer.as_ref().filter(|it| it.tool == Tool::Argo) else { continue };
+        let Some(content) = &mut job.content else { continue };
+        let application = (job.chain.root, deployer.span, deployer.name.clone(), job.deployment.destination.clone());
+        content.objects.retain(|object| *given_by.entry((application.clone(), object.id.clone())).or_insert(position) == position);
+    }
 }

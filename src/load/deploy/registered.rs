@@ -5,6 +5,10 @@ use crate::k8s::object::Object;
 use crate::load::eval::go_template::normalize;
 use crate::yaml::{Entry, Node};
 
+/// The name and the server of the cluster that Argo CD runs in.
+pub const IN_CLUSTER: &str = "in-cluster";
+pub const IN_CLUSTER_SERVER: &str = "https://kubernetes.default.svc";
+
 pub struct RegisteredCluster {
     pub secret: Object,
     /// What it gives to an ApplicationSet. Its credentials are never read.

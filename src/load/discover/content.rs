@@ -258,8 +258,8 @@ impl Sorter<'_> {
         if let Some(Node { value: Value::List(items), .. }) = list {
             // A bare list is as likely a playbook or a patch.
             let is_object = |item: &Node| !is_bare || item.has("apiVersion") && item.has("metadata");
-            for item in std::mem::take(items).into_iter().filter(is_object) {
-                self.sort(item, content);
+            for item in std::mem::take(items) {
+                if is_object(&item) { self.sort(item, content) } else { self.mention_manifest_in(&item, content) }
             }
             return;
         }
@@ -347,12 +347,7 @@ impl Sorter<'_> {
         content.findings.push(finding.help(format!("add `{missing}`")).suggest(misspelt.map(|_| missing)));
     }
 
-    /// An object inside a Composition, a policy or a chart's values is completed by something else.
-    fn mention_nested(self, root: &Node, content: &mut Content) {
-        // A test of a chart is never deployed.
-        if root.has("tests") && (root.has("suite") || root.has("templates")) {
-            return;
-        }
+    fn mention_manifest_in(self, root: &Node, content: &mut Content) {
         let mut manifests = Vec::new();
         for child in root.children() {
             manifests_in(child, &mut manifests);
@@ -360,7 +355,20 @@ impl Sorter<'_> {
         if let Some(first) = manifests.first() {
             let reason = "a manifest inside another document is not checked; pipe the rendered objects to `lint -`";
             self.skip(first.span, reason, content);
-        } else if let Some(span) = pool_settings_in(root) {
+        }
+    }
+
+    /// An object inside a Composition, a policy or a chart's values is completed by something else.
+    fn mention_nested(self, root: &Node, content: &mut Content) {
+        // A test of a chart is never deployed.
+        if root.has("tests") && (root.has("suite") || root.has("templates")) {
+            return;
+        }
+        let skips_before = content.findings.skips.len();
+        self.mention_manifest_in(root, content);
+        if content.findings.skips.len() == skips_before
+            && let Some(span) = pool_settings_in(root)
+        {
             let reason = "these look like settings for a pool or a class, and nothing in the repo turns them into \
                           one; pipe the rendered objects to `lint -`, or name the chart under `charts` in .karp.yaml";
             self.skip(span, reason, content);

@@ -8,6 +8,7 @@ use anyhow::Context;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use crate::yaml::Node;
 use super::content::{Content, Sorter};
 use super::plan::Plan;
 use super::walk::{self, Entry};
@@ -19,7 +20,7 @@ use crate::diagnostic::finding::Findings;
 use crate::host::Host;
 use crate::load::faults::documents;
 use crate::load::guess::sniff::{self, Wanted};
-use crate::load::guess::{Form, folders::Layout};
+use crate::load::guess::{Form, is_template, folders::Layout};
 use crate::load::memo::Memo;
 use crate::load::request::Request;
 
@@ -184,7 +185,13 @@ impl<'a> Files<'a> {
 
     fn read_manifest(&self, id: FileId) -> Content {
         if !is_interleaved_with_nul(self.text(id)) {
-            return self.sorter.read(id);
+            let mut content = self.sorter.read(id);
+            if self.sources().file(id).path.as_deref().is_some_and(is_template) {
+                for object in &mut content.objects {
+                    forget_names_in_braces(&mut object.root);
+                }
+            }
+            return content;
         }
         let mut content = Content { incomplete: true, ..Content::default() };
         content.findings.push(documents::unmarked_utf16(Span::new(id, 0..0)));
@@ -292,4 +299,16 @@ impl<'a> Files<'a> {
 /// What UTF-16 without a byte order mark looks like to kubectl, and to us.
 fn is_interleaved_with_nul(text: &str) -> bool {
     text.bytes().take(2).any(|byte| byte == 0)
+}
+
+/// In a template `{cluster}` is a placeholder too, though elsewhere only one in capitals is taken for one.
+fn forget_names_in_braces(node: &mut Node) {
+    let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c));
+    let has_name = |text: &str| text.split('{').skip(1).any(|rest| rest.split_once('}').is_some_and(|(name, _)| is_name(name)));
+    if node.as_str().is_some_and(|text| !text.contains('\n') && has_name(text)) {
+        node.forget();
+    }
+    for child in node.children_mut() {
+        forget_names_in_braces(child);
+    }
 }

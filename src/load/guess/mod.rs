@@ -5,13 +5,14 @@
 pub mod folders;
 mod form;
 pub mod names;
+pub mod relevance;
 mod repo_urls;
 pub mod servers;
 pub mod sniff;
 
 use std::fmt;
 
-pub use form::{CACHES, Form, KUSTOMIZATION_NAMES};
+pub use form::{CACHES, Form, KUSTOMIZATION_NAMES, is_template};
 pub use repo_urls::{RepoUrls, Sighting};
 pub use sniff::CONTROLLER_IMAGE;
 
@@ -23,6 +24,8 @@ pub struct Guess<T> {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Clue {
+    /// A folder that it names holds pools.
+    Source,
     /// A word in its own name or text.
     Word(&'static str),
     /// A word in the name of a folder above it.
@@ -37,6 +40,7 @@ pub enum Clue {
 impl fmt::Display for Clue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::Source => f.write_str("a folder that it names holds pools"),
             Self::Word(word) => write!(f, "it has the word `{word}`"),
             Self::Under(word) => write!(f, "it is in a folder called `{word}`"),
             Self::SharedName => f.write_str("its Applications, paths and server share that word"),

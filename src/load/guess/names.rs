@@ -28,7 +28,7 @@ pub fn is_for_pools(text: &str) -> bool {
 
 /// Karpenter's CRDs are named for it, and hold no pool.
 pub fn is_for_crds(text: &str) -> bool {
-    text.to_lowercase().contains("crd")
+    word_in(text, &["crd", "crds"]).is_some()
 }
 
 pub fn is_patch(path: &Path) -> bool {

@@ -192,7 +192,9 @@ pub fn may_lead_on(path: &std::path::Path, text: &str) -> bool {
 pub fn builds_object(text: &str) -> bool {
     let names_kind = contains_any!(text, "NodePool", "NodeClass", "Provisioner", "NodeTemplate", "InstanceGroup");
     let constructs = contains_any!(text, "NodePool{", "NodePool(", "NodeClass{", "NodeClass(", "nodeClassRef");
-    names_kind && (defines_object(text) || constructs && contains_any!(text, "arpenter"))
+    // An API version in the path of a request only reads or deletes.
+    let defines = || defines_object(&text.replace("/apis/karpenter", ""));
+    names_kind && (defines() || constructs && contains_any!(text, "arpenter"))
 }
 
 /// Whether the text seems to define a provisioning object, and not just to mention one.

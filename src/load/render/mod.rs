@@ -67,17 +67,21 @@ impl<'a> Repo<'a> {
         if sniff::names(text).any(|name| names::about_nodes(name).is_some()) {
             return true;
         }
-        let folders = self.pool_folders.get_or_init(|| {
-            let files = self.files.sources().iter().filter(|(_, file)| sniff::defines_object(&file.text));
-            let walked = files.filter_map(|(_, file)| file.path.as_deref()).filter(|path| self.files.is_listed(path));
-            walked.flat_map(Path::ancestors).map(Path::to_owned).collect()
-        });
         let written = sniff::values_of(text, "path").chain(sniff::values_of(text, "chart"));
         // The part before a placeholder is all that is known.
         let paths =
             written.filter_map(|path| path.split(['{', '$', '*']).next()).map(|path| path.trim_start_matches('/'));
         let mut paths = paths.filter(|path| !path.trim_matches(['.', '/']).is_empty());
-        paths.any(|path| file.ancestors().skip(1).any(|base| folders.contains(&normalize(base, path))))
+        paths.any(|path| file.ancestors().skip(1).any(|base| self.has_pools_under(&normalize(base, path))))
+    }
+
+    pub fn has_pools_under(&self, folder: &Path) -> bool {
+        let folders = self.pool_folders.get_or_init(|| {
+            let files = self.files.sources().iter().filter(|(_, file)| sniff::defines_object(&file.text));
+            let walked = files.filter_map(|(_, file)| file.path.as_deref()).filter(|path| self.files.is_listed(path));
+            walked.flat_map(Path::ancestors).map(Path::to_owned).collect()
+        });
+        folders.contains(folder)
     }
 
     /// Whether the text of a ConfigMap or a Secret has a name that some deployer may refer to.

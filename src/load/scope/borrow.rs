@@ -136,14 +136,14 @@ fn borrow(group: &mut Group, shared: &Lender) {
 }
 
 /// A pool's name, and the values of its labels.
-fn marks_of(pool: &Object) -> impl Iterator<Item = &str> {
+pub fn marks_of(pool: &Object) -> impl Iterator<Item = &str> {
     let labels = pool.root.at("spec.template.metadata.labels").into_iter().flat_map(Node::children);
     labels.filter_map(Node::as_str).chain([pool.id.name.as_str()])
 }
 
-/// The values that the group's workloads select nodes by, and that none of its own pools has.
-fn asked_for(group: &Group) -> FxHashSet<&str> {
-    fn gather<'a>(node: &'a Node, is_selector: bool, found: &mut FxHashSet<&'a str>) {
+/// The values that a workload selects nodes by.
+pub fn selected_values(workload: &Object) -> Vec<&str> {
+    fn gather<'a>(node: &'a Node, is_selector: bool, found: &mut Vec<&'a str>) {
         if is_selector {
             found.extend(node.as_str());
         }
@@ -154,10 +154,15 @@ fn asked_for(group: &Group) -> FxHashSet<&str> {
             gather(item, is_selector, found);
         }
     }
-    let mut asked = FxHashSet::default();
-    for workload in group.objects().filter(|object| object.kind == Kind::Workload) {
-        gather(&workload.root, false, &mut asked);
-    }
+    let mut values = Vec::new();
+    gather(&workload.root, false, &mut values);
+    values
+}
+
+/// The values that the group's workloads select nodes by, and that none of its own pools has.
+fn asked_for(group: &Group) -> FxHashSet<&str> {
+    let workloads = group.objects().filter(|object| object.kind == Kind::Workload);
+    let mut asked: FxHashSet<_> = workloads.flat_map(selected_values).collect();
     for mark in group.objects().filter(|object| object.kind.is_pool()).flat_map(marks_of) {
         asked.remove(mark);
     }

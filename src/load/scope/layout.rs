@@ -3,7 +3,7 @@
 //! Going up the tree, neighbours merge unless they define the same object or are named like clusters or
 //! examples. Those stay apart, and borrow what they lack from the neighbours that merged.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
@@ -13,7 +13,7 @@ use crate::base::paths::{inside, parent, shared_depth};
 use crate::load::deploy::{Destination, SourceKind, Unit};
 use crate::load::discover::Files;
 use crate::load::guess::{folders, names};
-use crate::model::Certainty;
+use crate::model::{Certainty, ClassRef};
 
 /// A file, or something that is known to be whole, such as an overlay.
 enum Piece {
@@ -154,7 +154,11 @@ fn merge_files(folder: &Path, units: Vec<Unit>, apart: &mut Vec<Group>, files: &
             || unit.content.objects.iter().any(|object| object.partial || object.root.holds_unknown())
             || names::is_alternative(&unit.path)
     };
+    // A cluster is on one cloud.
+    let pools = conflicts.keys().flat_map(|&index| &units[index].content.objects);
+    let class_kinds: BTreeSet<_> = pools.filter_map(|pool| Some(ClassRef::of(pool)?.kind?.value)).collect();
     let are_alternatives = conflicts.iter().any(is_alternative)
+        || class_kinds.len() > 1
         || conflicts.keys().all(|&index| is_whole(&units[index]))
         || files.layout().as_example(folder).is_some();
 

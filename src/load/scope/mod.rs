@@ -142,8 +142,8 @@ pub fn infer(mut units: Vec<Unit>, setting: &Setting) -> Vec<Scope> {
     }
     groups.extend(apart);
     found::make_names_unique(&mut groups, files);
-    let mut scopes: Vec<_> =
-        groups.into_par_iter().map(|group| finish(group, &pins, &all_crds, is_only, setting)).collect();
+    let repo_wide = RepoWide::of(&groups, pins, all_crds, is_only, files);
+    let mut scopes: Vec<_> = groups.into_par_iter().map(|group| finish(group, &repo_wide, setting)).collect();
     scopes.sort_by(|a, b| a.name.cmp(&b.name));
     scopes
 }
@@ -183,12 +183,34 @@ fn sole_crds(units: &[Unit]) -> Vec<Arc<Crd>> {
     by_kind.into_values().filter(are_equal).filter_map(|copies| copies.first().copied().cloned()).collect()
 }
 
-fn finish(group: Group, pins: &Pins, all_crds: &[Arc<Crd>], is_only: bool, setting: &Setting) -> Scope {
+/// What a scope may take from the rest of the repo, or must leave to it.
+struct RepoWide {
+    pins: Pins,
+    /// Those that no deployed cluster with pools installs for itself.
+    free_pins: Pins,
+    crds: Vec<Arc<Crd>>,
+    /// There is one scope.
+    is_only: bool,
+    /// The names and label values of all pools.
+    pool_marks: FxHashSet<String>,
+}
+
+impl RepoWide {
+    fn of(groups: &[Group], pins: Pins, crds: Vec<Arc<Crd>>, is_only: bool, files: &Files) -> Self {
+        let clusters = groups.iter().filter(|group| group.basis != Basis::Layout && group.has_provisioning());
+        let taken = clusters.filter_map(|group| pins.within(&group.units, files)).map(|pin| pin.span).collect();
+        let pools = groups.iter().flat_map(Group::objects).filter(|object| object.kind.is_pool());
+        let pool_marks = pools.flat_map(borrow::marks_of).map(str::to_owned).collect();
+        Self { free_pins: pins.without(&taken), pins, crds, is_only, pool_marks }
+    }
+}
+
+fn finish(group: Group, repo_wide: &RepoWide, setting: &Setting) -> Scope {
     let (files, request) = (setting.files, setting.files.request);
     let declared = if let Basis::Declared(position) = group.basis { Some(position) } else { None };
     let declared_settings =
         declared.map(|position| request.config.scopes[position].settings.clone()).unwrap_or_default();
-    let pin = pins.within(&group.units, files);
+    let pin = repo_wide.pins.within(&group.units, files);
     tracing::info!("scope {:?}: {}", group.name, group.reason());
     let is_guessed = group.certainty == Certainty::Guessed;
     let example_clue = if is_guessed { files.layout().as_example(&group.folder) } else { None };
@@ -238,7 +260,9 @@ fn finish(group: Group, pins: &Pins, all_crds: &[Arc<Crd>], is_only: bool, setti
     scope.sources.dedup();
     scope.objects.extend(group.borrowed);
     scope.add_workloads(workloads, setting);
-    scope.complete_release(pins, all_crds, is_only);
+    scope.leave_strangers(&repo_wide.pool_marks);
+    let is_deployed = matches!(group.basis, Basis::Deployed(_));
+    scope.complete_release(if is_deployed { &repo_wide.free_pins } else { &repo_wide.pins }, &repo_wide.crds, repo_wide.is_only);
     scope
 }
 
@@ -296,6 +320,24 @@ impl Scope {
         self.unread_workloads = unread;
     }
 
+    /// A workload that is only guessed to be here, and asks for a pool that another scope has, is that scope's.
+    fn leave_strangers(&mut self, pool_marks: &FxHashSet<String>) {
+        if self.guessed_files.is_empty() {
+            return;
+        }
+        let pools = self.objects.iter().filter(|object| object.kind.is_pool());
+        let here: FxHashSet<_> = pools.flat_map(borrow::marks_of).map(str::to_owned).collect();
+        if here.len() == pool_marks.len() {
+            return;
+        }
+        let is_stranger = |object: &Object| {
+            object.kind == Kind::Workload
+                && self.guessed_files.contains(&object.root.span.file)
+                && borrow::selected_values(object).iter().any(|value| pool_marks.contains(*value) && !here.contains(*value))
+        };
+        self.objects.retain(|object| !is_stranger(object));
+    }
+
     /// Takes the CRDs and the pin from elsewhere in the repo, where it has none of its own.
     fn complete_release(&mut self, pins: &Pins, all_crds: &[Arc<Crd>], is_only: bool) {
         // Of several copies within one scope, none is known to be the one installed.
@@ -306,8 +348,12 @@ impl Scope {
             all_crds.iter().filter(|crd| self.crds.iter().all(|present| present.kind != crd.kind)).cloned().collect();
         self.is_release_known &= borrowed.is_empty() || is_only;
         self.crds.extend(borrowed);
-        // Its own release may have a range with no upper end, which is the newest and no pin.
-        if self.pin.is_none() && !self.releases.iter().any(pin::is_open_ended) {
+        if self.pin.is_none()
+            && let Some(newest) = self.releases.iter().find_map(pin::of_open_range)
+        {
+            self.pin = Some(newest);
+            self.is_release_known = false;
+        } else if self.pin.is_none() {
             self.pin = pins.nearest(&self.folder);
             self.is_release_known &=
                 self.pin.is_none() || pins.all_agree() && (is_only || pins.has_one_under(&self.folder));

@@ -2,6 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashSet;
+
+use crate::facts::bundle::Publisher;
 use crate::base::paths::shared_depth;
 use crate::base::source::{Sources, Span};
 use crate::k8s::provider::{Provider, Release};
@@ -59,6 +62,11 @@ impl Pins {
         agreed(releases().filter_map(of_release).chain(images).chain(documents)).or_else(|| agreed(read))
     }
 
+    /// Without those that these places set.
+    pub fn without(&self, taken: &FxHashSet<Span>) -> Self {
+        Self(self.0.iter().filter(|(_, pin)| !taken.contains(&pin.span)).cloned().collect())
+    }
+
     /// The pin whose file is closest to the folder, unless two that are as close disagree.
     pub fn nearest(&self, folder: &Path) -> Option<Pin> {
         let depth = self.0.iter().map(|(path, _)| shared_depth(path, folder)).max()?;
@@ -83,8 +91,11 @@ pub fn is_karpenter(release: &ChartRelease) -> bool {
     release.chart.value == "karpenter"
 }
 
-pub fn is_open_ended(release: &ChartRelease) -> bool {
-    is_karpenter(release) && release.version.as_ref().is_some_and(|version| version.value.contains(['>', '^', '*']))
+/// A range with no upper end installs the newest release. That may be newer than any that is known here.
+pub fn of_open_range(release: &ChartRelease) -> Option<Pin> {
+    let version = release.version.as_ref().filter(|version| is_karpenter(release) && version.value.contains(['>', '^', '*']))?;
+    let provider = crate::facts::provider::publisher_in(release.repository.as_deref().unwrap_or_default());
+    Some(Pin { provider, release: Publisher::of(provider)?.table().newest(), span: version.span })
 }
 
 fn of_release(release: &ChartRelease) -> Option<Pin> {

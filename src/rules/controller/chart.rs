@@ -35,7 +35,7 @@ rules! {
 pub(super) fn check(controller: Controller, has_pools: bool) -> Option<Finding> {
     let (Form::Chart(chart), Some(facts)) = (controller.install.form, &controller.facts.chart) else { return None };
     let (address, (abandoned, last)) = (chart.repository.as_deref()?, facts.abandoned);
-    if address.contains(abandoned) && (has_pools || controller.release.is_some()) {
+    if is_abandoned(controller) && (has_pools || controller.release.is_some()) {
         let message = format!("`{abandoned}` has no chart after {last}, which is too old to read a NodePool");
         let help = format!("install the chart from `oci://{}`", facts.registry);
         return Some(WRONG_VERSION.at(chart.chart.span, message).help(help));
@@ -44,6 +44,12 @@ pub(super) fn check(controller: Controller, has_pools: bool) -> Option<Finding> 
         return None;
     }
     wrong_prefix(controller, chart, facts).or_else(|| ignored_tag(controller, chart))
+}
+
+/// Whether the chart comes from a repository that gets no more releases.
+pub(super) fn is_abandoned(controller: Controller) -> bool {
+    let (Form::Chart(chart), Some(facts)) = (controller.install.form, &controller.facts.chart) else { return false };
+    chart.repository.as_deref().is_some_and(|address| address.contains(facts.abandoned.0))
 }
 
 /// The numbers of a version that is not a range.

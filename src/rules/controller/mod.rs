@@ -11,6 +11,7 @@ mod values;
 mod variables;
 mod webhook;
 
+use crate::k8s::object::Kind;
 use super::surroundings::{Surroundings, add_for};
 use crate::diagnostic::finding::Findings;
 use crate::diagnostic::rule::Rule;
@@ -31,8 +32,14 @@ pub static CATEGORY: &[&[&Rule]] = &[
 pub(super) fn check(around: &Surroundings) -> Findings {
     let mut out = Findings::default();
     for &controller in &around.controllers {
+        let has_node_pools = around.cluster.pools.iter().any(|pool| pool.object.kind == Kind::NodePool);
+        let mut findings = Vec::from_iter(chart::check(controller, has_node_pools));
+        // That chart is older than any whose values are known here.
+        if chart::is_abandoned(controller) && controller.release.is_none() {
+            add_for(&mut out, controller.install, findings);
+            continue;
+        }
         let unread = values::unread(controller);
-        let mut findings = Vec::from_iter(chart::check(controller, !around.cluster.pools.is_empty()));
         findings.extend(settings::check(controller, &unread));
         findings.extend(values::check(controller, &unread));
         findings.extend(variables::check(controller));

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::load::deploy::relevance;
 use super::destination::{deployment, destination};
 use super::helm;
 use crate::base::paths::{parent, relative};
@@ -14,7 +15,7 @@ use crate::load::deploy::locate::{argo_sources, as_pattern, base_of, inside, is_
 use crate::load::eval::Traces;
 use crate::load::render::helm::{Chart, merge};
 use crate::load::render::kustomize::{Kustomization, Overlay};
-use crate::yaml::Node;
+use crate::yaml::{Node, Value};
 
 const SKIP_MARKER: &str = "+argocd:skip-file-rendering";
 
@@ -34,7 +35,7 @@ pub fn expand(context: &DeployerContext, traces: &Traces) -> Expansion {
 }
 
 fn expand_source(source: &Node, context: &DeployerContext, traces: &Traces) -> Expansion {
-    let give_up = |why| context.give_up(SkipKind::Unrendered, source.span, why);
+    let give_up = |why| context.give_up(SkipKind::Unrendered, source, source.span, why);
     let url = source.get("repoURL").and_then(Node::written).unwrap_or_default();
     if source.get("chart").and_then(Node::written).is_some_and(|chart| !chart.is_empty()) || url.starts_with("oci://") {
         return Expansion { deployments: helm::remote(source, context, traces), ..Expansion::default() };
@@ -44,7 +45,11 @@ fn expand_source(source: &Node, context: &DeployerContext, traces: &Traces) -> E
     let pattern = as_pattern(path);
     let base = if is_here { base_of(fixed_part(&pattern), context.object.root.span, context.repo.files) } else { None };
     let Some(base) = base else {
-        let mut unknown = give_up(if is_here { "its path is not in this repo" } else { "its source is another repo" });
+        let mut unknown = match source.str_at("path") {
+            _ if !is_here => give_up("its source is another repo"),
+            Some(path) => context.give_up_on_path(source, path),
+            None => give_up("its path is not in this repo"),
+        };
         if source.has("helm") && !is_here {
             unknown.deployments.extend(helm::remote(source, context, traces));
         }
@@ -68,8 +73,10 @@ fn expand_source(source: &Node, context: &DeployerContext, traces: &Traces) -> E
         let overrides = overrides.map(|name: String| folder.join(name));
         let source = &with_overrides(source, &overrides, context);
         let mut expansion = expand_folder(folder, base, source, context, traces);
+        // Nothing says that one cluster gets all of these folders, so an add-on in one is no fact about the pools.
         if pattern != path {
-            expansion.deployments.retain(|deployment| matches!(deployment.source, Source::Chart(_)));
+            let is_for_pools = |deployment: &Deployment| relevance::is_ours(deployment, context.repo);
+            expansion.deployments.retain(|it| matches!(it.source, Source::Chart(_)) && is_for_pools(it));
         }
         for deployment in &mut expansion.deployments {
             deployment.also_reads.extend_from_slice(&overrides);
@@ -92,9 +99,10 @@ fn with_overrides(source: &Node, files: &[PathBuf], context: &DeployerContext) -
 
 /// A source that has options for one tool is not searched for the files of another.
 fn expand_folder(folder: &Path, base: &Path, source: &Node, context: &DeployerContext, traces: &Traces) -> Expansion {
-    let may_be_chart = !source.has("directory") && !source.has("kustomize");
+    let has_options = |tool| source.get(tool).is_some_and(sets_anything);
+    let may_be_chart = !has_options("directory") && !has_options("kustomize");
     let chart = if may_be_chart { Chart::at(folder, context.repo) } else { None };
-    let may_be_overlay = !source.has("directory") && (chart.is_none() || !source.has("helm"));
+    let may_be_overlay = !has_options("directory") && (chart.is_none() || !has_options("helm"));
     let kustomization = if may_be_overlay { Kustomization::at(folder, context.repo) } else { None };
     let only = match (kustomization, chart) {
         (None, Some(chart)) => return helm::local(chart, base, source, context, traces),
@@ -106,6 +114,17 @@ fn expand_folder(folder: &Path, base: &Path, source: &Node, context: &DeployerCo
         (None, None) => directory(folder, source.get("directory"), context),
     };
     Expansion { deployments: vec![only], ..Expansion::default() }
+}
+
+/// Argo CD drops a block of options that holds only defaults.
+fn sets_anything(options: &Node) -> bool {
+    match &options.value {
+        Value::Null | Value::Bool(false) => false,
+        Value::Str(text) => !text.is_empty(),
+        Value::Map(_) => options.children().any(sets_anything),
+        Value::List(items) => !items.is_empty(),
+        _ => true,
+    }
 }
 
 fn overlay(kustomization: Arc<Kustomization>, source: &Node, context: &DeployerContext) -> Source {

@@ -1,5 +1,6 @@
 //! The cluster that an Application deploys to.
 
+use crate::load::deploy::registered::IN_CLUSTER;
 use crate::load::deploy::context::DeployerContext;
 use crate::load::deploy::deployment::{Deployer, Deployment, Destination, Source, Tool};
 
@@ -14,7 +15,7 @@ pub fn destination(context: &DeployerContext) -> Destination {
     let (name, server) = (text("spec.destination.name"), text("spec.destination.server"));
     let registered = || context.clusters.iter().find(|cluster| Some(cluster.server.as_str()) == server)?.name();
     match (name.or_else(registered), server) {
-        (Some(name), _) if name != "in-cluster" => Destination::Named(name.into()),
+        (Some(name), _) if name != IN_CLUSTER => Destination::Named(name.into()),
         (None, Some(server)) if !server.contains("kubernetes.default.svc") => Destination::Server(server.into()),
         _ => context.home.clone(),
     }

@@ -3,7 +3,9 @@
 mod application;
 mod destination;
 mod generators;
+mod git;
 mod helm;
+mod row;
 
 use rustc_hash::FxHashSet;
 
@@ -15,8 +17,9 @@ use crate::load::eval::Traces;
 use crate::load::eval::go_template::{Filler, Syntax};
 use crate::load::render::helm::merge;
 use crate::load::render::kustomize::Overlay;
-use crate::yaml::{Entry, Node, Placeholders};
-use generators::{Generators, Row};
+use crate::yaml::{Entry, Node, Placeholders, UNKNOWN};
+use generators::Generators;
+use row::Row;
 
 pub fn application(context: &DeployerContext) -> Expansion {
     application::expand(context, &Traces::new(context.repo.files.sources()))
@@ -37,8 +40,8 @@ pub fn application_set(context: &DeployerContext) -> Expansion {
     for generator in spec.items_at("generators") {
         let rows = match generators.rows(generator) {
             Ok(rows) if rows.len() + generated.len() <= generators::MAX_ROWS => rows,
-            Ok(_) => return context.give_up(SkipKind::Limit, generator.span, &generators::too_many()),
-            Err((kind, why)) => return context.give_up(kind, generator.span, &why),
+            Ok(_) => return context.give_up(SkipKind::Limit, spec, generator.span, &generators::too_many()),
+            Err((kind, why)) => return context.give_up(kind, spec, generator.span, &why),
         };
         for row in rows {
             let traces = Traces::new(context.repo.files.sources());
@@ -49,7 +52,7 @@ pub fn application_set(context: &DeployerContext) -> Expansion {
                 }
                 Err(why) => {
                     let why = format!("its template fails ({why})");
-                    all.append(context.give_up(SkipKind::Unrendered, context.object.name_span(), &why));
+                    all.append(context.give_up(SkipKind::Unrendered, spec, context.object.name_span(), &why));
                 }
             }
         }
@@ -90,11 +93,14 @@ fn make(spec: &Node, generator: &Node, filler: Filler) -> Result<Object, String>
     for template in generator.children().filter_map(|kind| kind.get("template")) {
         merge(&mut root, &without_blanks(template));
     }
-    filler.fill_tree(&mut root)?;
+    // Argo CD leaves the template as it is where a generator gives no parameter at all.
+    if filler.parameters.children().next().is_some() {
+        filler.fill_tree(&mut root).map_err(|error| error.to_string())?;
+    }
     if let Some(patch) = spec.get("templatePatch") {
-        for document in filler.fill(patch)?.documents(patch.span, Placeholders::Unknown) {
+        for document in filler.fill(patch).map_err(|error| error.to_string())?.documents(patch.span, Placeholders::Unknown) {
             match document.root {
-                Some(patch) => merge(&mut root, &patch),
+                Some(patch) => merge_patch(&mut root, &patch),
                 None if filler.parameters.is_open() => {}
                 None => return Err("`templatePatch` gives no YAML".into()),
             }
@@ -106,10 +112,21 @@ fn make(spec: &Node, generator: &Node, filler: Filler) -> Result<Object, String>
     Object::new(root).map_err(|_| "it is not a map".into())
 }
 
+/// In a patch, null takes a key away.
+fn merge_patch(base: &mut Node, patch: &Node) {
+    for entry in patch.all_entries() {
+        match base.get_mut(&entry.key) {
+            _ if entry.value.is_null() => drop(base.remove(&entry.key)),
+            Some(existing) if existing.is_map() && entry.value.is_map() => merge_patch(existing, &entry.value),
+            _ => base.insert(entry.clone()),
+        }
+    }
+}
+
 /// The CRD makes a generator's template spell out fields that it does not mean to set.
 fn without_blanks(node: &Node) -> Node {
     let mut kept = Node::empty_map(node.span);
-    for entry in node.entries().filter(|entry| entry.value.as_str() != Some("") && !entry.value.is_null()) {
+    for entry in node.entries().filter(|entry| entry.value.as_str() != Some("") && !entry.value.is_null() && !(entry.value.is_list() && entry.value.items().is_empty())) {
         let value = if entry.value.is_map() { without_blanks(&entry.value) } else { entry.value.clone() };
         kept.insert(Entry { value, ..entry.clone() });
     }
@@ -121,9 +138,10 @@ fn expand_row(context: &DeployerContext, row: &Row, traces: &Traces) -> Expansio
     for deployment in &mut expansion.deployments {
         deployment.also_reads.extend_from_slice(&row.reads);
         deployment.consults.extend_from_slice(&row.consults);
-        if let Some((span, why)) = row.unknown
-            && is_templated(context.object)
-        {
+        // A function that reads the clock, or that is not imitated, gives an unknown too.
+        let doubt = row.unknown.unwrap_or((context.object.name_span(), "its template has a part that is not known"));
+        if is_templated(context.object, row.unknown.is_some()) {
+            let (span, why) = doubt;
             let reason = format!("{why}, so the values that it gives are not checked; pipe the rendering to `lint -`");
             deployment.caveats.push(SkipKind::Unrendered.at(traces.sources, span, reason));
         }
@@ -131,11 +149,14 @@ fn expand_row(context: &DeployerContext, row: &Row, traces: &Traces) -> Expansio
     expansion
 }
 
-/// Whether a parameter that is not known could change what the Application renders.
-fn is_templated(application: &Object) -> bool {
-    fn holds_action(node: &Node) -> bool {
-        node.written().is_some_and(|text| text.contains("{{")) || node.children().any(holds_action)
+/// Whether something that is not known could change what the Application renders. Where all parameters are known,
+/// an action that is left is meant for Helm.
+fn is_templated(application: &Object, lacks_parameters: bool) -> bool {
+    fn holds(node: &Node, marks: &[&str]) -> bool {
+        node.written().is_some_and(|text| marks.iter().any(|mark| text.contains(mark)))
+            || node.children().any(|child| holds(child, marks))
     }
-    let mut sources = super::locate::argo_sources(application).iter();
-    sources.any(|source| ["path", "helm", "kustomize"].iter().filter_map(|key| source.get(key)).any(holds_action))
+    let marks: &[&str] = if lacks_parameters { &["{{", UNKNOWN] } else { &[UNKNOWN] };
+    let sources = super::locate::argo_sources(application).iter();
+    sources.flat_map(|source| ["path", "helm", "kustomize"].map(|key| source.get(key))).flatten().any(|part| holds(part, marks))
 }

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::ignore::SourceIgnores;
 use crate::base::paths::{file_name, parent, relative};
 use crate::diagnostic::SkipKind;
 use crate::load::deploy::context::{DeployerContext, kustomize_fields};
 use crate::load::deploy::deployment::{Deployer, Deployment, Expansion, Source, Step, Tool};
 use crate::load::deploy::store::entries_of;
 use crate::load::deploy::substitute::Variables;
-use crate::load::discover::rules_in;
 use crate::load::guess::KUSTOMIZATION_NAMES;
 use crate::load::render::Repo;
 use crate::load::render::kustomize::{Kustomization, Overlay};
@@ -22,8 +22,16 @@ pub fn expand(context: &DeployerContext) -> Expansion {
     let Some(folder) =
         super::resolve(path, spec.get("sourceRef"), context).filter(|folder| context.repo.files.host().is_dir(folder))
     else {
-        let span = spec.get("path").map_or(context.object.name_span(), |path| path.span);
-        return context.give_up(SkipKind::Unrendered, span, "its path is not in this repo");
+        let is_here = super::may_be_this_repo(path, spec.get("sourceRef"), context);
+        return match spec.str_at("path").filter(|_| is_here) {
+            Some(path) => context.give_up_on_path(spec, path),
+            None => {
+                let span = spec.get("path").map_or(context.object.name_span(), |path| path.span);
+                let source = spec.get("sourceRef").unwrap_or(spec);
+                let described = if is_here { spec } else { &super::foreign_source(source, path, context) };
+                context.give_up(SkipKind::Unrendered, described, span, "its path is not in this repo")
+            }
+        };
     };
     let source = source_of(&folder, additions(spec, &folder, context.repo), context.repo);
     let mut deployment = Deployment::by(Deployer::of(context.object, Tool::Flux), source, super::destination(context));
@@ -74,15 +82,9 @@ fn source_of(folder: &Path, additions: Option<Node>, repo: &Repo) -> Source {
 
 /// What Flux lists in the kustomization that it writes: each YAML file, and each folder that has one of its own.
 fn scan(folder: &Path, repo: &Repo) -> (Vec<PathBuf>, Vec<PathBuf>) {
-    let ignores =
-        repo.files.host().repository_root(folder).and_then(|root| rules_in(root, ".sourceignore", repo.files.host()));
-    let is_ignored = |path: &Path| {
-        path.strip_prefix(folder)
-            .is_ok_and(|inside| inside.iter().any(|part| part == ".github" || part == ".sops.yaml"))
-            || ignores.as_ref().is_some_and(|ignores| ignores.matched_path_or_any_parents(path, false).is_ignore())
-    };
+    let mut ignores = SourceIgnores::new(folder, repo.files.host());
     let mut paths = repo.files.under(folder);
-    paths.retain(|path| !is_ignored(path));
+    paths.retain(|path| !ignores.hide(path));
     let kustomizations = paths.iter().filter(|path| KUSTOMIZATION_NAMES.contains(&file_name(path)));
     let all: Vec<_> = kustomizations.map(|path| parent(path).to_owned()).collect();
     let is_below = |path: &Path| all.iter().any(|overlay| overlay != path && path.starts_with(overlay));

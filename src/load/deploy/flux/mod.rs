@@ -1,5 +1,6 @@
 //! What Flux deploys: Kustomizations and HelmReleases.
 
+mod ignore;
 mod kustomization;
 mod release;
 
@@ -12,7 +13,7 @@ use super::context::DeployerContext;
 use super::deployment::{Destination, Step};
 use super::locate::{is_root, locate};
 use crate::k8s::object::Object;
-use crate::yaml::Node;
+use crate::yaml::{Node, Value};
 
 /// The objects of its cluster that it takes something from.
 pub fn references(object: &Object) -> impl Iterator<Item = &Node> {
@@ -40,11 +41,23 @@ fn destination(context: &DeployerContext) -> Destination {
 
 /// Where a path in a source leads, if the source is this repo.
 fn resolve(path: &str, source: Option<&Node>, context: &DeployerContext) -> Option<PathBuf> {
-    let git = source.and_then(|source| context.find(source)).filter(|source| source.id.kind == "GitRepository");
-    let url = git.and_then(|git| git.root.at("spec.url")?.written());
-    let is_own = source.and_then(|source| source.str_at("name")).is_some_and(|name| name.value == "flux-system");
-    let is_sure = is_own || url.is_some_and(|url| context.urls.is_surely_ours(url));
+    may_be_this_repo(path, source, context).then(|| locate(path, context.object.root.span, context.repo.files))?
+}
+
+fn may_be_this_repo(path: &str, source: Option<&Node>, context: &DeployerContext) -> bool {
+    let url = source.and_then(|source| git_url(source, context)).and_then(Node::written);
+    let is_bootstrapped = source.and_then(|source| source.str_at("name")).is_some_and(|name| name.value == "flux-system");
+    let is_sure = is_bootstrapped || url.is_some_and(|url| context.urls.is_surely_ours(url));
     // Every repo has a root, so that path is no sign that the source is this one.
-    let may_be = !is_root(path) && url.is_none_or(|url| context.urls.may_be_ours(url));
-    if is_sure || may_be { locate(path, context.object.root.span, context.repo.files) } else { None }
+    is_sure || !is_root(path) && url.is_none_or(|url| context.urls.may_be_ours(url))
+}
+
+fn git_url<'a>(source: &Node, context: &DeployerContext<'a>) -> Option<&'a Node> {
+    context.find(source).filter(|source| source.id.kind == "GitRepository")?.root.at("spec.url")
+}
+
+/// All that is known of a source in another repo: its name, its address and the path in it.
+fn foreign_source(source: &Node, path: &str, context: &DeployerContext) -> Node {
+    let known = [source.get("name").cloned(), git_url(source, context).cloned(), Some(Node::text(path, source.span))];
+    Node::new(Value::List(known.into_iter().flatten().collect()), source.span)
 }

@@ -3,164 +3,188 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::base::paths::{file_name, normalize, parent};
+use super::layers::{Failure, Layers, append_lists, is_error_if_missing};
+use crate::base::paths::{normalize, parent};
 use crate::base::source::{FileId, Span};
-use crate::load::eval::Traces;
-use crate::load::eval::go_template::{Filler, Syntax};
 use crate::load::render::Repo;
 use crate::load::render::helm::merge;
-use crate::yaml::{self, Document, Entry, Node, Placeholders, Reader, Value};
+use crate::yaml::{Entry, Node, Placeholders, Reader, Value};
 
 /// How deep helmfiles may include one another. It also ends a loop.
 const MAX_DEPTH: usize = 8;
 /// How many files one helmfile may include, all told.
 const MAX_FILES: usize = 2_000;
 
-#[derive(Clone)]
+pub const DEFAULT: &str = "default";
+
 pub struct State<'a> {
-    pub repo: &'a Repo<'a>,
-    pub environment: &'a str,
+    repo: &'a Repo<'a>,
+    environment: &'a str,
     pub folder: PathBuf,
     /// All its parts and bases, merged.
     pub root: Node,
-    /// What its templates know as `.Values`.
-    pub values: Node,
+    /// From its own `values`, from its environment, and from its includer. A later one wins.
+    defaults: Node,
+    environment_values: Node,
+    overrides: Node,
     /// Some of those are encrypted or elsewhere.
     pub is_partial: bool,
     pub reads: Vec<PathBuf>,
-    /// What its includer gives it, which wins over its own values.
-    overrides: Node,
+    /// Where reading stopped. What was read until then is there.
+    pub failure: Option<Failure>,
 }
-
-pub type Failure = (Span, String);
 
 impl<'a> State<'a> {
     /// The helmfile and those that it includes.
-    pub fn read_all(path: &Path, environment: &'a str, repo: &'a Repo<'a>) -> Result<Vec<Self>, Failure> {
-        let (mut all, mut pending) = (Vec::<Self>::new(), vec![(path.to_owned(), None, 0)]);
+    pub fn read_all(path: &Path, environment: &'a str, repo: &'a Repo<'a>) -> Vec<Self> {
+        let mut all = Vec::new();
+        let mut pending = vec![(path.to_owned(), None, 0)];
         while let Some((path, overrides, depth)) = pending.pop() {
             let Some(id) = repo.files.open(&path) else { continue };
             let span = repo.files.sources().whole(id);
+            let mut state = Self {
+                repo,
+                environment,
+                folder: parent(&path).to_owned(),
+                root: Node::empty_map(span),
+                defaults: Node::empty_map(span),
+                environment_values: Node::empty_map(span),
+                overrides: overrides.unwrap_or(Node::empty_map(span)),
+                is_partial: false,
+                reads: Vec::new(),
+                failure: None,
+            };
             if depth > MAX_DEPTH || all.len() > MAX_FILES {
-                return Err((span, format!("its includes form a loop, or nest past the limit of {MAX_DEPTH}")));
+                state.failure = Some((span, format!("its includes form a loop, or nest past the limit of {MAX_DEPTH}")));
+                all.push(state);
+                break;
             }
-            let (root, overrides) = (Node::empty_map(span), overrides.unwrap_or(Node::empty_map(span)));
-            let (folder, values) = (parent(&path).to_owned(), overrides.clone());
-            let mut state =
-                Self { repo, environment, folder, root, values, is_partial: false, reads: Vec::new(), overrides };
-            state.add_file(id, 0)?;
-            for item in state.root.items_at("helmfiles").to_vec() {
-                let mut given = Node::empty_map(item.span);
-                state.add_layers(item.items_at("values"), &mut given)?;
-                let pattern = item.get("path").unwrap_or(&item).written().unwrap_or_default();
-                let found = repo
-                    .files
-                    .host()
-                    .glob(&state.folder, pattern)
-                    .into_iter()
-                    .filter(|path| repo.files.host().is_file(path));
-                pending.extend(found.map(|path| (path, Some(given.clone()), depth + 1)));
+            match state.read_file(id, 0).and_then(|()| state.included()) {
+                Ok(included) => pending.extend(included.into_iter().map(|(path, given)| (path, Some(given), depth + 1))),
+                Err(failure) => state.failure = Some(failure),
             }
             all.push(state);
         }
-        Ok(all)
+        all
+    }
+
+    /// The files under `helmfiles`, each with the values that it is given.
+    fn included(&mut self) -> Result<Vec<(PathBuf, Node)>, Failure> {
+        let host = self.repo.files.host();
+        let mut included = Vec::new();
+        for item in self.root.items_at("helmfiles").to_vec() {
+            let mut given = Node::empty_map(item.span);
+            self.add_layers(item.items_at("values"), true, &mut given)?;
+            let pattern = item.get("path").unwrap_or(&item).written().unwrap_or_default();
+            let found = host.glob(&self.folder, pattern).into_iter().filter(|path| host.is_file(path));
+            included.extend(found.map(|path| (path, given.clone())));
+        }
+        Ok(included)
     }
 
     /// Each part between `---` lines is a template that sees the values of those before it.
-    fn add_file(&mut self, id: FileId, depth: usize) -> Result<(), Failure> {
-        let (sources, text) = (self.repo.files.sources(), self.repo.files.text(id));
-        self.reads.extend(sources.file(id).path.clone());
+    fn read_file(&mut self, id: FileId, depth: usize) -> Result<(), Failure> {
+        let files = self.repo.files;
+        let text = files.text(id);
+        self.reads.extend(files.sources().file(id).path.clone());
         let mut reader = Reader::new(id, text, Placeholders::Unknown);
-        for range in reader.split(0..text.len()) {
+        let mut earlier_parts = std::mem::replace(&mut self.root, Node::empty_map(files.sources().whole(id)));
+        let read = reader.split(0..text.len()).into_iter().try_for_each(|range| {
             // Before release 1, a part also saw the environments that it defines itself.
             if text[range.clone()].contains("{{")
                 && let Some(unfilled) = reader.document(range.clone()).root
             {
                 self.add_values(&unfilled).ok();
             }
-            for part in self.parse(Span::new(id, range), &self.parameters(None))? {
-                for base in part.items_at("bases") {
-                    if depth >= MAX_DEPTH || self.reads.len() >= MAX_FILES {
-                        let reason =
-                            format!("its `bases` go past the limit of {MAX_DEPTH} levels or {MAX_FILES} files");
-                        return Err((base.span, reason));
-                    }
-                    let path = normalize(&self.folder, base.written().unwrap_or_default());
-                    if let Some(id) = self.repo.files.open(&path) {
-                        self.add_file(id, depth + 1)?;
-                    }
-                }
-                self.add_values(&part)?;
-                let earlier = self.root.items_at("releases").to_vec();
-                merge(&mut self.root, &part);
-                if let (true, Some(Node { value: Value::List(releases), .. })) =
-                    (part.has("releases"), self.root.get_mut("releases"))
-                {
-                    releases.splice(..0, earlier);
-                }
+            let parts = self.layers(None).part(Span::new(id, range));
+            parts?.iter().try_for_each(|part| self.add_part(part, depth))
+        });
+        append_lists(&mut earlier_parts, &self.root);
+        self.root = earlier_parts;
+        read
+    }
+
+    /// The lists of a part follow those of its bases, and replace those of the parts before it.
+    fn add_part(&mut self, part: &Node, depth: usize) -> Result<(), Failure> {
+        let earlier_parts = std::mem::replace(&mut self.root, Node::empty_map(part.span));
+        let read = self.add_bases(part, depth).and_then(|()| self.add_values(part));
+        append_lists(&mut self.root, part);
+        let with_bases = std::mem::replace(&mut self.root, earlier_parts);
+        merge(&mut self.root, &with_bases);
+        read
+    }
+
+    fn add_bases(&mut self, part: &Node, depth: usize) -> Result<(), Failure> {
+        for base in part.items_at("bases") {
+            if depth >= MAX_DEPTH || self.reads.len() >= MAX_FILES {
+                return Err((base.span, format!("its `bases` go past the limit of {MAX_DEPTH} levels or {MAX_FILES} files")));
+            }
+            let path = normalize(&self.folder, base.written().unwrap_or_default());
+            match self.repo.files.open(&path) {
+                Some(id) => self.read_file(id, depth + 1)?,
+                None => return Err((base.span, "this base is not in the repo".into())),
             }
         }
         Ok(())
     }
 
     fn add_values(&mut self, part: &Node) -> Result<(), Failure> {
-        let environment =
-            part.get("environments").and_then(|all| all.entry(self.environment)).map(|entry| &entry.value);
-        let mut values = Node::empty_map(part.span);
-        self.add_layers(part.items_at("values"), &mut values)?;
-        merge(&mut values, &self.values);
-        if let Some(environment) = environment {
-            self.add_layers(environment.items_at("values"), &mut values)?;
-            self.is_partial |= environment.has("secrets");
+        if let Some(environment) = part.get("environments").and_then(|all| all.entry(self.environment)) {
+            let environment = &environment.value;
+            let must_exist = is_error_if_missing(environment) && is_error_if_missing(part);
+            let mut values = self.environment_values.clone();
+            self.add_layers(environment.items_at("values"), must_exist, &mut values)?;
+            // SOPS leaves the keys readable, so the values that a secret replaces are known to be unknown.
+            self.add_layers(environment.items_at("secrets"), false, &mut values)?;
+            self.environment_values = values;
         }
+        let mut defaults = self.defaults.clone();
+        self.add_layers(part.items_at("values"), is_error_if_missing(part), &mut defaults)?;
+        self.defaults = defaults;
+        Ok(())
+    }
+
+    fn add_layers(&mut self, items: &[Node], must_exist: bool, values: &mut Node) -> Result<(), Failure> {
+        let mut layers = self.layers(None);
+        for item in items {
+            for tree in layers.trees_of(item)? {
+                merge(values, &layers.as_helmfile_reads(tree));
+            }
+        }
+        self.is_partial |= layers.is_partial;
+        self.reads.append(&mut layers.reads);
+        match layers.missing.first() {
+            Some(missing) if must_exist => Err((missing.span, "this values file does not exist".into())),
+            _ => Ok(()),
+        }
+    }
+
+    /// What its templates know as `.Values`.
+    pub fn values(&self) -> Node {
+        let mut values = self.defaults.clone();
+        merge(&mut values, &self.environment_values);
         merge(&mut values, &self.overrides);
-        self.values = values;
-        Ok(())
-    }
-
-    fn add_layers(&mut self, layers: &[Node], values: &mut Node) -> Result<(), Failure> {
-        for layer in layers {
-            for tree in self.layer(layer, None)? {
-                merge(values, &tree);
-            }
+        if self.is_partial {
+            values.allow_omissions();
         }
-        Ok(())
+        values
     }
 
-    /// The values that an item of a `values` list stands for: itself, or what its files hold.
-    pub fn layer(&mut self, item: &Node, release: Option<&Node>) -> Result<Vec<Node>, Failure> {
-        let Some(name) = item.written() else { return Ok(vec![item.clone()]) };
-        self.is_partial |= item.is_unknown() || name.contains("://");
-        self.reads.push(normalize(&self.folder, name));
-        let mut trees = Vec::new();
-        for path in self.repo.files.host().glob(&self.folder, name) {
-            let Some(id) = self.repo.files.open(&path) else { continue };
-            let sources = self.repo.files.sources();
-            if file_name(&path).ends_with(".gotmpl") {
-                trees.extend(self.parse(sources.whole(id), &self.parameters(release))?);
-            } else {
-                trees.extend(roots(yaml::parse(id, self.repo.files.text(id), Placeholders::Literal))?);
-            }
-            self.reads.push(path);
-        }
-        Ok(trees)
+    /// The environments that it names, and whether each is given values.
+    fn environments(&self) -> impl Iterator<Item = (&str, bool)> {
+        let entries = self.root.get("environments").into_iter().flat_map(Node::entries);
+        entries.map(|entry| (entry.key.as_str(), entry.value.has("values")))
     }
 
-    fn parse(&self, template: Span, parameters: &Node) -> Result<Vec<Node>, Failure> {
-        let traces = Traces::new(self.repo.files.sources());
-        let node = Node::new(Value::Str(traces.sources.text(template).into()), template);
-        let filled =
-            Filler { parameters, syntax: Syntax::Go, traces: &traces }.fill(&node).map_err(|why| (template, why))?;
-        let documents = filled.documents(template, Placeholders::Unknown);
-        // A line that is only a placeholder makes no document, though it stands for one.
-        if documents.is_empty() && filled.text.contains(yaml::UNKNOWN) {
-            return Ok(vec![Node::unknown(template)]);
-        }
-        roots(documents)
+    /// helmfile passes over a file that defines environments, and not this one.
+    pub fn is_for_environment(&self) -> bool {
+        self.environment == DEFAULT
+            || self.environments().next().is_none()
+            || self.environments().any(|(name, _)| name == self.environment)
     }
 
-    /// What a template sees. Outside a release, `.Release` stays as it is written, for a second pass.
-    pub fn parameters(&self, release: Option<&Node>) -> Node {
+    /// Outside a release, `.Release` stays as it is written, for a second pass.
+    pub fn layers(&self, release: Option<&Node>) -> Layers<'a> {
         let span = self.root.span;
         let map = |entries: Vec<(&str, Node)>| {
             Node::new(Value::Map(entries.into_iter().map(|(key, value)| Entry::new(key, span, value)).collect()), span)
@@ -169,46 +193,45 @@ impl<'a> State<'a> {
             let later = Node::text(&format!("{{{{ .Release.{name} }}}}"), span);
             (name, release.map_or(later, |release| release.get(key).cloned().unwrap_or(Node::text("", span))))
         };
-        let fields = [("Name", "name"), ("Namespace", "namespace"), ("Chart", "chart"), ("Labels", "labels")];
-        map(vec![
-            ("Environment", map(vec![("Name", Node::text(self.environment, span)), ("Values", self.values.clone())])),
-            ("Values", self.values.clone()),
-            ("StateValues", self.values.clone()),
+        let fields =
+            [("Name", "name"), ("Namespace", "namespace"), ("Chart", "chart"), ("ChartVersion", "version"), ("KubeContext", "kubeContext")];
+        let mut about_release: Vec<_> = fields.into_iter().map(field).collect();
+        let labels = release.map(|release| release.get("labels").cloned().unwrap_or(Node::empty_map(span)));
+        about_release.push(("Labels", labels.unwrap_or(Node::unknown(span))));
+        let environment = vec![
+            ("Name", Node::text(self.environment, span)),
+            ("Values", self.values()),
+            ("KubeContext", Node::unknown(span)),
+        ];
+        let parameters = map(vec![
+            ("Environment", map(environment)),
+            ("Values", self.values()),
+            ("StateValues", self.values()),
             ("Namespace", Node::text("", span)),
-            (
-                "Release",
-                map(fields.into_iter().filter(|(name, _)| release.is_some() || *name != "Labels").map(field).collect()),
-            ),
-        ])
+            ("KubeContext", Node::text("", span)),
+            ("Release", map(about_release)),
+        ]);
+        Layers::new(self.repo, self.folder.clone(), parameters)
     }
 }
 
-fn roots(documents: Vec<Document>) -> Result<Vec<Node>, Failure> {
-    let root = |document: Document| {
-        let cause = document.problems.first().map(|problem| (problem.span, problem.to_string()));
-        document.root.ok_or(cause.unwrap_or((document.span, "it is empty".into())))
-    };
-    documents.into_iter().map(root).collect()
-}
-
-/// The environments that a helmfile and its bases define.
+/// The environments that a helmfile, its bases and those that it includes define.
 pub fn environments(path: &Path, repo: &Repo) -> BTreeSet<String> {
-    let trees = |path: &Path| repo.files.open(path).map(|id| repo.trees(id).to_vec()).unwrap_or_default();
-    let mut parts = trees(path);
-    let bases: Vec<_> = parts
+    let states = State::read_all(path, DEFAULT, repo);
+    let mut names: BTreeSet<_> = states
         .iter()
-        .flat_map(|part| part.items_at("bases"))
-        .filter_map(Node::as_str)
-        .map(|name| normalize(parent(path), name))
+        .flat_map(State::environments)
+        .filter(|&(name, has_values)| name != DEFAULT || has_values)
+        .map(|(name, _)| name.to_owned())
         .collect();
-    parts.extend(bases.iter().flat_map(|base| trees(base)));
-    let entries = parts.iter().filter_map(|part| part.get("environments")).flat_map(Node::entries);
-    let mut names: BTreeSet<_> = entries
-        .filter(|entry| entry.key != "default" || entry.value.has("values"))
-        .map(|entry| entry.key.to_string())
-        .collect();
+    // A part that needs an environment's values fails without them, and may still name the environments.
+    for id in states.iter().filter_map(|state| state.failure.as_ref()).map(|(span, _)| span.file) {
+        let trees = repo.trees(id);
+        let entries = trees.iter().filter_map(|part| part.get("environments")).flat_map(Node::entries);
+        names.extend(entries.map(|entry| entry.key.to_string()).filter(|name| name != DEFAULT));
+    }
     if names.is_empty() {
-        names.insert("default".into());
+        names.insert(DEFAULT.into());
     }
     names
 }

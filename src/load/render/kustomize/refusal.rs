@@ -1,13 +1,15 @@
 //! Tells why kustomize refuses an overlay: for a fault in the repo, or for a cause outside it.
 
+use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::load::guess::is_template;
 use super::graph::Overlay;
 use super::reference::{Reference, Referent, Use};
 use super::{plugins, stage};
-use crate::base::paths::file_name;
+use crate::base::paths::{file_name, parent};
 use crate::base::source::Span;
 use crate::base::text;
 use crate::diagnostic::SkipKind;
@@ -143,6 +145,10 @@ fn missing(reference: &Reference, repo: &Repo) -> Option<Cause> {
     let outside = |why: &str| Some(Cause::Outside(SkipKind::Unrendered, format!("`{written}` {why}")));
     if placeholder::contains(&reference.written) {
         return outside("has a placeholder");
+    }
+    let is_made_from = |other: &PathBuf| is_template(other) && other.file_stem().is_some_and(|stem| Some(stem) == path.file_name() || Some(stem) == path.file_stem());
+    if host.children(parent(path)).iter().any(is_made_from) {
+        return outside("is made from the template beside it");
     }
     let nearest = path.ancestors().find(|folder| host.is_dir(folder))?;
     if host.is_empty_dir(nearest) {
