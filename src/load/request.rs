@@ -82,13 +82,15 @@ impl Request {
         rule_names: &[&str],
     ) -> anyhow::Result<Self> {
         let absolute = |path: &Path| normalize(&cwd, path);
-        let mut inputs: Vec<_> = paths.iter().filter(|path| *path != Path::new("-")).map(|path| absolute(path)).collect();
+        let mut inputs: Vec<_> =
+            paths.iter().filter(|path| *path != Path::new("-")).map(|path| absolute(path)).collect();
         let mut files: Vec<_> = files.iter().map(|path| absolute(path)).collect();
         files.extend(config.map(absolute));
 
         // The config of the manifests wins over that of the working folder.
         let disk = SharedHost::default();
-        let nearest = || inputs.first().and_then(|first| config::find(first, &disk)).or_else(|| config::find(&cwd, &disk));
+        let nearest =
+            || inputs.first().and_then(|first| config::find(first, &disk)).or_else(|| config::find(&cwd, &disk));
         let config_path = config.map(absolute).or_else(nearest);
         inputs.extend(config_path.as_deref().map(|path| parent(path).to_owned()));
 

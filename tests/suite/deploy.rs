@@ -1,11 +1,16 @@
 //! What each cluster receives through Flux, Argo CD, Helm, helmfile, Terraform and scripts.
 
 mod argo;
+mod argo_agreement;
 mod flux;
 mod gate;
 mod helm;
+mod helmfile_agreement;
+mod idle_charts;
+mod released;
 mod scopes;
 mod terraform;
+mod unfollowed;
 
 use crate::support::fixture::{Fixture, skips};
 use crate::support::{Folder, example};

@@ -6,6 +6,7 @@ mod action;
 mod admission;
 mod admission_policies;
 mod adoption;
+mod boundary;
 mod cluster;
 mod command_line;
 mod conditionals;

@@ -1,19 +1,19 @@
 //! A Flux or Argo CD object in the cluster that it is applied to.
 
-use crate::load::faults::render::RENDER_FAILURE;
-use crate::load::discover::pool_settings_in;
-use crate::diagnostic::rule::Severity;
-use crate::base::text::excerpt;
-use crate::base::paths::relative;
-use super::unfollowed;
-use super::locate::base_of;
-use crate::load::guess::relevance::{self, Relevance, SourceShows};
 use super::deployment::{Deployer, Deployment, Destination, Expansion, Source, Tool};
+use super::locate::base_of;
 use super::registered::RegisteredCluster;
 use super::store::Store;
+use super::unfollowed;
+use crate::base::paths::relative;
 use crate::base::source::{Span, Spanned};
+use crate::base::text::excerpt;
 use crate::diagnostic::SkipKind;
+use crate::diagnostic::rule::Severity;
 use crate::k8s::object::Object;
+use crate::load::discover::pool_settings_in;
+use crate::load::faults::render::RENDER_FAILURE;
+use crate::load::guess::relevance::{self, Relevance, SourceShows};
 use crate::load::guess::{Clue, RepoUrls, sniff};
 use crate::load::render::Repo;
 use crate::yaml::{Entry, Node};
@@ -41,12 +41,15 @@ impl<'a> DeployerContext<'a> {
         let mut expansion = Expansion::default();
         let relevance = match self.is_meant_for_pools || kind == SkipKind::Limit {
             true => Relevance::Ours(Clue::Source),
-            false => relevance::of(self.source_shows(source), &format!("{} {}", self.object.id.name, self.describe(source))),
+            false => {
+                relevance::of(self.source_shows(source), &format!("{} {}", self.object.id.name, self.describe(source)))
+            }
         };
         tracing::info!("not followed: {:?}, since {why:?} ({relevance})", self.object.to_string());
         match relevance {
             Relevance::Ours(_) => {
-                let reason = format!("what {} deploys is not checked: {why}; pipe its rendering to `lint -`", self.object);
+                let reason =
+                    format!("what {} deploys is not checked: {why}; pipe its rendering to `lint -`", self.object);
                 let source = Source::Unknown(kind.at(self.repo.files.sources(), span, reason));
                 let tool = if self.object.id.group().contains("fluxcd") { Tool::Flux } else { Tool::Argo };
                 expansion.deployments.push(Deployment::by(Deployer::of(self.object, tool), source, self.home.clone()));
@@ -61,7 +64,8 @@ impl<'a> DeployerContext<'a> {
     pub fn give_up_on_path(&self, source: &Node, path: Spanned<&str>) -> Expansion {
         let (repo, why) = (self.repo, "its path is not in this repo");
         let top = base_of("", self.object.root.span, repo.files);
-        let Some((top, meant)) = top.and_then(|top| Some((top, unfollowed::folder_meant(top, path.value, repo)?))) else {
+        let Some((top, meant)) = top.and_then(|top| Some((top, unfollowed::folder_meant(top, path.value, repo)?)))
+        else {
             return self.give_up(SkipKind::Unrendered, source, path.span, why);
         };
         let for_pools = Self { is_meant_for_pools: true, ..*self };

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::base::source::Span;
 use super::context::DeployerContext;
 use super::deployment::{Deployer, Deployment, Destination, Expansion, Reads};
 use super::registered::RegisteredCluster;
@@ -14,6 +13,7 @@ use super::store::Store;
 use super::{argo, audience, flux, helm_charts, locate, unfollowed};
 use crate::base::paths::relative;
 use crate::base::progress;
+use crate::base::source::Span;
 use crate::diagnostic::SkipKind;
 use crate::diagnostic::finding::Findings;
 use crate::k8s::object::Object;

@@ -165,6 +165,8 @@ fn let_last_source_win(jobs: &mut [Job]) {
         let Some(deployer) = job.deployment.deployer.as_ref().filter(|it| it.tool == Tool::Argo) else { continue };
         let Some(content) = &mut job.content else { continue };
         let application = (job.chain.root, deployer.span, deployer.name.clone(), job.deployment.destination.clone());
-        content.objects.retain(|object| *given_by.entry((application.clone(), object.id.clone())).or_insert(position) == position);
+        content
+            .objects
+            .retain(|object| *given_by.entry((application.clone(), object.id.clone())).or_insert(position) == position);
     }
 }

@@ -1,6 +1,5 @@
 //! Which deployments are worth the time that rendering takes.
 
-
 use rustc_hash::FxHashSet;
 
 use super::deployment::{Deployment, Source};
@@ -61,4 +60,3 @@ impl Pools {
         }
     }
 }
-

@@ -8,7 +8,6 @@ use anyhow::Context;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::yaml::Node;
 use super::content::{Content, Sorter};
 use super::plan::Plan;
 use super::walk::{self, Entry};
@@ -20,9 +19,10 @@ use crate::diagnostic::finding::Findings;
 use crate::host::Host;
 use crate::load::faults::documents;
 use crate::load::guess::sniff::{self, Wanted};
-use crate::load::guess::{Form, is_template, folders::Layout};
+use crate::load::guess::{Form, folders::Layout, is_template};
 use crate::load::memo::Memo;
 use crate::load::request::Request;
+use crate::yaml::Node;
 
 /// A larger program is a bundle or a binary, which nobody writes a pool in.
 const MOST_PROGRAM_BYTES: u64 = 1 << 20;
@@ -304,7 +304,8 @@ fn is_interleaved_with_nul(text: &str) -> bool {
 /// In a template `{cluster}` is a placeholder too, though elsewhere only one in capitals is taken for one.
 fn forget_names_in_braces(node: &mut Node) {
     let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c));
-    let has_name = |text: &str| text.split('{').skip(1).any(|rest| rest.split_once('}').is_some_and(|(name, _)| is_name(name)));
+    let has_name =
+        |text: &str| text.split('{').skip(1).any(|rest| rest.split_once('}').is_some_and(|(name, _)| is_name(name)));
     if node.as_str().is_some_and(|text| !text.contains('\n') && has_name(text)) {
         node.forget();
     }

@@ -9,4 +9,5 @@ pub(super) mod unread_value;
 
 use crate::diagnostic::rule::Rule;
 
-pub static RULES: &[&[&Rule]] = &[lookalike::RULES, render::RULES, syntax::RULES, undefined_variable::RULES, unread_value::RULES];
+pub static RULES: &[&[&Rule]] =
+    &[lookalike::RULES, render::RULES, syntax::RULES, undefined_variable::RULES, unread_value::RULES];

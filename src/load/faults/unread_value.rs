@@ -27,4 +27,3 @@ rules! {
         {apiVersion: karpenter.kwok.sh/v1alpha1, kind: KWOKNodeClass, metadata: {name: default}}
         {{- end }}";
 }
-

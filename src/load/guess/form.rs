@@ -37,8 +37,8 @@ impl Form {
             "sh" | "bash" | "zsh" => Self::Shell,
             "jsonnet" | "libsonnet" | "cue" | "k" | "pkl" | "dhall" | "nix" | "bicep" | "star" => Self::Program,
             "mk" | "ps1" | "groovy" => Self::Program,
-            "ts" | "js" | "mjs" | "cjs" | "py" | "go" | "java" | "kt" | "kts" | "cs" | "fs" | "rb" | "rs" | "ex" | "exs"
-            | "php" | "scala" | "clj" | "hs" | "lua" | "pl" | "ncl" | "bzl"
+            "ts" | "js" | "mjs" | "cjs" | "py" | "go" | "java" | "kt" | "kts" | "cs" | "fs" | "rb" | "rs" | "ex"
+            | "exs" | "php" | "scala" | "clj" | "hs" | "lua" | "pl" | "ncl" | "bzl"
                 if !is_test_or_build(name) =>
             {
                 Self::Program
@@ -70,12 +70,15 @@ pub const CACHES: [&str; 5] = [".git", ".terraform", ".terragrunt-cache", "node_
 
 /// Whether the file's ending says that something fills it in first. After `.yaml` any does, but for that of a copy.
 pub fn is_template(path: &Path) -> bool {
-    const TEMPLATES: [&str; 10] = ["tpl", "tftpl", "tmpl", "gotmpl", "template", "j2", "jinja", "jinja2", "erb", "envsubst"];
+    const TEMPLATES: [&str; 10] =
+        ["tpl", "tftpl", "tmpl", "gotmpl", "template", "j2", "jinja", "jinja2", "erb", "envsubst"];
     const COPIES: [&str; 16] = [
-        "bak", "backup", "old", "orig", "rej", "swp", "disabled", "example", "sample", "md", "txt", "golden", "snap", "enc", "gpg", "gz",
+        "bak", "backup", "old", "orig", "rej", "swp", "disabled", "example", "sample", "md", "txt", "golden", "snap",
+        "enc", "gpg", "gz",
     ];
     let Some((stem, ending)) = file_name(path).rsplit_once('.') else { return false };
     let is_one_of = |endings: &[&str]| endings.iter().any(|known| ending.eq_ignore_ascii_case(known));
     let follows_yaml = stem.ends_with(".yaml") || stem.ends_with(".yml");
-    is_one_of(&TEMPLATES) || follows_yaml && ending.bytes().all(|byte| byte.is_ascii_alphabetic()) && !is_one_of(&COPIES)
+    is_one_of(&TEMPLATES)
+        || follows_yaml && ending.bytes().all(|byte| byte.is_ascii_alphabetic()) && !is_one_of(&COPIES)
 }

@@ -61,7 +61,8 @@ impl AdmittedScope {
                 releases.extend(admitted.against.map(|against| (against, pin)));
             }
         }
-        let what_if_findings = what_ifs.iter_mut().map(|what_if| admission.admit(&mut what_if.object).findings).collect();
+        let what_if_findings =
+            what_ifs.iter_mut().map(|what_if| admission.admit(&mut what_if.object).findings).collect();
         scope.objects = objects;
         scope.what_ifs = what_ifs;
         Self { scope, findings, what_if_findings, releases, validators }

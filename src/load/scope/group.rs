@@ -150,7 +150,10 @@ impl Group {
             matches!(self.basis, Basis::Deployed(_)) && self.borrowed.iter().any(|object| object.kind.is_pool());
         self.has_provisioning()
             || (setting.has_live_pools || borrows_pools) && self.has_workloads()
-            || self.units.iter().any(|unit| !unit.content.what_ifs.is_empty() || installs_karpenter(unit, setting.files))
+            || self
+                .units
+                .iter()
+                .any(|unit| !unit.content.what_ifs.is_empty() || installs_karpenter(unit, setting.files))
     }
 
     pub fn has_workloads(&self) -> bool {

@@ -262,7 +262,11 @@ fn finish(group: Group, repo_wide: &RepoWide, setting: &Setting) -> Scope {
     scope.add_workloads(workloads, setting);
     scope.leave_strangers(&repo_wide.pool_marks);
     let is_deployed = matches!(group.basis, Basis::Deployed(_));
-    scope.complete_release(if is_deployed { &repo_wide.free_pins } else { &repo_wide.pins }, &repo_wide.crds, repo_wide.is_only);
+    scope.complete_release(
+        if is_deployed { &repo_wide.free_pins } else { &repo_wide.pins },
+        &repo_wide.crds,
+        repo_wide.is_only,
+    );
     scope
 }
 
@@ -333,7 +337,9 @@ impl Scope {
         let is_stranger = |object: &Object| {
             object.kind == Kind::Workload
                 && self.guessed_files.contains(&object.root.span.file)
-                && borrow::selected_values(object).iter().any(|value| pool_marks.contains(*value) && !here.contains(*value))
+                && borrow::selected_values(object)
+                    .iter()
+                    .any(|value| pool_marks.contains(*value) && !here.contains(*value))
         };
         self.objects.retain(|object| !is_stranger(object));
     }

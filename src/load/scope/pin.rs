@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
-use crate::facts::bundle::Publisher;
 use crate::base::paths::shared_depth;
 use crate::base::source::{Sources, Span};
+use crate::facts::bundle::Publisher;
 use crate::k8s::provider::{Provider, Release};
 use crate::load::deploy::Unit;
 use crate::load::discover::Deferred;
@@ -93,7 +93,8 @@ pub fn is_karpenter(release: &ChartRelease) -> bool {
 
 /// A range with no upper end installs the newest release. That may be newer than any that is known here.
 pub fn of_open_range(release: &ChartRelease) -> Option<Pin> {
-    let version = release.version.as_ref().filter(|version| is_karpenter(release) && version.value.contains(['>', '^', '*']))?;
+    let version =
+        release.version.as_ref().filter(|version| is_karpenter(release) && version.value.contains(['>', '^', '*']))?;
     let provider = crate::facts::provider::publisher_in(release.repository.as_deref().unwrap_or_default());
     Some(Pin { provider, release: Publisher::of(provider)?.table().newest(), span: version.span })
 }

@@ -11,10 +11,10 @@ mod values;
 mod variables;
 mod webhook;
 
-use crate::k8s::object::Kind;
 use super::surroundings::{Surroundings, add_for};
 use crate::diagnostic::finding::Findings;
 use crate::diagnostic::rule::Rule;
+use crate::k8s::object::Kind;
 
 pub static CATEGORY: &[&[&Rule]] = &[
     values::RULES,

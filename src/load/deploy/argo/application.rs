@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::load::deploy::relevance;
 use super::destination::{deployment, destination};
 use super::helm;
 use crate::base::paths::{parent, relative};
@@ -12,6 +11,7 @@ use crate::host::fixed_part;
 use crate::load::deploy::context::{DeployerContext, kustomize_fields};
 use crate::load::deploy::deployment::{Deployment, Expansion, Source, Step};
 use crate::load::deploy::locate::{argo_sources, as_pattern, base_of, inside, is_root};
+use crate::load::deploy::relevance;
 use crate::load::eval::Traces;
 use crate::load::render::helm::{Chart, merge};
 use crate::load::render::kustomize::{Kustomization, Overlay};

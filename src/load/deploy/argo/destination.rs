@@ -1,8 +1,8 @@
 //! The cluster that an Application deploys to.
 
-use crate::load::deploy::registered::IN_CLUSTER;
 use crate::load::deploy::context::DeployerContext;
 use crate::load::deploy::deployment::{Deployer, Deployment, Destination, Source, Tool};
+use crate::load::deploy::registered::IN_CLUSTER;
 
 pub fn deployment(source: Source, context: &DeployerContext) -> Deployment {
     Deployment::by(Deployer::of(context.object, Tool::Argo), source, destination(context))

@@ -109,7 +109,8 @@ impl Generators<'_> {
         };
         let row = |RegisteredCluster { secret, parameters, .. }: &RegisteredCluster| {
             let mut parameters = parameters.clone();
-            let given = ["labels", "annotations"].map(|key| Some((key, secret.root.get("metadata")?.get(key)?.clone())));
+            let given =
+                ["labels", "annotations"].map(|key| Some((key, secret.root.get("metadata")?.get(key)?.clone())));
             parameters.insert(Entry::new("metadata", span, map(given.into_iter().flatten(), span)));
             let file = self.context.repo.files.path_of(secret.root.span).map(Path::to_owned);
             Row { consults: file.into_iter().collect(), ..Row::new(parameters) }
@@ -117,7 +118,8 @@ impl Generators<'_> {
         let mut rows: Vec<_> = registered.iter().filter(is_selected).map(row).collect();
         // Argo CD's own cluster needs no Secret, and so has no label to be selected by.
         if selector.is_none() && registered.iter().all(|cluster| cluster.server != IN_CLUSTER_SERVER) {
-            let given = [("name", IN_CLUSTER), ("nameNormalized", IN_CLUSTER), ("server", IN_CLUSTER_SERVER), ("project", "")];
+            let given =
+                [("name", IN_CLUSTER), ("nameNormalized", IN_CLUSTER), ("server", IN_CLUSTER_SERVER), ("project", "")];
             rows.push(Row::new(map(given.map(|(key, text)| (key, Node::text(text, span))), span)));
         }
         rows
@@ -182,7 +184,8 @@ impl Generators<'_> {
         let mut positions = FxHashMap::default();
         for (position, row) in rows.iter().enumerate().filter(|(_, row)| row.unknown.is_none()) {
             // With Go templates the parameters are not flattened, so a dotted key finds nothing.
-            let value = |key| if self.syntax == Syntax::Flat { flat(&row.parameters, key) } else { row.parameters.get(key) };
+            let value =
+                |key| if self.syntax == Syntax::Flat { flat(&row.parameters, key) } else { row.parameters.get(key) };
             let names = settings.items_at("mergeKeys").iter().filter_map(Node::as_str);
             let keys: serde_json::Value = names.map(|name| value(name).map(Node::to_json)).collect();
             if positions.insert(keys.to_string(), position).is_some() {

@@ -33,7 +33,10 @@ pub fn rows(settings: &Node, context: &DeployerContext) -> Vec<Row> {
         let side = if is_excluded { &mut excluded } else { &mut taken };
         side.extend(find(base, &pattern, files.host()).into_iter().map(|path| (path, base)));
     }
-    taken.difference(&excluded).flat_map(|(path, base)| rows_of_path(context, path, base, settings, wants_files)).collect()
+    taken
+        .difference(&excluded)
+        .flat_map(|(path, base)| rows_of_path(context, path, base, settings, wants_files))
+        .collect()
 }
 
 /// As `git ls-files` matches them: `*` crosses folders, and a folder stands for all that it holds.
@@ -64,38 +67,37 @@ fn literal_braces(pattern: &str) -> String {
     pattern.replace('{', "[{]").replace('}', "[}]")
 }
 
-    fn rows_of_path(context: &DeployerContext, path: &Path, base: &Path, settings: &Node, is_file: bool) -> Vec<Row> {
-        let (repo, span) = (context.repo, settings.span);
-        let mut of_path = map([("path", path_parameters(&relative(base, path), is_file, span))], span);
-        if let Some(prefix) = settings.str_at("pathParamPrefix").filter(|prefix| !prefix.value.is_empty()) {
-            of_path = map([(prefix.value, of_path)], span);
-        }
-        if !is_file {
-            return vec![Row::new(of_path)];
-        }
-        let Some(id) = repo.files.open(path) else { return vec![Row::new(of_path)] };
-        let trees = repo.trees(id);
-        if trees.is_empty()
-            && let Some(broken) = yaml::parse(id, repo.files.text(id), Placeholders::Unknown).first()
-        {
-            let at = broken.problems.first().map_or(broken.span, |problem| problem.span);
-            let mut row = Row::unknown(at, "this file of a generator does not parse");
-            merge(&mut row.parameters, &of_path);
-            return vec![Row { reads: vec![path.to_owned()], ..row }];
-        }
-        let contents = trees
-            .first()
-            .map_or(&[][..], |tree| if tree.is_list() { tree.items() } else { std::slice::from_ref(tree) });
-        let empty = [Node::empty_map(span)];
-        let row = |content: &Node| {
-            let mut parameters = content.clone();
-            for entry in of_path.entries() {
-                parameters.insert(entry.clone());
-            }
-            Row { reads: vec![path.to_owned()], ..Row::new(parameters) }
-        };
-        if trees.is_empty() { &empty[..] } else { contents }.iter().map(row).collect()
+fn rows_of_path(context: &DeployerContext, path: &Path, base: &Path, settings: &Node, is_file: bool) -> Vec<Row> {
+    let (repo, span) = (context.repo, settings.span);
+    let mut of_path = map([("path", path_parameters(&relative(base, path), is_file, span))], span);
+    if let Some(prefix) = settings.str_at("pathParamPrefix").filter(|prefix| !prefix.value.is_empty()) {
+        of_path = map([(prefix.value, of_path)], span);
     }
+    if !is_file {
+        return vec![Row::new(of_path)];
+    }
+    let Some(id) = repo.files.open(path) else { return vec![Row::new(of_path)] };
+    let trees = repo.trees(id);
+    if trees.is_empty()
+        && let Some(broken) = yaml::parse(id, repo.files.text(id), Placeholders::Unknown).first()
+    {
+        let at = broken.problems.first().map_or(broken.span, |problem| problem.span);
+        let mut row = Row::unknown(at, "this file of a generator does not parse");
+        merge(&mut row.parameters, &of_path);
+        return vec![Row { reads: vec![path.to_owned()], ..row }];
+    }
+    let contents =
+        trees.first().map_or(&[][..], |tree| if tree.is_list() { tree.items() } else { std::slice::from_ref(tree) });
+    let empty = [Node::empty_map(span)];
+    let row = |content: &Node| {
+        let mut parameters = content.clone();
+        for entry in of_path.entries() {
+            parameters.insert(entry.clone());
+        }
+        Row { reads: vec![path.to_owned()], ..Row::new(parameters) }
+    };
+    if trees.is_empty() { &empty[..] } else { contents }.iter().map(row).collect()
+}
 
 fn path_parameters(path: &Path, is_file: bool, span: Span) -> Node {
     let folder = if is_file { parent(path) } else { path };
@@ -111,4 +113,3 @@ fn path_parameters(path: &Path, is_file: bool, span: Span) -> Node {
     ];
     map(entries.into_iter().filter(|(key, _)| is_file || !key.starts_with("filename")), span)
 }
-

@@ -98,7 +98,9 @@ fn make(spec: &Node, generator: &Node, filler: Filler) -> Result<Object, String>
         filler.fill_tree(&mut root).map_err(|error| error.to_string())?;
     }
     if let Some(patch) = spec.get("templatePatch") {
-        for document in filler.fill(patch).map_err(|error| error.to_string())?.documents(patch.span, Placeholders::Unknown) {
+        for document in
+            filler.fill(patch).map_err(|error| error.to_string())?.documents(patch.span, Placeholders::Unknown)
+        {
             match document.root {
                 Some(patch) => merge_patch(&mut root, &patch),
                 None if filler.parameters.is_open() => {}
@@ -126,7 +128,11 @@ fn merge_patch(base: &mut Node, patch: &Node) {
 /// The CRD makes a generator's template spell out fields that it does not mean to set.
 fn without_blanks(node: &Node) -> Node {
     let mut kept = Node::empty_map(node.span);
-    for entry in node.entries().filter(|entry| entry.value.as_str() != Some("") && !entry.value.is_null() && !(entry.value.is_list() && entry.value.items().is_empty())) {
+    for entry in node.entries().filter(|entry| {
+        entry.value.as_str() != Some("")
+            && !entry.value.is_null()
+            && !(entry.value.is_list() && entry.value.items().is_empty())
+    }) {
         let value = if entry.value.is_map() { without_blanks(&entry.value) } else { entry.value.clone() };
         kept.insert(Entry { value, ..entry.clone() });
     }
@@ -158,5 +164,8 @@ fn is_templated(application: &Object, lacks_parameters: bool) -> bool {
     }
     let marks: &[&str] = if lacks_parameters { &["{{", UNKNOWN] } else { &[UNKNOWN] };
     let sources = super::locate::argo_sources(application).iter();
-    sources.flat_map(|source| ["path", "helm", "kustomize"].map(|key| source.get(key))).flatten().any(|part| holds(part, marks))
+    sources
+        .flat_map(|source| ["path", "helm", "kustomize"].map(|key| source.get(key)))
+        .flatten()
+        .any(|part| holds(part, marks))
 }

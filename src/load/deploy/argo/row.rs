@@ -43,4 +43,3 @@ impl Row {
 pub fn map<'a>(entries: impl IntoIterator<Item = (&'a str, Node)>, span: Span) -> Node {
     Node::new(Value::Map(entries.into_iter().map(|(key, value)| Entry::new(key, span, value)).collect()), span)
 }
-

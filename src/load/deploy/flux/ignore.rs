@@ -45,6 +45,7 @@ impl<'a> SourceIgnores<'a> {
                 return verdict.is_ignore();
             }
         }
-        file.strip_prefix(self.root).is_ok_and(|inside| inside.iter().any(|part| ALWAYS.iter().any(|name| part == *name)))
+        file.strip_prefix(self.root)
+            .is_ok_and(|inside| inside.iter().any(|part| ALWAYS.iter().any(|name| part == *name)))
     }
 }

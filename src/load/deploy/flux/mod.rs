@@ -46,7 +46,8 @@ fn resolve(path: &str, source: Option<&Node>, context: &DeployerContext) -> Opti
 
 fn may_be_this_repo(path: &str, source: Option<&Node>, context: &DeployerContext) -> bool {
     let url = source.and_then(|source| git_url(source, context)).and_then(Node::written);
-    let is_bootstrapped = source.and_then(|source| source.str_at("name")).is_some_and(|name| name.value == "flux-system");
+    let is_bootstrapped =
+        source.and_then(|source| source.str_at("name")).is_some_and(|name| name.value == "flux-system");
     let is_sure = is_bootstrapped || url.is_some_and(|url| context.urls.is_surely_ours(url));
     // Every repo has a root, so that path is no sign that the source is this one.
     is_sure || !is_root(path) && url.is_none_or(|url| context.urls.may_be_ours(url))

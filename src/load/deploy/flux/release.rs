@@ -27,7 +27,12 @@ pub fn expand(context: &DeployerContext) -> Expansion {
     let chart = chart_of(spec, context);
     let local = chart.and_then(|chart| local(chart, spec, &mut install, context)).map(ChartSource::Local);
     let Some(found) = local.or_else(|| remote(chart, spec, context).map(ChartSource::Remote)) else {
-        return context.give_up(SkipKind::Unrendered, spec, context.object.name_span(), "its chart is not in this repo");
+        return context.give_up(
+            SkipKind::Unrendered,
+            spec,
+            context.object.name_span(),
+            "its chart is not in this repo",
+        );
     };
     let source = Source::release(found, install);
     let mut deployment = Deployment::by(Deployer::of(context.object, Tool::Flux), source, super::destination(context));

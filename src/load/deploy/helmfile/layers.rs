@@ -55,7 +55,9 @@ impl<'a> Layers<'a> {
         self.fill(&mut filled)?;
         let files = self.repo.files;
         let path = normalize(&self.folder, filled.written().unwrap_or_default());
-        let is_here = |name: &&str| !name.contains("://") && !yaml::placeholder::contains(name) && !files.host().is_outside(&path);
+        let is_here = |name: &&str| {
+            !name.contains("://") && !yaml::placeholder::contains(name) && !files.host().is_outside(&path)
+        };
         let Some(name) = filled.as_str().filter(is_here) else {
             self.is_partial = true;
             return Ok(Vec::new());
@@ -136,7 +138,9 @@ pub fn forget_scalars(node: &mut Node, is_unknown: &dyn Fn(&str) -> bool) {
 pub fn append_lists(base: &mut Node, over: &Node) {
     for entry in over.all_entries() {
         match base.get_mut(&entry.key) {
-            Some(Node { value: Value::List(items), .. }) if entry.value.is_list() => items.extend_from_slice(entry.value.items()),
+            Some(Node { value: Value::List(items), .. }) if entry.value.is_list() => {
+                items.extend_from_slice(entry.value.items())
+            }
             Some(existing) if existing.is_map() && entry.value.is_map() => append_lists(existing, &entry.value),
             Some(_) if entry.value.is_null() => {}
             _ => base.insert(entry.clone()),

@@ -37,7 +37,9 @@ pub fn expand(path: &Path, repo: &Repo) -> Expansion {
             }
             for release in state.root.items_at("releases") {
                 match deployment(release, state, &destination, repo) {
-                    Ok(Some(deployment)) => all.deployments.push(Deployment { also_reads: includers.clone(), ..deployment }),
+                    Ok(Some(deployment)) => {
+                        all.deployments.push(Deployment { also_reads: includers.clone(), ..deployment })
+                    }
                     Ok(None) => {}
                     Err(failure) => give_up(&failure, &release.to_json().to_string(), state, &mut all, repo),
                 }
@@ -62,12 +64,19 @@ fn give_up((span, why): &Failure, text: &str, state: &State, all: &mut Expansion
     }
 }
 
-fn deployment(written: &Node, state: &State, destination: &Destination, repo: &Repo) -> Result<Option<Deployment>, Failure> {
+fn deployment(
+    written: &Node,
+    state: &State,
+    destination: &Destination,
+    repo: &Repo,
+) -> Result<Option<Deployment>, Failure> {
     let release = release::complete(written, state)?;
     if !release::is_installed(&release, state) {
         return Ok(None);
     }
-    let (Some(name), Some(chart)) = (release.get("name"), release.str_at("chart").filter(|it| !it.value.contains("{{"))) else {
+    let (Some(name), Some(chart)) =
+        (release.get("name"), release.str_at("chart").filter(|it| !it.value.contains("{{")))
+    else {
         return Err((written.span, "the name or the chart of this release is not known".into()));
     };
     let (span, name) = (name.span, name.written().unwrap_or_default().to_owned());
@@ -104,4 +113,3 @@ fn deployment(written: &Node, state: &State, destination: &Destination, repo: &R
     }
     Ok(Some(deployment))
 }
-

@@ -30,13 +30,18 @@ const TEMPLATED: [&str; 9] = [
 /// With what it inherits, and with `.Release` filled in.
 pub fn complete(written: &Node, state: &State) -> Result<Node, Failure> {
     let mut release = Node::empty_map(written.span);
-    let is_named = |name: &&Node| written.items_at("inherit").iter().any(|it| it.get("template").is_some_and(|it| it.same_value(name)));
+    let is_named = |name: &&Node| {
+        written.items_at("inherit").iter().any(|it| it.get("template").is_some_and(|it| it.same_value(name)))
+    };
     for name in state.root.items_at("defaultInherit").iter().filter(|name| !is_named(name)) {
         append_lists(&mut release, &template_named(name, state, 0)?);
     }
     append_lists(&mut release, &inherited(written, state, 0)?);
     for key in TEMPLATED {
-        let Some(mut field) = release.get(key).filter(|field| field.to_json().to_string().contains("{{")).cloned() else { continue };
+        let Some(mut field) = release.get(key).filter(|field| field.to_json().to_string().contains("{{")).cloned()
+        else {
+            continue;
+        };
         state.layers(Some(&release)).fill(&mut field)?;
         if let Some(place) = release.get_mut(key) {
             *place = field;
@@ -135,12 +140,16 @@ fn set(item: &Node, typing: Typing, values: &mut Values, layers: &mut Layers, st
 
 /// It is proven where the name is the same in each environment, and nothing could write the file first.
 fn missing_file(item: &Node, release: &Node, state: &State, repo: &Repo) -> Option<Finding> {
-    let name = item.as_str().filter(|name| repo.files.sources().text(item.span).contains(name) && !name.contains("{{"))?;
+    let name =
+        item.as_str().filter(|name| repo.files.sources().text(item.span).contains(name) && !name.contains("{{"))?;
     let path = normalize(&state.folder, name);
     let is_ignored = Repository::around(&path, &repo.files.request.host).is_ok_and(|git| git.ignores(&path));
     if is_ignored || release.has("hooks") || state.root.has("hooks") {
         return None;
     }
-    let message = format!("helmfile deploys nothing of this release: its values file `{}` does not exist", excerpt(name));
-    Some(RENDER_FAILURE.at(item.span, message).help("correct the path, add the file, or set `missingFileHandler: Warn`"))
+    let message =
+        format!("helmfile deploys nothing of this release: its values file `{}` does not exist", excerpt(name));
+    Some(
+        RENDER_FAILURE.at(item.span, message).help("correct the path, add the file, or set `missingFileHandler: Warn`"),
+    )
 }

@@ -55,12 +55,15 @@ impl<'a> State<'a> {
                 failure: None,
             };
             if depth > MAX_DEPTH || all.len() > MAX_FILES {
-                state.failure = Some((span, format!("its includes form a loop, or nest past the limit of {MAX_DEPTH}")));
+                state.failure =
+                    Some((span, format!("its includes form a loop, or nest past the limit of {MAX_DEPTH}")));
                 all.push(state);
                 break;
             }
             match state.read_file(id, 0).and_then(|()| state.included()) {
-                Ok(included) => pending.extend(included.into_iter().map(|(path, given)| (path, Some(given), depth + 1))),
+                Ok(included) => {
+                    pending.extend(included.into_iter().map(|(path, given)| (path, Some(given), depth + 1)))
+                }
                 Err(failure) => state.failure = Some(failure),
             }
             all.push(state);
@@ -117,7 +120,10 @@ impl<'a> State<'a> {
     fn add_bases(&mut self, part: &Node, depth: usize) -> Result<(), Failure> {
         for base in part.items_at("bases") {
             if depth >= MAX_DEPTH || self.reads.len() >= MAX_FILES {
-                return Err((base.span, format!("its `bases` go past the limit of {MAX_DEPTH} levels or {MAX_FILES} files")));
+                return Err((
+                    base.span,
+                    format!("its `bases` go past the limit of {MAX_DEPTH} levels or {MAX_FILES} files"),
+                ));
             }
             let path = normalize(&self.folder, base.written().unwrap_or_default());
             match self.repo.files.open(&path) {
@@ -193,8 +199,13 @@ impl<'a> State<'a> {
             let later = Node::text(&format!("{{{{ .Release.{name} }}}}"), span);
             (name, release.map_or(later, |release| release.get(key).cloned().unwrap_or(Node::text("", span))))
         };
-        let fields =
-            [("Name", "name"), ("Namespace", "namespace"), ("Chart", "chart"), ("ChartVersion", "version"), ("KubeContext", "kubeContext")];
+        let fields = [
+            ("Name", "name"),
+            ("Namespace", "namespace"),
+            ("Chart", "chart"),
+            ("ChartVersion", "version"),
+            ("KubeContext", "kubeContext"),
+        ];
         let mut about_release: Vec<_> = fields.into_iter().map(field).collect();
         let labels = release.map(|release| release.get("labels").cloned().unwrap_or(Node::empty_map(span)));
         about_release.push(("Labels", labels.unwrap_or(Node::unknown(span))));

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use crate::yaml::placeholder::{self, Role};
 
+const FORCED: &str = ") true";
+
 /// One `{{ … }}`.
 #[derive(Clone)]
 pub struct Action<'a> {
@@ -17,8 +19,14 @@ pub struct Action<'a> {
 impl<'a> Action<'a> {
     /// The first word, and what follows it.
     pub fn split(&self) -> (&'a str, &'a str) {
-        let (keyword, rest) = self.code.split_at(self.code.find(|c: char| !c.is_alphabetic()).unwrap_or(self.code.len()));
+        let (keyword, rest) =
+            self.code.split_at(self.code.find(|c: char| !c.is_alphabetic()).unwrap_or(self.code.len()));
         (keyword, rest.trim_start())
+    }
+
+    /// Whether it is a condition that [`Branch::taken`] has made to hold.
+    pub fn is_forced(&self) -> bool {
+        self.code.ends_with(FORCED)
     }
 
     /// The edit that gives it other code.
@@ -64,12 +72,18 @@ impl Branch<'_> {
     pub fn taken(&self) -> Option<Vec<(Range<usize>, String)>> {
         let mut edits = Vec::new();
         for (position, action) in self.chain.iter().enumerate() {
-            let holds = position + 1 == self.chain.len();
+            // The condition stays, so that Helm still refuses one that no values could get it past.
+            let is_last = position + 1 == self.chain.len();
+            let forced = |condition| {
+                if is_last { format!("or ({condition}{FORCED}") } else { format!("and ({condition}) false") }
+            };
             match action.split() {
                 _ if action.code.contains(":=") => return None,
-                ("if", _) => edits.push(action.becomes(&format!("if {holds}"))),
+                ("if", condition) => edits.push(action.becomes(&format!("if {}", forced(condition)))),
                 ("else", "") => {}
-                ("else", rest) if rest.starts_with("if") => edits.push(action.becomes(&format!("else if {holds}"))),
+                ("else", rest) if rest.starts_with("if") => {
+                    edits.push(action.becomes(&format!("else if {}", forced(&rest["if".len()..]))))
+                }
                 _ => return None,
             }
         }

@@ -93,7 +93,6 @@ impl Chart {
         })
     }
 
-
     /// Every file under `templates/`, with its text, of this chart and of its subcharts.
     pub fn templates<'a>(self: &Arc<Self>, repo: &Repo<'a>) -> Vec<(PathBuf, &'a str)> {
         let mut templates = Vec::new();
@@ -117,7 +116,6 @@ impl Dependency {
         Chart::at(folder, repo)
     }
 }
-
 
 fn first_tree(id: FileId, repo: &Repo) -> Node {
     repo.trees(id).first().cloned().unwrap_or(Node::empty_map(repo.files.sources().whole(id)))
@@ -189,4 +187,3 @@ fn archive_name(file: &str) -> Option<&str> {
     let is_version = |&at: &usize| semver::Version::parse(stem[at + 1..].trim_start_matches('v')).is_ok();
     Some(stem.match_indices('-').map(|(at, _)| at).find(is_version).map_or(stem, |at| &stem[..at]))
 }
-

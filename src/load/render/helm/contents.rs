@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value as Json;
 
-use crate::load::guess::sniff;
 use crate::base::paths::file_name;
 use crate::base::source::{self, MAX_FILE_BYTES};
 use crate::host::{Host, PathKind, Walk};
+use crate::load::guess::sniff;
 use crate::load::render::digest;
 
 /// Helm would load these too, and hand them to a template that asks. They hold no part of a chart, and may hold a token.

@@ -25,7 +25,8 @@ pub struct Lenient {
 
 pub fn render(release: &Release, values: &Node, mut changes: Changes, repo: &Repo) -> Result<Lenient, RunError> {
     let templates = release.chart.templates(repo);
-    let (related, unrelated): (Vec<_>, Vec<_>) = templates.into_iter().partition(|(path, text)| bears_on_pools(path, text));
+    let (related, unrelated): (Vec<_>, Vec<_>) =
+        templates.into_iter().partition(|(path, text)| bears_on_pools(path, text));
     changes.templates.extend(unrelated.into_iter().map(|(path, _)| (path, String::new())));
     changes.skips_schema = true;
 
@@ -87,8 +88,8 @@ fn leave_out_culprit(said: &str, release: &Release, changes: &mut Changes, repo:
         (("range", _), Some(start)) => format!("{start}= list"),
         (("range", _), None) => "range list".into(),
         (("if" | "with", _), Some(start)) => format!("{start}= false"),
-        ((keyword @ ("if" | "with"), _), None) => format!("{keyword} false"),
-        (("else", _), _) => "else if false".into(),
+        ((keyword @ ("if" | "with"), _), None) => format!("{keyword} {}", action.is_forced()),
+        (("else", _), _) => format!("else if {}", action.is_forced()),
         (_, Some(start)) => format!("{start}= \"{UNKNOWN}\""),
         // What it would add to a map or a list is unknown all the same, since the values count as incomplete.
         _ if line.trim() == &text[action.range.clone()] => "\"\"".into(),

@@ -29,11 +29,11 @@ use template::Alignment;
 use values::MAX_GAPS;
 pub use values::{Typing, Values, merge};
 
-use crate::diagnostic::rule::Severity;
 use super::{Built, Repo, kustomize};
 use crate::base::source::{FileId, Span};
 use crate::diagnostic::SkipKind;
 use crate::diagnostic::finding::Skip;
+use crate::diagnostic::rule::Severity;
 use crate::host::RunError;
 use crate::k8s::object::Object;
 use crate::load::guess::sniff;
@@ -63,7 +63,13 @@ impl Release {
     pub fn of(chart: Arc<Chart>) -> Self {
         let span = chart.description.entry("name").map_or(chart.description.span, |name| name.value.span);
         let values = Values { is_partial: true, ..Values::new(span) };
-        Self { chart, install: Install::new(None, None, values, span), is_exact: false, is_guess: false, other_layers: Vec::new() }
+        Self {
+            chart,
+            install: Install::new(None, None, values, span),
+            is_exact: false,
+            is_guess: false,
+            other_layers: Vec::new(),
+        }
     }
 
     /// As a deployer asks for it.
@@ -107,7 +113,9 @@ impl Release {
             return built;
         }
         if is_ours && let Some(span) = self.install.values.past_limit {
-            let reason = format!("this release is not checked: its list indices leave more than the limit of {MAX_GAPS} items empty");
+            let reason = format!(
+                "this release is not checked: its list indices leave more than the limit of {MAX_GAPS} items empty"
+            );
             built.content.give_up(SkipKind::Limit.at(repo.files.sources(), span, reason));
             return built;
         }
@@ -123,7 +131,8 @@ impl Release {
             Err(error) => built.append(self.refused(&error, &values, is_ours, repo)),
         }
         if is_ours {
-            let yielded: String = built.content.objects.iter().map(|object| object.root.to_json().to_string()).collect();
+            let yielded: String =
+                built.content.objects.iter().map(|object| object.root.to_json().to_string()).collect();
             built.content.findings.findings.extend(unread::findings(self, &values, &yielded, repo));
         }
         if self.is_guess {
@@ -134,7 +143,8 @@ impl Release {
             built.content.findings.skip(SkipKind::Placeholder.at(repo.files.sources(), self.install.span, reason));
         }
         if is_ours && self.chart.with_subcharts(repo).iter().any(|chart| chart.contents(repo).has_foreign_schema) {
-            let reason = "its values.schema.json refers to another file or address, so the values are not held against it";
+            let reason =
+                "its values.schema.json refers to another file or address, so the values are not held against it";
             built.content.findings.skip(self.skip(SkipKind::Placeholder, reason.into(), repo));
         }
         if is_ours && self.chart.contents(repo).uses_lookup {

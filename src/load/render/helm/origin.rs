@@ -47,7 +47,10 @@ impl<'a> ValueIndex<'a> {
     }
 
     fn add_children(&mut self, node: &'a Node, keys: &mut Vec<&'a str>) {
-        if node.is_map() && node.children().all(|value| is_blank(value) || value.as_int() == Some(0)) && node.children().any(is_blank) {
+        if node.is_map()
+            && node.children().all(|value| is_blank(value) || value.as_int() == Some(0))
+            && node.children().any(is_blank)
+        {
             self.stubs.extend(node.children().filter(|value| !is_blank(value)).map(|zero| zero.span));
         }
         for entry in node.entries() {

@@ -73,7 +73,11 @@ pub fn fault(said: &str, release: &Release, values: &Node, repo: &Repo) -> Optio
     let (lacking, key) = entry_that_lacks(said, values)?;
     let message = format!("Helm refuses this chart unless other values add `{key}` here, as the other entries have it");
     let finding = RENDER_FAILURE.at(lacking, message).severity(Severity::Warning);
-    Some(finding.related(place, "this reads it of each entry").help(format!("add `{key}`, or give it a default in the template")))
+    Some(
+        finding
+            .related(place, "this reads it of each entry")
+            .help(format!("add `{key}`, or give it a default in the template")),
+    )
 }
 
 /// The finding for a template that fails whatever the values are, once a branch that is off is taken.

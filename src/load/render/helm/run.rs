@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::base::paths::relative;
 use super::Release;
 use super::chart::{Chart, Found};
+use crate::base::paths::relative;
 use crate::host::{RunError, Scratch, renderer};
 use crate::k8s::names;
 use crate::k8s::object::{Kind, PROVISIONING_KINDS};
@@ -54,10 +54,13 @@ pub fn render(release: &Release, changes: &Changes, repo: &Repo) -> Result<Arc<s
     let defaults = release.install.defaults.as_ref().map(|defaults| defaults.to_json().to_string());
     let hashes: Vec<_> = charts.iter().map(|chart| chart.contents(repo).hash).collect();
     let has_schema = |chart: &Arc<Chart>| chart.contents(repo).has_schema;
-    if charts.iter().any(|chart| chart.contents(repo).has_foreign_schema) || changes.skips_schema && charts.iter().any(has_schema) {
+    if charts.iter().any(|chart| chart.contents(repo).has_foreign_schema)
+        || changes.skips_schema && charts.iter().any(has_schema)
+    {
         flags.push("--skip-schema-validation".into());
     }
-    let changed: Vec<_> = changes.templates.iter().map(|(path, text)| (relative(&release.chart.folder, path), text)).collect();
+    let changed: Vec<_> =
+        changes.templates.iter().map(|(path, text)| (relative(&release.chart.folder, path), text)).collect();
     let key = digest(("helm", hashes, changed, &values, &defaults, &flags));
     repo.files.request.renderings.get_or_make(key, || {
         let broke = |error: std::io::Error| RunError::Broke("helm".into(), error.to_string());
@@ -66,7 +69,8 @@ pub fn render(release: &Release, changes: &Changes, repo: &Repo) -> Result<Arc<s
         let is_elsewhere = |found: &Found| matches!(found, Found::Local(_) | Found::Remote);
         let mut dependencies = charts.iter().flat_map(|chart| &chart.dependencies);
         let mut folder = release.chart.folder.clone();
-        let differs = !changes.templates.is_empty() || host.is_unsaved(&folder) || release.chart.contents(repo).has_foreign_files;
+        let differs =
+            !changes.templates.is_empty() || host.is_unsaved(&folder) || release.chart.contents(repo).has_foreign_files;
         if differs || defaults.is_some() || dependencies.any(|dependency| is_elsewhere(&dependency.found)) {
             folder = scratch.path().join("chart");
             copy(&release.chart, changes, &folder, &scratch, 0, repo).map_err(broke)?;
@@ -101,7 +105,14 @@ fn flags(release: &Release, charts: &[Arc<Chart>], repo: &Repo) -> Vec<String> {
 }
 
 /// As after `helm dependency build`, but without the dependencies that need the network.
-fn copy(chart: &Chart, changes: &Changes, target: &Path, scratch: &Scratch, depth: usize, repo: &Repo) -> std::io::Result<()> {
+fn copy(
+    chart: &Chart,
+    changes: &Changes,
+    target: &Path,
+    scratch: &Scratch,
+    depth: usize,
+    repo: &Repo,
+) -> std::io::Result<()> {
     if depth > MAX_DEPTH {
         return Err(std::io::Error::other(format!(
             "its dependencies nest past the limit of {MAX_DEPTH}, or form a loop"

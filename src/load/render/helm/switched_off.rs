@@ -61,7 +61,8 @@ pub fn of(release: &Release, rendered: &[&Object], repo: &Repo) -> SwitchedOff {
             Err(_) => continue,
         };
         for (template, branches) in templates.iter().zip(&taken) {
-            let is_new = |branch: &&&Branch| !takes_else || branches.iter().any(|it| is_else(it) && it.contains(branch));
+            let is_new =
+                |branch: &&&Branch| !takes_else || branches.iter().any(|it| is_else(it) && it.contains(branch));
             for branch in branches.iter().filter(is_new) {
                 let pools = objects.iter().filter(|object| object.kind.provisions_nodes());
                 found.what_ifs.extend(pools.filter_map(|object| template.what_if(object, branch, branches)));

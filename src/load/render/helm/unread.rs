@@ -31,7 +31,8 @@ struct Search<'a> {
 /// `yielded` is the text of the objects that the release renders to. A key that shows there was passed on.
 pub fn findings(release: &Release, values: &Node, yielded: &str, repo: &Repo) -> Vec<Finding> {
     let templates = release.chart.templates(repo);
-    let mut words: FxHashSet<_> = templates.iter().flat_map(|(_, text)| names_in(text)).chain(names_in(yielded)).collect();
+    let mut words: FxHashSet<_> =
+        templates.iter().flat_map(|(_, text)| names_in(text)).chain(names_in(yielded)).collect();
     gather_template_words(values, &mut words);
     let mut search = Search { reads: reads_of(release, repo), words, found: Vec::new() };
 
@@ -94,7 +95,8 @@ impl Search<'_> {
     fn near_miss(&self, entry: &Entry, map: &Node, path: &[&str]) -> Option<Finding> {
         let in_loop = |read: &&Read| !read.is_from_root && !path.is_empty();
         // A loop's variable could stand for any map. It stands for this one if it reads another of its keys.
-        let is_looped_over = self.reads.iter().filter(in_loop).any(|read| read.keys.first().is_some_and(|key| map.entry(key).is_some()));
+        let is_looped_over =
+            self.reads.iter().filter(in_loop).any(|read| read.keys.first().is_some_and(|key| map.entry(key).is_some()));
         let name_read_here = |read: &Read<'_>| -> Option<String> {
             let key = match read.is_from_root {
                 true => read.keys.strip_prefix(path)?.first()?,
@@ -107,7 +109,8 @@ impl Search<'_> {
         let names: Vec<_> = self.reads.iter().filter_map(|read| Some((name_read_here(read)?, read.span))).collect();
         let meant = suggest::nearest(&entry.key, names.iter().map(|(name, _)| name.as_str()))?;
         let (_, read_at) = names.iter().find(|(name, _)| name == meant)?;
-        let message = format!("no template reads the value `{}`, so it has no effect: the chart reads `{meant}`", entry.key);
+        let message =
+            format!("no template reads the value `{}`, so it has no effect: the chart reads `{meant}`", entry.key);
         let help = format!("call it `{meant}` here, or `{}` in the template", entry.key);
         Some(UNREAD_VALUE.at(entry.key_span, message).related(*read_at, "this reads the other name").help(help))
     }

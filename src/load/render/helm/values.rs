@@ -46,7 +46,9 @@ impl Values {
             is_partial: false,
             files: Vec::new(),
             faults: Vec::new(),
-            past_limit: None, gaps: 0, integers: Vec::new(),
+            past_limit: None,
+            gaps: 0,
+            integers: Vec::new(),
         }
     }
 

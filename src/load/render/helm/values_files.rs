@@ -28,13 +28,19 @@ impl Chart {
         let chart_of = |path: &Path| path.ancestors().find(|folder| files.charts.contains(*folder)).map(Path::to_owned);
         let is_yaml = |path: &Path| Form::of(path) == Some(Form::Manifest) && names::is_yaml(path);
         let is_inside = |path: &PathBuf| {
-            let is_part = ["templates", "crds", "Chart.yaml", "values.yaml"].iter().any(|it| path.starts_with(self.folder.join(it)));
-            is_yaml(path) && !is_part && !names::is_values_of(path, &self.folder) && chart_of(path).as_ref() == Some(&self.folder)
+            let is_part = ["templates", "crds", "Chart.yaml", "values.yaml"]
+                .iter()
+                .any(|it| path.starts_with(self.folder.join(it)));
+            is_yaml(path)
+                && !is_part
+                && !names::is_values_of(path, &self.folder)
+                && chart_of(path).as_ref() == Some(&self.folder)
         };
         let inside = files.under(&self.folder).into_iter().filter(is_inside);
 
         let has_settings = |path: &PathBuf| files.kept.get(path).is_some_and(|file| file.content.incomplete);
-        let is_named = |path: &&PathBuf| is_yaml(path) && names::is_named_after(path, &self.folder) && chart_of(path).is_none();
+        let is_named =
+            |path: &&PathBuf| is_yaml(path) && names::is_named_after(path, &self.folder) && chart_of(path).is_none();
         let named: Vec<_> = files.listed().iter().filter(is_named).collect();
         // A layer that only changes a limit shows no settings, but lies beside one that does.
         let folders: Vec<_> = named.iter().filter(|path| has_settings(path)).map(|path| parent(path)).collect();
@@ -60,7 +66,8 @@ impl Chart {
 /// Files for two environments are not, and any other two may be.
 pub fn maps_that_may_grow(values: &Node, file: &Path, others: &[PathBuf], repo: &Repo) -> Vec<Span> {
     let is_for_one_environment = |path: &Path| !names::environments_of(path).is_empty();
-    let may_be_layered = |other: &&PathBuf| *other != file && !(is_for_one_environment(file) && is_for_one_environment(other));
+    let may_be_layered =
+        |other: &&PathBuf| *other != file && !(is_for_one_environment(file) && is_for_one_environment(other));
     let mut spans = Vec::new();
     for id in others.iter().filter(may_be_layered).filter_map(|other| repo.files.open(other)) {
         for layer in repo.trees(id).iter() {

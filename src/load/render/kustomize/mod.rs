@@ -7,16 +7,17 @@ mod reference;
 mod refusal;
 mod stage;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub use graph::{Kustomization, Overlay};
-use reference::{Reference, Referent};
-pub use reference::Use;
 use origin::Origins;
+pub use reference::Use;
+use reference::{Reference, Referent};
 use refusal::Cause;
 use rustc_hash::FxHashSet;
 
 use super::{Built, Repo};
+use crate::base::paths::normalize;
 use crate::base::source::Span;
 use crate::diagnostic::SkipKind;
 use crate::diagnostic::finding::{Findings, Skip};
@@ -36,8 +37,12 @@ impl Overlay {
             names::about_nodes(&missing.written).is_some() || missing.meant(repo.files.host()).is_some_and(is_ours)
         };
         // What is outside the repo could hold anything.
-        let leaves_repo = |reference: &Reference| reference.used_as == Use::Resource && reference.referent == Referent::Outside;
-        self.is_meant_for_pools || self.shows_provisioning(repo) || self.missing_parts().any(would_provision) || self.references().any(leaves_repo)
+        let leaves_repo =
+            |reference: &Reference| reference.used_as == Use::Resource && reference.referent == Referent::Outside;
+        self.is_meant_for_pools
+            || self.shows_provisioning(repo)
+            || self.missing_parts().any(would_provision)
+            || self.references().any(leaves_repo)
     }
 
     fn shows_provisioning(&self, repo: &Repo) -> bool {
@@ -50,6 +55,7 @@ impl Overlay {
                 .chain(beside.iter().map(PathBuf::as_path))
                 .any(|path| repo.files.content_of(path, Content::has_provisioning) == Some(true))
                 || sniff::is_defaults_map(text)
+                || part.problem.is_some() && names_pools(text, &part.folder, repo)
                 || beside
                     .iter()
                     .any(|path| repo.files.text_that_matters(path).is_some_and(|text| repo.leads_to_pools(text, path)))
@@ -166,4 +172,10 @@ pub fn patch(rendered: &str, mut before: Built, additions: &Node, repo: &Repo) -
     }
     before.content.objects = after.content.objects;
     Ok(Built { content: before.content, ..after })
+}
+
+/// Whether a word of a kustomization that does not parse is the path of a file or a folder with pools.
+fn names_pools(text: &str, folder: &Path, repo: &Repo) -> bool {
+    let words = text.split(|c: char| c.is_whitespace() || "[],'\"".contains(c));
+    words.filter(|word| word.contains(char::is_alphabetic)).any(|word| repo.has_pools_under(&normalize(folder, word)))
 }

@@ -44,7 +44,8 @@ fn files_at(path: &Path, repo: &Repo) -> Option<Vec<std::path::PathBuf>> {
     let Some(overlay) = Overlay::at(path, repo) else { return Some(vec![path.to_owned()]) };
     let mut keys = overlay.all.iter().flat_map(|part| part.root.entries());
     let only_lists = keys.all(|entry| ["apiVersion", "kind", "resources"].contains(&entry.key.as_str()));
-    only_lists.then(|| overlay.all.iter().flat_map(|part| part.files_used_as(Use::Resource)).map(Path::to_owned).collect())
+    only_lists
+        .then(|| overlay.all.iter().flat_map(|part| part.files_used_as(Use::Resource)).map(Path::to_owned).collect())
 }
 
 fn gather(node: &Node, names_file: bool, found: &mut impl FnMut(&Node)) {

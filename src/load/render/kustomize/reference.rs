@@ -97,7 +97,8 @@ pub fn values_under<'a>(map: &'a mut Node, key: &str) -> Vec<&'a mut Node> {
 
 /// As Go's JSON reader compares them, for which `ſ` is an `s`.
 pub fn is_key(written: &str, key: &str) -> bool {
-    written.eq_ignore_ascii_case(key) || !written.is_ascii() && written.to_lowercase().to_uppercase() == key.to_uppercase()
+    written.eq_ignore_ascii_case(key)
+        || !written.is_ascii() && written.to_lowercase().to_uppercase() == key.to_uppercase()
 }
 
 pub fn is_document(text: &str) -> bool {
@@ -108,7 +109,8 @@ pub fn is_document(text: &str) -> bool {
 /// Kustomize asks the network for these before it looks for a file of that name.
 fn is_address(text: &str) -> bool {
     let (first_part, _) = text.split_once('/').unwrap_or((text, ""));
-    text[first_part.len()..].starts_with("//") && first_part.ends_with(':') && !first_part.contains(char::is_whitespace) || first_part.eq_ignore_ascii_case("github.com")
+    text[first_part.len()..].starts_with("//") && first_part.ends_with(':') && !first_part.contains(char::is_whitespace)
+        || first_part.eq_ignore_ascii_case("github.com")
 }
 
 impl Reference {
@@ -130,12 +132,9 @@ impl Reference {
             Ok(PathKind::Folder) if KUSTOMIZATION_NAMES.iter().any(leads_out) => Referent::Outside,
             Ok(PathKind::Folder) => Referent::Folder,
             Ok(_) => Referent::File,
-            Err(_) if name.contains([':', '@', '?']) || name.contains(".git") => {
-                Referent::Remote
-            }
+            Err(_) if name.contains([':', '@', '?']) || name.contains(".git") => Referent::Remote,
             Err(_) => Referent::Missing,
         };
         Self { written: written.into(), span: node.span, path, used_as, referent }
     }
 }
-

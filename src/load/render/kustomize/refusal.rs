@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::load::guess::is_template;
 use super::graph::Overlay;
 use super::reference::{Reference, Referent, Use};
 use super::{plugins, stage};
@@ -18,6 +17,7 @@ use crate::host::{Outside, RunError};
 use crate::load::faults::render::RENDER_FAILURE;
 use crate::load::faults::syntax::SYNTAX;
 use crate::load::git::Repository;
+use crate::load::guess::is_template;
 use crate::load::render::Repo;
 use crate::yaml::{self, Node, Placeholders, placeholder};
 
@@ -80,8 +80,9 @@ pub fn of(error: &RunError, overlay: &Overlay, repo: &Repo) -> Cause {
     if let Some(cause) = overlay.references().find_map(|reference| missing(reference, repo)) {
         return cause;
     }
-    let may_be_elsewhere =
-        |reference: &Reference| matches!(reference.referent, Referent::Remote | Referent::Outside) || reference.used_as == Use::Plugin;
+    let may_be_elsewhere = |reference: &Reference| {
+        matches!(reference.referent, Referent::Remote | Referent::Outside) || reference.used_as == Use::Plugin
+    };
     let is_incomplete = overlay.references().any(may_be_elsewhere)
         || overlay.all.iter().any(|part| part.root.has("helmCharts") || part.root.has("helmChartInflationGenerator"));
     // The kustomize inside kubectl may be older than the one that the repo is written for.
@@ -146,7 +147,10 @@ fn missing(reference: &Reference, repo: &Repo) -> Option<Cause> {
     if placeholder::contains(&reference.written) {
         return outside("has a placeholder");
     }
-    let is_made_from = |other: &PathBuf| is_template(other) && other.file_stem().is_some_and(|stem| Some(stem) == path.file_name() || Some(stem) == path.file_stem());
+    let is_made_from = |other: &PathBuf| {
+        is_template(other)
+            && other.file_stem().is_some_and(|stem| Some(stem) == path.file_name() || Some(stem) == path.file_stem())
+    };
     if host.children(parent(path)).iter().any(is_made_from) {
         return outside("is made from the template beside it");
     }

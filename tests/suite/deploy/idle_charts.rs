@@ -1,0 +1,93 @@
+//! Charts that nothing in the repo deploys, that wait for values, or that leave a part switched off.
+
+use super::with_chart;
+
+#[test]
+fn a_pool_is_checked_although_another_template_waits_for_a_value() {
+    with_chart(
+        "
+        # file: charts/pools/values.yaml
+        weight: 500  # fault: schema/invalid-value error
+        # file: charts/pools/templates/route.yaml
+        kind: Ingress
+        host: {{ required \"give a host\" .Values.host }}",
+    )
+    .check();
+}
+
+#[test]
+fn the_values_of_a_pool_are_checked_around_those_that_it_waits_for() {
+    with_chart(
+        "
+        # file: charts/pools/Chart.yaml
+        apiVersion: v2  # skip: unrendered
+        name: pools
+        version: 1.0.0
+        # file: charts/pools/values.yaml
+        weight: 500  # fault: schema/invalid-value error
+        # file: charts/pools/templates/nodes.yaml
+        # NodePool spec
+        weight: {{ .Values.weight }}
+        limits:
+          cpu: {{ required \"give a limit\" .Values.cpu }}
+          memory: {{ .Values.quota.memory }}",
+    )
+    .check();
+}
+
+#[test]
+fn each_branch_that_is_off_is_checked_without_the_others() {
+    with_chart(
+        "
+        # file: charts/pools/templates/class.yaml
+        {{- if and .Values.spare (eq .Values.cloud \"aws\") }}
+        apiVersion: karpenter.k8s.aws/v1
+        kind: EC2NodeClass
+        metadata:
+          name: spare
+        spec:
+          {{- if .Values.role }}
+          role: nodes
+          {{- end }}
+          {{- if .Values.profile }}
+          instanceProfile: nodes
+          {{- end }}
+          amiSelectorTerms: [{alias: al2023@v20250915}]
+          subnetSelectorTerms: [{id: subnet-0123456789abcdef0}]
+          securityGroupSelectorTerms: [{id: sg-0123456789abcdef0}]
+          instanceStorePolicy: RAID1  # fault: schema/invalid-value warning
+          {{- if .Values.watched }}
+          detailedMonitoring: true
+          {{- else }}
+          detailedMonitorng: false  # fault: schema/unknown-field warning
+          {{- end }}
+        {{- end }}",
+    )
+    .check();
+}
+
+#[test]
+fn a_value_that_no_template_reads_is_told_from_one_that_is_passed_on() {
+    with_chart(
+        "
+        # file: charts/pools/values.yaml
+        weight: 10
+        notes: {weights: passed on}
+        unrelated: 1
+        # file: charts/pools/values-prod.yaml
+        wieght: 20  # fault: references/unread-value warning",
+    )
+    .check();
+}
+
+#[test]
+fn a_values_file_is_known_by_its_keys() {
+    with_chart(
+        "
+        # file: charts/pools/sites/lisbon.yaml
+        weight: 500  # fault: schema/invalid-value warning
+        # file: charts/pools/sites/owners.yaml
+        team: platform",
+    )
+    .check();
+}
