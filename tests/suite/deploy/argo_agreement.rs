@@ -117,7 +117,7 @@ fn application_set(number: usize, random: &mut Random) -> Value {
     for name in ["name", "site", "id"] {
         generator = generator.replace(&format!("<<{name}>>"), &action(name, ""));
     }
-    let mut values: Value = others.iter().map(|name| (*name, action(name, random.pick(&PIPES)))).collect();
+    let mut values: Value = others.iter().map(|name| (*name, action(name, random.pick::<&str>(&PIPES)))).collect();
     values[format!("of-{}", action(id, ""))] = "key".into();
     let source = json!({"repoURL": "charts.invalid", "chart": "karpenter", "targetRevision": "1.8.0", "helm": {"valuesObject": values}});
     json!({
