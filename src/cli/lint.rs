@@ -31,7 +31,7 @@ pub struct Args {
     /// Do not report these rule ids or categories.
     #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = rule_name)]
     ignore: Vec<String>,
-    /// The lowest severity that makes the exit code 1.
+    /// The lowest severity that makes the exit code 1. Only `never` also passes a run that could not look at a pool.
     #[arg(long, value_enum, default_value = "error", value_name = "LEVEL")]
     fail_on: FailOn,
     /// Exit with 1 when anything but a placeholder was not checked.
@@ -119,12 +119,12 @@ pub fn run(args: Args, terminal: Terminal, out: &mut dyn Write) -> anyhow::Resul
     }
     report.write(args.output, terminal, out)?;
 
-    let failing = match args.fail_on {
-        FailOn::Error => report.summary.errors,
-        FailOn::Warning => report.summary.errors + report.summary.warnings,
-        FailOn::Never => 0,
+    let has_failed = match args.fail_on {
+        FailOn::Error => report.summary.errors > 0 || report.is_blind(),
+        FailOn::Warning => report.summary.errors + report.summary.warnings > 0 || report.is_blind(),
+        FailOn::Never => false,
     };
-    let outcome = Outcome::failed_if(failing > 0 || fail_on_skip && report.summary.skipped > 0);
+    let outcome = Outcome::failed_if(has_failed || fail_on_skip && report.summary.skipped > 0);
     // The process is about to end, and freeing every tree would take a tenth of the run.
     std::mem::forget(report);
     std::mem::forget(project);

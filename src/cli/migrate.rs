@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use crate::k8s::provider::Release;
 use super::Outcome;
 use super::input;
 use crate::commands::migrate;
@@ -27,11 +28,15 @@ pub struct Args {
     /// The nodes' IAM role, for an AWSNodeTemplate that names no instance profile.
     #[arg(long, value_name = "NAME")]
     role: Option<String>,
+    /// The release that runs the old manifests, whose defaults are kept. Default: the config's, else what the repo pins.
+    #[arg(long, value_name = "X.Y")]
+    karpenter_version: Option<Release>,
 }
 
 pub fn run(args: Args, out: &mut dyn Write) -> anyhow::Result<Outcome> {
-    let migration =
-        migrate::run(&migrate::Options { request: input::request_for(args.paths, None, &[])?, role: args.role })?;
+    let mut request = input::request_for(args.paths, None, &[])?;
+    request.flags.karpenter_version = args.karpenter_version;
+    let migration = migrate::run(&migrate::Options { request, role: args.role })?;
     if args.write {
         migration.write()?;
     } else {

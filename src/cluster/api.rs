@@ -1,5 +1,6 @@
 //! GET requests to the API server, each within a time limit.
 
+use std::io;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
@@ -7,12 +8,14 @@ use anyhow::Context;
 use indicatif::ProgressBar;
 use kube::api::{GetParams, ListParams};
 use kube::client::AuthError;
+use kube::core::Status;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::{Connection, credentials};
 
 const PAGE: u32 = 500;
+const MOST_RETRIES: usize = 10;
 const TICK: Duration = Duration::from_millis(200);
 
 enum Query {
@@ -78,7 +81,7 @@ struct PageMetadata {
 impl Api {
     pub fn connect(connection: &Connection) -> anyhow::Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        let mut config = runtime.block_on(connection.config())?;
+        let mut config = connection.config()?;
         let (server, namespace) = (config.cluster_url.to_string(), config.default_namespace.clone());
         let ((queries, inbox), (outbox, answers)) = (mpsc::channel(), mpsc::channel());
         std::thread::spawn(move || {
@@ -94,7 +97,7 @@ impl Api {
                 }
             };
             for query in inbox {
-                let _ = outbox.send(Ok(runtime.block_on(ask(&client, query))));
+                let _ = outbox.send(Ok(runtime.block_on(ask(&client, &query))));
             }
         });
         let server = server.trim_end_matches('/').to_owned();
@@ -189,13 +192,54 @@ impl Api {
     }
 }
 
-async fn ask(client: &kube::Client, query: Query) -> Result<String, kube::Error> {
+/// As kubectl does, it asks again after a dropped connection, and when a busy server says how long to wait.
+async fn ask(client: &kube::Client, query: &Query) -> Result<String, kube::Error> {
+    let mut retries = 0;
+    loop {
+        let (answer, pause) = match ask_once(client, query).await {
+            Ok(answered) => answered,
+            Err(error) => {
+                let pause = is_dropped(&error).then_some(Duration::from_secs(1));
+                (Err(error), pause)
+            }
+        };
+        match pause {
+            Some(pause) if retries < MOST_RETRIES => tokio::time::sleep(pause).await,
+            _ => return answer,
+        }
+        retries += 1;
+    }
+}
+
+/// The server's answer, and after how long it wants to be asked again.
+async fn ask_once(
+    client: &kube::Client,
+    query: &Query,
+) -> Result<(Result<String, kube::Error>, Option<Duration>), kube::Error> {
     let request = match query {
-        Query::List(path, params) => kube::core::Request::new(path).list(&params),
+        Query::List(path, params) => kube::core::Request::new(path).list(params),
         Query::Get(path) => {
-            let (collection, name) = path.rsplit_once('/').unwrap_or(("", &path));
+            let (collection, name) = path.rsplit_once('/').unwrap_or(("", path));
             kube::core::Request::new(collection).get(name, &GetParams::default())
         }
     };
-    client.request_text(request.map_err(kube::Error::BuildRequest)?).await
+    let (head, body) = client.send(request.map_err(kube::Error::BuildRequest)?.map(Into::into)).await?.into_parts();
+    let text = String::from_utf8_lossy(&body.collect_bytes().await?).into_owned();
+    if head.status.is_success() {
+        return Ok((Ok(text), None));
+    }
+    let is_busy = head.status == 429 || head.status.is_server_error();
+    let seconds = head.headers.get("Retry-After").filter(|_| is_busy).and_then(|value| value.to_str().ok()?.parse().ok());
+    let status = serde_json::from_str(&text).unwrap_or_else(|_| Status::failure(&crate::base::text::excerpt(&text), ""));
+    let status = Status { code: head.status.as_u16(), ..status };
+    Ok((Err(kube::Error::Api(Box::new(status))), seconds.map(Duration::from_secs)))
+}
+
+fn is_dropped(error: &kube::Error) -> bool {
+    let mut causes = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
+    causes.any(|cause| {
+        let kind = cause.downcast_ref::<io::Error>().map(io::Error::kind);
+        matches!(kind, Some(io::ErrorKind::ConnectionReset | io::ErrorKind::UnexpectedEof))
+            || cause.downcast_ref::<hyper::Error>().is_some_and(hyper::Error::is_incomplete_message)
+    })
 }

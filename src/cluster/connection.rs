@@ -1,14 +1,15 @@
 //! Which cluster to talk to, and as whom, found as kubectl finds it.
 
-use std::net::IpAddr;
+
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Context;
-use kube::config::{Cluster, KubeConfigOptions, Kubeconfig};
+use kube::config::{Cluster,  Kubeconfig};
 use serde_json::Value as Json;
 
-use crate::base::text::code_list;
+use super::proxy;
+use crate::base::text::{code_list, decode_base64};
 use crate::host::{Disk, Host};
 
 #[derive(Clone, Debug, Default)]
@@ -23,9 +24,9 @@ pub struct Connection {
 }
 
 impl Connection {
-    pub(super) async fn config(&self) -> anyhow::Result<kube::Config> {
+    pub(super) fn config(&self) -> anyhow::Result<kube::Config> {
         let mut config = match self.read_kubeconfig()? {
-            Some(file) => self.config_from(file).await?,
+            Some(file) => self.config_from(file)?,
             None if std::env::var_os("KUBERNETES_SERVICE_HOST").is_some() && self.context.is_none() => {
                 kube::Config::incluster().context("cannot use the pod's service account")?
             }
@@ -33,7 +34,9 @@ impl Connection {
                 "there is no kubeconfig; set KUBECONFIG or pass --kubeconfig (`diff --base REF` needs no cluster)"
             ),
         };
-        config.default_namespace = self.namespace.clone().unwrap_or(config.default_namespace);
+        // Requests are repeated by the rules of kubectl instead.
+config.default_retry = false;
+config.default_namespace = self.namespace.clone().unwrap_or(config.default_namespace);
         if self.as_user.is_some() {
             config.auth_info.impersonate.clone_from(&self.as_user);
             config.auth_info.impersonate_groups = Some(self.as_groups.clone());
@@ -41,7 +44,8 @@ impl Connection {
         Ok(config)
     }
 
-    async fn config_from(&self, mut file: Kubeconfig) -> anyhow::Result<kube::Config> {
+    /// The client's own way from a kubeconfig reads `NO_PROXY` otherwise than kubectl does, and can fail on it.
+fn config_from(&self, file: Kubeconfig) -> anyhow::Result<kube::Config> {
         let names = code_list(file.contexts.iter().map(|context| &context.name), "and");
         let Some(name) = self.context.clone().filter(|name| !name.is_empty()).or(file.current_context.clone()) else {
             anyhow::bail!("the kubeconfig has no current context; choose one with --context: {names}");
@@ -49,37 +53,30 @@ impl Connection {
         let Some(context) = file.contexts.iter().find(|context| context.name == name) else {
             anyhow::bail!("the kubeconfig has no context `{name}`; its contexts are: {names}");
         };
-        let cluster_name = context.context.as_ref().map(|context| &context.cluster);
-        let cluster = file.clusters.iter_mut().find(|cluster| Some(&cluster.name) == cluster_name);
-        let mut own_proxy = None;
-        if let Some(cluster) = cluster.and_then(|named| named.cluster.as_mut()) {
-            add_scheme(cluster);
-            own_proxy = cluster.proxy_url.clone();
-        }
-        let options = KubeConfigOptions { context: Some(name), ..KubeConfigOptions::default() };
-        let mut config =
-            kube::Config::from_custom_kubeconfig(file, &options).await.context("cannot use the kubeconfig")?;
+        let context = context.context.clone().unwrap_or_default();
+        let cluster = file.clusters.into_iter().find(|cluster| cluster.name == context.cluster);
+        let mut cluster = cluster
+            .and_then(|named| named.cluster)
+            .with_context(|| format!("cannot use the kubeconfig: it has no cluster `{}`", context.cluster))?;
+        add_scheme(&mut cluster);
+        let not_an_address = "the kubeconfig's `server` is not an http or https address";
+        let mut config = kube::Config::new(cluster.server.as_deref().unwrap_or_default().parse().context(not_an_address)?);
         let server = &config.cluster_url;
-        anyhow::ensure!(
-            matches!(server.scheme_str(), Some("http" | "https")) && server.host().is_some(),
-            "the kubeconfig's `server` is not an http or https address"
-        );
-
-        // As in kubectl, `proxy-url` holds whatever NO_PROXY says, and the environment's proxy is never for this machine.
-        let host = server.host().unwrap_or_default().trim_matches(['[', ']']);
-        let is_local = host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback());
-        let proxy = match own_proxy {
-            None if is_local => None,
-            None => config.proxy_url.as_ref().map(ToString::to_string),
-            configured => configured,
+        let (Some(scheme @ ("http" | "https")), Some(host)) = (server.scheme_str(), server.host()) else {
+            anyhow::bail!(not_an_address);
         };
-        let with_scheme = |proxy: String| match proxy.split_once("://") {
-            None => format!("http://{proxy}"),
-            Some(("socks5h", rest)) => format!("socks5://{rest}"),
-            Some(_) => proxy,
-        };
-        config.proxy_url =
-            proxy.map(|proxy| with_scheme(proxy).parse()).transpose().context("the proxy's address is not a URL")?;
+        let proxy = proxy::choose(cluster.proxy_url.clone(), scheme, host, server.port_u16());
+        config.proxy_url = proxy.map(|proxy| proxy.parse()).transpose().context("the proxy's address is not a URL")?;
+        config.root_cert = authorities(&cluster).context("cannot use the kubeconfig's certificate authority")?;
+        config.accept_invalid_certs = cluster.insecure_skip_tls_verify == Some(true);
+        config.disable_compression = cluster.disable_compression == Some(true);
+        config.tls_server_name.clone_from(&cluster.tls_server_name);
+        config.default_namespace = context.namespace.unwrap_or(config.default_namespace);
+        let user = file.auth_infos.into_iter().find(|user| Some(&user.name) == context.user.as_ref());
+        config.auth_info = user.and_then(|named| named.auth_info).unwrap_or_default();
+        if let Some(plugin) = config.auth_info.exec.as_mut().filter(|plugin| plugin.provide_cluster_info) {
+            plugin.cluster = Some((&cluster).try_into()?);
+        }
         Ok(config)
     }
 
@@ -126,6 +123,17 @@ fn read(path: &Path) -> anyhow::Result<Kubeconfig> {
         }
     }
     Ok(serde_json::from_value(json)?)
+}
+
+fn authorities(cluster: &Cluster) -> anyhow::Result<Option<Vec<Vec<u8>>>> {
+    let host: &dyn Host = &Disk;
+    let bundle = match (&cluster.certificate_authority_data, &cluster.certificate_authority) {
+        (Some(data), _) => decode_base64(&data.replace(char::is_whitespace, "")).context("it is not base64")?,
+        (None, Some(path)) => host.bytes(Path::new(path)).with_context(|| format!("cannot read {path}"))?,
+        (None, None) => return Ok(None),
+    };
+    let certificates = pem::parse_many(bundle)?.into_iter().filter(|block| block.tag() == "CERTIFICATE");
+    Ok(Some(certificates.map(pem::Pem::into_contents).collect()))
 }
 
 /// A bare `host:port` is taken to be https where the cluster has any setting for TLS.

@@ -6,6 +6,7 @@ mod context;
 mod credentials;
 mod pods;
 mod policies;
+mod proxy;
 mod release;
 mod sessions;
 mod stored;

@@ -6,6 +6,7 @@ use anyhow::{Context, ensure};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
+use crate::load::project::Project;
 use crate::base::paths::{normalize, parent, relative};
 use crate::base::source::Sources;
 use crate::check::Levels;
@@ -57,20 +58,23 @@ impl Baseline {
     /// Records today's findings at `path`, which is absolute. Entries for what this run did not look at are kept.
     pub fn update(
         path: &Path,
-        found: &Findings,
-        sources: &Sources,
-        request: &Request,
+        found: &Findings, project: &Project, request: &Request,
         levels: &Levels,
     ) -> anyhow::Result<()> {
-        let mut findings: Vec<_> = found.findings.iter().map(|finding| Entry::new(finding, sources, path)).collect();
+        let mut findings: Vec<_> = found.findings.iter().map(|finding| Entry::new(finding, &project.sources, path)).collect();
         // A file that is missing, or in a merge conflict, is written anew.
         let is_intact =
             request.host.text(path).is_ok_and(|text| !text.trim().is_empty() && conflict_line(&text).is_none());
         let old = if is_intact { Self::read(path, request)?.findings } else { Vec::new() };
 
         let named: Vec<_> = request.paths.iter().map(|typed| normalize(&request.cwd, typed)).collect();
-        let skipped: FxHashSet<_> =
+        let mut skipped: FxHashSet<_> =
             found.skips.iter().flat_map(Skip::unchecked_files).map(|name| normalize(&request.cwd, name)).collect();
+        // A finding in a part that was not rendered can lie in any file that its cluster is deployed from.
+        let incomplete = project.scopes.iter().map(|admitted| &admitted.scope).filter(|scope| scope.incomplete);
+        let idle = incomplete.flat_map(|scope| &scope.renderings).filter(|rendering| rendering.objects.is_empty());
+        skipped.extend(idle.flat_map(|rendering| rendering.reads.files.iter().cloned()));
+        let is_blind = found.skips.iter().any(|skip| skip.is_blind);
         let mut recorded = FxHashMap::<String, usize>::default();
         for entry in &findings {
             *recorded.entry(entry.fingerprint.clone()).or_default() += 1;
@@ -84,7 +88,7 @@ impl Baseline {
             let was_read = named.iter().any(|folder| file.starts_with(folder))
                 && !file.ancestors().any(|part| skipped.contains(part));
             // An entry does not say which clusters it is for, and a file can go to several.
-            if !was_read || !levels.selects(&entry.rule) || !request.scopes.is_empty() {
+            if !was_read || is_blind || !levels.selects(&entry.rule) || !request.scopes.is_empty() {
                 findings.push(entry);
             }
         }

@@ -9,7 +9,7 @@ pub use crate::diagnostic::skip::Skip;
 use crate::diagnostic::{Dependence, Evidence, Occurrence};
 use crate::edit::{Confidence, Fix};
 use crate::k8s::object::{Object, ObjectId};
-use crate::yaml::{FieldPath, Node, Value};
+use crate::yaml::{FieldPath, Value};
 
 /// The most bytes of a value that tell one occurrence from another.
 const LONGEST_VALUE: usize = 32 * 1024;
@@ -178,12 +178,12 @@ impl Findings {
     /// Adds a finding about `object`, which names the object and the field.
     pub fn add(&mut self, object: &Object, mut finding: Finding) {
         finding.object = Some(object.id.clone());
-        if let Some(path) = FieldPath::of(&object.root, finding.span) {
-            finding.occurrence.value = match path.resolve(&object.root) {
-                Some(Node { value: Value::Unknown(rejected), .. }) => Some(rejected.clone()),
-                // A text this long is a document with findings of its own, and each would get a copy.
-                Some(Node { value: Value::Str(text), .. }) if text.len() > LONGEST_VALUE => None,
-                other => other.and_then(Node::scalar_text),
+        if let Some((path, node)) = FieldPath::with_value(&object.root, finding.span) {
+            finding.occurrence.value = match &node.value {
+                Value::Unknown(rejected) => Some(rejected.clone()),
+                // Such a text is a document. A fault on one of its lines is one fault, whatever fills in the others.
+                Value::Str(text) if text.len() > LONGEST_VALUE || text.contains('\n') => None,
+                _ => node.scalar_text(),
             };
             finding.field.get_or_insert_with(|| path.to_string());
         }

@@ -11,6 +11,9 @@ pub struct Skip {
     pub line: Option<usize>,
     pub reason: String,
     pub kind: SkipKind,
+    /// A missing renderer, a timeout or a limit kept a pool, a class or a group from being checked. The run fails.
+    #[serde(rename = "blind", skip_serializing_if = "std::ops::Not::not")]
+    pub is_blind: bool,
     /// Other files that go unchecked with it, such as an overlay's bases.
     #[serde(skip)]
     pub concerns: Vec<String>,
@@ -35,7 +38,7 @@ pub enum SkipKind {
 
 impl SkipKind {
     pub fn file(self, file: impl Into<String>, reason: impl Into<String>) -> Skip {
-        Skip { file: file.into(), line: None, reason: reason.into(), kind: self, concerns: Vec::new() }
+        Skip { file: file.into(), line: None, reason: reason.into(), kind: self, is_blind: false, concerns: Vec::new() }
     }
 
     pub fn at(self, sources: &Sources, span: Span, reason: impl Into<String>) -> Skip {
@@ -56,6 +59,10 @@ impl SkipKind {
 }
 
 impl Skip {
+    pub fn blind_if(self, is_blind: bool) -> Self {
+        Self { is_blind, ..self }
+    }
+
     /// The files in which findings may be missing because of it.
     pub fn unchecked_files(&self) -> impl Iterator<Item = &String> {
         let files = (!self.is_placeholder()).then(|| self.concerns.iter().chain([&self.file]));

@@ -31,9 +31,14 @@ impl Line {
         text.lines().map(|line| Self::read(line, column)).collect()
     }
 
-    /// Whether it is blank, or a comment that is not nested under the key.
+    /// Whether it is blank, or a comment or a template's directive that is not nested under the key.
     pub fn is_aside(&self) -> bool {
-        self.indent <= 0 && (self.text.is_empty() || self.text.starts_with('#'))
+        self.indent <= 0 && (self.text.is_empty() || self.text.starts_with('#') || self.is_closing_directive())
+    }
+
+    fn is_closing_directive(&self) -> bool {
+        let directive = ["{{", "{%", "%{"].iter().find_map(|opening| self.text.strip_prefix(opening));
+        directive.is_some_and(|directive| directive.trim_start_matches(['-', '~', ' ']).starts_with("end"))
     }
 
     pub fn shifted(&self, by: isize) -> Self {

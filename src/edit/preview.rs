@@ -10,7 +10,7 @@ pub fn preview(name: &str, before: &str, after: &str, context: usize) -> String 
     let [old, new] = [before, after].map(|text| sources.add(name, None, text.to_owned()));
     let name = text::printable(name);
     let mut shown = format!("--- a/{name}\n+++ b/{name}\n");
-    let diff = similar::TextDiff::from_lines(before, after);
+    let diff = similar::TextDiff::configure().algorithm(similar::Algorithm::Patience).diff_lines(before, after);
     for hunk in diff.unified_diff().context_radius(context).iter_hunks() {
         shown += &format!("{}\n", hunk.header());
         for change in hunk.iter_changes() {

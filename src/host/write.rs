@@ -6,7 +6,7 @@ use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempPath};
 
 use crate::base::{paths, source};
 
@@ -15,7 +15,7 @@ struct Staged<'a> {
     target: PathBuf,
     bytes: &'a [u8],
     /// `None` where the file must be written in place.
-    copy: Option<NamedTempFile>,
+    copy: Option<TempPath>,
 }
 
 impl<'a> Staged<'a> {
@@ -32,12 +32,12 @@ impl<'a> Staged<'a> {
             return Ok(Self { target, bytes, copy: None });
         }
         copy.as_file().set_permissions(metadata.permissions())?;
-        Ok(Self { target, bytes, copy: Some(copy) })
+        Ok(Self { target, bytes, copy: Some(copy.into_temp_path()) })
     }
 
     fn commit(self) -> io::Result<()> {
         match self.copy {
-            Some(copy) => Ok(copy.into_temp_path().persist(self.target)?),
+            Some(copy) => Ok(copy.persist(self.target)?),
             None => fs::write(self.target, self.bytes),
         }
     }
@@ -46,6 +46,38 @@ impl<'a> Staged<'a> {
 /// Makes or replaces a file in one step, through any link to it, and keeps its owner and mode.
 pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     Staged::new(path, bytes)?.commit()
+}
+
+/// A file's text as it was read, and what it becomes.
+pub struct Rewrite<'a> {
+    pub name: &'a str,
+    pub path: &'a Path,
+    pub before: &'a str,
+    pub after: &'a str,
+}
+
+/// Rewrites every file, each in the encoding that it has, or none.
+pub fn rewrite_all(rewrites: &[Rewrite]) -> anyhow::Result<()> {
+    let blame = |rewrite: &Rewrite| format!("nothing is written, since {} cannot be", rewrite.name);
+    let mut contents = Vec::new();
+    for rewrite in rewrites {
+        let new = encode(rewrite.path, rewrite.before, rewrite.after).with_context(|| blame(rewrite))?;
+        contents.push((rewrite, fs::read(rewrite.path).with_context(|| blame(rewrite))?, new));
+    }
+    let stage = contents.iter().map(|(rewrite, _, new)| Staged::new(rewrite.path, new).with_context(|| blame(rewrite)));
+    for (position, staged) in stage.collect::<anyhow::Result<Vec<_>>>()?.into_iter().enumerate() {
+        let Err(error) = staged.commit() else { continue };
+        let mut damaged = Vec::new();
+        for (rewrite, old, _) in &contents[..=position] {
+            if fs::read(rewrite.path).ok().as_ref() != Some(old) && replace(rewrite.path, old).is_err() {
+                damaged.push(rewrite.name);
+            }
+        }
+        let failed = contents[position].0;
+        ensure!(damaged.is_empty(), "cannot write {}, nor put back {}: {error}", failed.name, damaged.join(", "));
+        return Err(error).context(blame(failed));
+    }
+    Ok(())
 }
 
 /// [`replace`] for a path as the user typed it, which the error names.

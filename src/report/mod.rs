@@ -138,6 +138,11 @@ impl<'a> Report<'a> {
         }
     }
 
+    /// Whether the run could not look at a pool, a class or a group.
+    pub fn is_blind(&self) -> bool {
+        self.skips.iter().any(|skip| skip.is_blind)
+    }
+
     pub fn worst_first(&self) -> Vec<&Finding> {
         let mut findings: Vec<_> = self.findings.iter().collect();
         findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));

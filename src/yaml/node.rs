@@ -318,6 +318,18 @@ impl Node {
         }
     }
 
+    /// [`Self::to_json`] without the defaults that the server would add again.
+    pub fn to_written_json(&self) -> Json {
+        match &self.value {
+            Value::Map(entries) => {
+                let written = entries.iter().filter(|entry| entry.value.style != Style::Defaulted);
+                written.map(|entry| (entry.key.as_str(), entry.value.to_written_json())).collect()
+            }
+            Value::List(items) => items.iter().map(Node::to_written_json).collect(),
+            _ => self.to_json(),
+        }
+    }
+
     /// A tree in which every value has the one span and style.
     pub fn from_json(json: &Json, span: Span, style: Style) -> Self {
         let child = |json| Self::from_json(json, span, style);

@@ -21,11 +21,19 @@ impl FieldPath {
 
     /// The path of the key or value that has this span, or else of the deepest value around it.
     pub fn of(root: &Node, span: Span) -> Option<Self> {
+        Self::with_value(root, span).map(|(path, _)| path)
+    }
+
+    /// [`Self::of`], and the value at that path.
+    pub fn with_value(root: &Node, span: Span) -> Option<(Self, &Node)> {
         let mut steps = Vec::new();
-        let found = descend(root, span, &mut steps)
-            || search(root, &|other| other == span, &mut steps)
-            || search_around(root, span, &mut steps);
-        found.then_some(Self(steps))
+        if let Some(value) = descend(root, span, &mut steps) {
+            return Some((Self(steps), value));
+        }
+        let is_found = search(root, &|other| other == span, &mut steps) || search_around(root, span, &mut steps);
+        let path = is_found.then_some(Self(steps))?;
+        let value = path.resolve(root)?;
+        Some((path, value))
     }
 
     pub fn resolve<'a>(&self, root: &'a Node) -> Option<&'a Node> {
@@ -47,7 +55,7 @@ impl FieldPath {
 }
 
 /// The quick way, which finds what is written in order. It leaves no steps when it fails.
-fn descend(mut node: &Node, span: Span, steps: &mut Vec<Step>) -> bool {
+fn descend<'n>(mut node: &'n Node, span: Span, steps: &mut Vec<Step>) -> Option<&'n Node> {
     // Defaults follow what is written, and have the span of a key above it.
     let precedes = |parent: &Node, at: Span| parent.span.contains(at) && at.start <= span.start;
     loop {
@@ -55,18 +63,15 @@ fn descend(mut node: &Node, span: Span, steps: &mut Vec<Step>) -> bool {
         if let Some(index) = entries.partition_point(|entry| precedes(node, entry.key_span)).checked_sub(1) {
             steps.push(Step::Key(entries[index].key.clone()));
             node = &entries[index].value;
-            if entries[index].key_span == span {
-                return true;
+            if entries[index].key_span == span { return Some(node);
             }
         } else if let Some(index) = items.partition_point(|item| precedes(node, item.span)).checked_sub(1) {
             steps.push(Step::Index(index));
             node = &items[index];
         } else {
-            steps.clear();
-            return false;
+            steps.clear(); return None;
         }
-        if node.span == span {
-            return true;
+        if node.span == span { return Some(node);
         }
     }
 }

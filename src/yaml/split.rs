@@ -51,6 +51,10 @@ pub(super) fn misplaced(file: FileId, text: &str, document: Range<usize>) -> Opt
         }
         _ => {}
     }
+    if let Some(at) = memchr::memmem::find(body.as_bytes(), "\n\u{feff}".as_bytes()).map(|at| document.start + at + 1) {
+        let problem = Problem::syntax("kubectl takes a byte order mark only at the start of a document", span(at));
+        return Some(problem.help("delete the invisible character that starts this line"));
+    }
     let dashes = memchr::memmem::find_iter(text.get(start..document.end)?.as_bytes(), "---").map(|at| start + at);
     let at = dashes.filter(|&at| at == 0 || text[..at].ends_with('\n')).find(|&at| {
         let rest = line_at(at)[3..].trim();

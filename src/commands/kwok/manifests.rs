@@ -9,7 +9,7 @@ use crate::facts::provider::is_well_known;
 use crate::k8s::provider::{Provider, Target};
 use crate::model::Pool;
 use crate::simulate::launch::Launch;
-use crate::yaml::{self, Node, Style};
+use crate::yaml::Node;
 
 const CLASS: &str = "default";
 
@@ -40,7 +40,7 @@ pub(super) fn node_pools(
     let mut documents = Vec::new();
     for pool in pools {
         let object = pool.launch.pool.object;
-        let mut spec = object.spec().map(as_written).unwrap_or_default();
+        let mut spec = object.spec().map(Node::to_written_json).unwrap_or_default();
         let template = spec.pointer_mut("/template/spec").and_then(Value::as_object_mut);
         let Some(template) = template else { anyhow::bail!("{object} has no spec.template.spec") };
         template.insert(
@@ -99,14 +99,3 @@ fn in_place_of_class(pool: &Simulated, offered: &TypeSet) -> Vec<Value> {
     added
 }
 
-/// Without the defaults that the server would add again.
-fn as_written(node: &Node) -> Value {
-    match &node.value {
-        yaml::Value::Map(entries) => {
-            let written = entries.iter().filter(|entry| entry.value.style != Style::Defaulted);
-            written.map(|entry| (entry.key.as_str(), as_written(&entry.value))).collect()
-        }
-        yaml::Value::List(items) => items.iter().map(as_written).collect(),
-        _ => node.to_json(),
-    }
-}

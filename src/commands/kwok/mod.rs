@@ -8,6 +8,9 @@ use std::collections::BTreeMap;
 
 pub use output::run;
 
+use crate::base::secrets::Concealer;
+use crate::base::source::Sources;
+use crate::yaml::Node;
 use crate::base::text;
 use crate::facts::catalog::{TypeSet, header};
 use crate::k8s::object::Kind;
@@ -35,6 +38,7 @@ struct Simulated<'a> {
 fn simulate(cluster: &Cluster) -> anyhow::Result<Simulation> {
     let (mut pools, mut departures) = (Vec::new(), Vec::new());
     let mut names = BTreeMap::new();
+let concealer = Concealer::of([cluster.sources]);
     for pool in cluster.pools.iter().filter(|pool| !pool.object.context) {
         let object = pool.object;
         let is_current = object.kind == Kind::NodePool && object.id.version() == "v1";
@@ -43,6 +47,10 @@ fn simulate(cluster: &Cluster) -> anyhow::Result<Simulation> {
             departures.push(format!("{object} is left out: only karpenter.sh/v1 pools for AWS are simulated"));
             continue;
         };
+        if holds_secret(&object.root, cluster.sources, &concealer) {
+            departures.push(format!("{object} is left out: it has a value from a Secret, which is never written"));
+            continue;
+        }
         let file = &cluster.sources.file(object.root.span.file).name;
         if let Some(other) = names.insert(&object.id.name, file) {
             anyhow::bail!("{object} is defined in both {other} and {file}; give the manifests of one cluster");
@@ -62,7 +70,8 @@ fn simulate(cluster: &Cluster) -> anyhow::Result<Simulation> {
         pools.push(Simulated { launch, types });
     }
     let Some(first) = pools.first() else {
-        anyhow::bail!("the inputs hold no karpenter.sh/v1 NodePool for AWS, so there is nothing to simulate");
+        let causes: String = departures.iter().map(|cause| format!("\n  {}", concealer.text(cause))).collect();
+        anyhow::bail!("the inputs hold no karpenter.sh/v1 NodePool for AWS that can be simulated{causes}");
     };
     let catalog = first.launch.catalog();
     let mut types = catalog.none();
@@ -84,6 +93,12 @@ fn simulate(cluster: &Cluster) -> anyhow::Result<Simulation> {
         ],
         pools: pools.len(),
         types: catalog.count(&types),
-        departures,
-    })
+        departures: departures.iter().map(|departure| concealer.text(departure)).collect(), })
+}
+
+fn holds_secret(node: &Node, sources: &Sources, concealer: &Concealer) -> bool {
+    let is_secret = |span, text: &str| sources.is_secret(span) || concealer.text(text) != text;
+    node.scalar_text().is_some_and(|text| is_secret(node.span, &text))
+        || node.entries().any(|entry| is_secret(entry.key_span, &entry.key))
+        || node.children().any(|child| holds_secret(child, sources, concealer))
 }

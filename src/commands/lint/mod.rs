@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::ensure;
 use changes::Changes;
 
-use fix::Fixer;
+
 
 use super::baseline::Baseline;
 use crate::check::{self, Checked, Levels};
@@ -18,9 +18,6 @@ use crate::cluster::{self, Connection, Session, Sessions};
 use crate::load::Request;
 use crate::load::project::Project;
 use crate::report::Summary;
-
-/// One fix can uncover another, as a mended `kind` does the fields under it.
-const MOST_FIX_PASSES: usize = 10;
 
 #[derive(Default)]
 pub struct Options {
@@ -62,21 +59,14 @@ pub fn run(mut options: Options) -> anyhow::Result<Linted> {
     let sessions =
         options.cluster.as_ref().map(|connection| Sessions::open(connection, &options.request)).transpose()?;
 
-    let mut linted = lint_once(&options, changes.as_ref(), sessions.as_ref())?;
-    if let Some(mode) = options.fix {
-        let mut fixer = Fixer::new(mode);
-        for _ in 0..MOST_FIX_PASSES {
-            if !fixer.mend(&linted.found.findings, &linted.project.sources, &mut options.request) {
-                break;
-            }
-            linted = lint_once(&options, changes.as_ref(), sessions.as_ref())?;
-        }
-        linted.edits = fixer.finish(&mut linted.found);
-        linted.summary.fixed = linted.edits.iter().map(|edit| edit.fixes).sum();
-    }
+    let lint = |request: &Request| lint_once(request, &options.levels(), changes.as_ref(), sessions.as_ref());
+    let mut linted = match options.fix {
+        Some(mode) => fix::run(mode, &options.request, lint)?,
+        None => lint(&options.request)?,
+    };
     if let Some(path) = baseline {
         if options.update_baseline {
-            Baseline::update(&path, &linted.found, &linted.project.sources, &options.request, &options.levels())?;
+            Baseline::update(&path, &linted.found, &linted.project, &options.request, &options.levels())?;
         }
         let baseline = Baseline::read(&path, &options.request)?;
         linted.summary.baselined = baseline.hide(&mut linted.found.findings, &linted.project.sources, &path);
@@ -90,17 +80,17 @@ impl Options {
     }
 }
 
-fn lint_once(options: &Options, changes: Option<&Changes>, sessions: Option<&Sessions>) -> anyhow::Result<Linted> {
+fn lint_once(request: &Request, levels: &Levels, changes: Option<&Changes>, sessions: Option<&Sessions>) -> anyhow::Result<Linted> {
     let project = match sessions {
-        Some(sessions) => sessions.load(&options.request, Session::context)?,
-        None => Project::load(&options.request)?,
+        Some(sessions) => sessions.load(request, Session::context)?,
+        None => Project::load(request)?,
     };
     let mut found = check::find(&project);
     if let Some(changes) = changes {
-        changes.narrow(&mut found, &project, &options.request)?;
+        changes.narrow(&mut found, &project, request)?;
     }
 
-    let Checked { mut found, ignored } = check::settle(found, &project, &options.levels());
+    let Checked { mut found, ignored } = check::settle(found, &project, levels);
     if sessions.is_some() {
         cluster::keep_to_inputs(&mut found, &project);
     }

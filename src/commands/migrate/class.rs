@@ -16,6 +16,8 @@ pub(super) struct Conversion<'c> {
     pub is_template: bool,
     /// For a template that names no instance profile.
     pub role: Option<&'c str>,
+    /// It goes to Karpenter 1.0, where v1beta1 has v1's default for a class without `metadataOptions`.
+    pub is_on_1_0: bool,
 }
 
 impl Conversion<'_> {
@@ -36,7 +38,9 @@ impl Conversion<'_> {
         }
         self.select_image(spec)?;
         // The default fell to 1, which keeps pods from the instance metadata.
-        if spec.to_json()["metadataOptions"]["httpPutResponseHopLimit"].is_null() {
+        let options = &spec.to_json()["metadataOptions"];
+        let has_new_default = self.is_on_1_0 && !self.is_template && options.is_null();
+        if options["httpPutResponseHopLimit"].is_null() && !has_new_default {
             spec.map("metadataOptions")?.set("httpPutResponseHopLimit", 2);
         }
         Ok(())

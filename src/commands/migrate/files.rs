@@ -37,13 +37,13 @@ pub(super) struct Part {
 }
 
 impl Part {
-    fn new(text: &str, range: Range<usize>, is_heredoc: bool) -> Self {
+    fn new(text: &str, range: Range<usize>, lines_above: usize, is_heredoc: bool) -> Self {
         let written = &text[range.clone()];
         let indents = written.lines().filter(|line| !line.trim().is_empty()).map(text::indent);
         let margin = if is_heredoc { indents.min().unwrap_or(0) } else { 0 };
         let yaml = written.lines().flat_map(|line| [&line[text::indent(line).min(margin)..], "\n"]).collect();
         Self {
-            lines_above: text[..range.start].lines().count(),
+            lines_above,
             range,
             margin,
             uses_crlf: written.contains("\r\n"),
@@ -73,13 +73,19 @@ impl File {
     pub fn parts(&self) -> Vec<Part> {
         let dialect = match self.form() {
             Form::Manifest | Form::Kustomization | Form::Helmfile => {
-                return vec![Part::new(&self.text, 0..self.text.len(), false)];
+                return vec![Part::new(&self.text, 0..self.text.len(), 0, false)];
             }
             Form::Program => return Vec::new(),
             Form::Terraform | Form::Variables => Dialect::Hcl,
             Form::Shell => Dialect::Shell,
         };
-        dialect.heredocs(&self.text).into_iter().map(|heredoc| Part::new(&self.text, heredoc.body, true)).collect()
+        let (mut parts, mut lines_above, mut counted_to) = (Vec::new(), 0, 0);
+        for heredoc in dialect.heredocs(&self.text) {
+            lines_above += self.text[counted_to..heredoc.body.start].matches('\n').count();
+            counted_to = heredoc.body.start;
+            parts.push(Part::new(&self.text, heredoc.body, lines_above, true));
+        }
+        parts
     }
 }
 
@@ -118,6 +124,9 @@ pub(super) fn find(request: &Request) -> anyhow::Result<Found> {
                 Ok(text) if !SIGNS.iter().any(|word| text.contains(word)) => {}
                 Ok(text) if text.contains('\r') && !text.contains('\n') => {
                     found.unread.push(unread(&path, "its lines end in CR alone; change that to LF".into()));
+                }
+                Ok(_) if !request.may_write(&path) => {
+                    found.unread.push(unread(&path, "it is left alone, since it leads outside the repository".into()));
                 }
                 Ok(text) => found.files.push(File { name: name_of(&path), path: Some(path), text }),
                 Err(error) => found.unread.push(unread(&path, format!("it cannot be read: {error}"))),

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::base::text;
 use super::Note;
 use super::pass::Pass;
 use crate::base::source::FileId;
@@ -25,7 +26,8 @@ pub(super) fn notes(pass: &Pass, position: usize, ids: &[FileId]) -> Vec<Note> {
         pass.parts[position][part].lines_above + pass.sources.file(ids[part]).position(offset).line
     };
     let lines_of = |part: usize, range: Range<usize>| line_at(part, range.start)..line_at(part, range.end);
-    let old = pass.documents.iter().filter(|document| document.file == position && document.is_old());
+    let later = &pass.documents[pass.documents.partition_point(|document| document.file < position)..];
+    let old = later.iter().take_while(|document| document.file == position).filter(|document| document.is_old());
     let read: Vec<_> = old.map(|document| lines_of(document.part, document.range.clone())).collect();
     // Each document that is not sound YAML, with the line of its fault and the cause.
     let mut broken = Vec::new();
@@ -49,7 +51,7 @@ pub(super) fn notes(pass: &Pass, position: usize, ids: &[FileId]) -> Vec<Note> {
         let is_old = is_in(&OLD_VERSION, text)
             || is_patch && is_in(&OLD_TARGET, text)
             || has_target && text.contains("version: v1beta1");
-        if !is_old || text.trim_start().starts_with('#') || read.iter().any(|lines| lines.contains(&line)) {
+        if !is_old || text.trim_start().starts_with('#') || text::overlaps(&read, line..line + 1) {
             continue;
         }
         let fault = broken.iter().find(|(lines, ..)| lines.contains(&line));

@@ -1,25 +1,34 @@
 //! Converts pools and classes of the old API versions to v1, in their own text.
 //!
-//! A file is converted whole or not at all, and so are the files that must change with it.
+//! A file is converted whole or not at all, and so are the files that must change with it. The converted repo is loaded
+//! in memory, and a file is left alone if any cluster would then receive more than the conversion.
 
 mod class;
+mod document;
 mod files;
 mod keys;
 mod leftovers;
-
+mod links;
+mod meaning;
 mod outcome;
 mod pass;
 mod pool;
+mod proof;
 mod ties;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use document::Document;
 use files::{File, Found, Part};
 use outcome::{Converted, Migration, Note};
-use pass::{Document, Pass};
+use pass::Pass;
+use proof::Deployed;
+use rustc_hash::FxHashMap;
+use ties::Ties;
 
 use crate::base::source::{FileId, Sources};
 use crate::load::Request;
+use crate::yaml::{Placeholders, Reader};
 
 pub struct Options {
     pub request: Request,
@@ -37,16 +46,22 @@ pub fn run(options: &Options) -> anyhow::Result<Migration> {
     for (file, ids) in ids.iter().enumerate() {
         documents.extend(ids.iter().enumerate().flat_map(|(part, &id)| Document::all_in(&sources, id, file, part)));
     }
-    let (role, drafts, notes) = (options.role.as_deref(), BTreeMap::new(), Vec::new());
+    let (repo, role) = (proof::whole_repo(&options.request), options.role.as_deref());
+    let has_old = documents.iter().any(Document::is_old);
+    let deployed = if has_old { Deployed::load(&repo, role)? } else { Deployed::default() };
+    let classes = documents.iter().map(|document| &document.object).filter(|object| object.kind.is_class());
     let mut pass = Pass {
         host: &*options.request.host,
         files: &files,
         parts: &parts,
         sources: &sources,
         documents: &documents,
+        classes: links::classes_of(&documents, &files),
+        class_names: classes.map(|class| class.id.name.to_string()).collect(),
+        deployed: &deployed,
         role,
-        drafts,
-        notes,
+        drafts: BTreeMap::new(),
+        notes: Vec::new(),
     };
     pass.convert();
     let texts = pass.texts();
@@ -58,40 +73,76 @@ pub fn run(options: &Options) -> anyhow::Result<Migration> {
         }
         pass.notes.extend(notes.into_iter().map(|note| (file, note)));
     }
-    let held = ties::hold_back(&mut pass, &with_leftovers);
-
-    let mut converted = Vec::new();
-    for (position, file) in files.iter().enumerate().filter(|(position, _)| !held.contains(position)) {
-        let (mut after, mut manifests) = (file.text.clone(), Vec::new());
-        for (number, part) in parts[position].iter().enumerate().rev() {
-            let mut yaml = sources.file(ids[position][number]).text.clone();
-            let rewritten = texts.iter().rev().map(|(&at, text)| (&documents[at], text));
-            for (document, text) in
-                rewritten.filter(|(document, _)| (document.file, document.part) == (position, number))
-            {
-                yaml.replace_range(document.range.clone(), text);
-            }
-            if yaml != part.yaml {
-                after.replace_range(part.range.clone(), &part.embed(&yaml));
-            }
-            if (yaml != part.yaml || file.path.is_none()) && yaml.contains("apiVersion") {
-                manifests.insert(0, yaml);
-            }
+    let mut converted = assemble(&pass, &ids, &texts);
+    let ties = Ties::of(&pass, &with_leftovers);
+    let held = loop {
+        let held: BTreeSet<_> = ties.hold_back(&mut pass);
+        converted.retain(|file, _| !held.contains(file));
+        if !has_old || is_proven(&mut pass, &converted, &repo)? {
+            break held;
         }
-        if after != file.text || file.path.is_none() {
-            converted.push(Converted {
-                name: file.name.clone(),
-                path: file.path.clone(),
-                before: file.text.clone(),
-                after,
-                manifests,
-            });
-        }
-    }
+    };
     let notes =
         pass.notes.into_iter().filter(|(file, note)| note.needs_decision || !held.contains(file)).map(|(_, note)| note);
     let mut notes: Vec<_> = notes.chain(unread).collect();
     notes.sort();
     notes.dedup();
-    Ok(Migration { files: converted, notes })
+    Ok(Migration { files: converted.into_values().collect(), notes })
+}
+
+/// Asks for a decision on each file that would change what a cluster receives. False if there was one.
+fn is_proven(pass: &mut Pass, converted: &BTreeMap<usize, Converted>, repo: &Request) -> anyhow::Result<bool> {
+    let on_disk = || converted.iter().filter_map(|(&position, file)| Some((file.path.as_deref()?, position, file)));
+    let positions: FxHashMap<_, _> = on_disk().map(|(path, position, _)| (path, position)).collect();
+    if positions.is_empty() {
+        return Ok(true);
+    }
+    let texts = on_disk().map(|(path, _, file)| (path.to_owned(), file.after.clone())).collect();
+    let after = Deployed::load(&repo.with_texts(texts), pass.role)?;
+    let mut held = BTreeSet::new();
+    for objection in pass.deployed.objections(&after, &positions.keys().copied().collect(), &repo.cwd) {
+        for position in objection.files.iter().map(|path| positions[path.as_path()]).filter(|&file| held.insert(file)) {
+            pass.hold(position, format!("it is left alone: {}", objection.reason));
+        }
+    }
+    Ok(held.is_empty())
+}
+
+/// Each file that changes, by its position. `texts` are the converted documents, by theirs.
+fn assemble(pass: &Pass, ids: &[Vec<FileId>], texts: &BTreeMap<usize, String>) -> BTreeMap<usize, Converted> {
+    let mut texts = texts.iter().map(|(&position, text)| (&pass.documents[position], text)).peekable();
+    let mut converted = BTreeMap::new();
+    for (position, file) in pass.files.iter().enumerate() {
+        let (mut after, mut manifests, mut copied_to) = (String::new(), Vec::new(), 0);
+        for (number, (part, &id)) in pass.parts[position].iter().zip(&ids[position]).enumerate() {
+            let renamed = &pass.sources.file(id).text;
+            let (mut yaml, mut read_to) = (String::new(), 0);
+            while let Some((document, text)) = texts.next_if(|(next, _)| (next.file, next.part) == (position, number)) {
+                yaml.extend([&renamed[read_to..document.range.start], text]);
+                read_to = document.range.end;
+            }
+            yaml += &renamed[read_to..];
+            if yaml != part.yaml {
+                after.extend([&file.text[copied_to..part.range.start], &part.embed(&yaml)]);
+                copied_to = part.range.end;
+                manifests.extend(new_documents(id, &part.yaml, &yaml));
+            }
+        }
+        after += &file.text[copied_to..];
+        if after != file.text || file.path.is_none() {
+            let (name, path, before) = (file.name.clone(), file.path.clone(), file.text.clone());
+            converted.insert(position, Converted { name, path, before, after, manifests });
+        }
+    }
+    converted
+}
+
+/// The manifests of `after` that `before` does not have.
+fn new_documents(file: FileId, before: &str, after: &str) -> Vec<String> {
+    let [before, after] = [before, after].map(|text| {
+        let ranges = Reader::new(file, text, Placeholders::Unknown).split(0..text.len());
+        ranges.into_iter().map(move |range| text[range].trim_start_matches('\n'))
+    });
+    let before: BTreeSet<_> = before.collect();
+    after.filter(|document| !before.contains(document) && document.contains("apiVersion")).map(str::to_owned).collect()
 }

@@ -18,7 +18,7 @@ pub struct Converted {
     pub(super) path: Option<PathBuf>,
     pub before: String,
     pub after: String,
-    /// Its manifests, without the Terraform or the script around them.
+    /// The documents that were converted.
     pub manifests: Vec<String>,
 }
 
@@ -46,11 +46,11 @@ impl Migration {
         self.notes.iter().filter(|note| note.needs_decision).count()
     }
 
-    /// The converted files as one stream of documents. It is for applying, so nothing in it is concealed.
+    /// The converted documents as one stream. It is for applying, so nothing in it is concealed.
     pub fn manifests(&self) -> String {
         let mut stream = String::new();
         for manifests in self.files.iter().flat_map(|file| &file.manifests) {
-            if !stream.is_empty() && !manifests.starts_with("---") {
+            if !stream.is_empty() {
                 stream += "---\n";
             }
             stream += manifests;
@@ -75,21 +75,13 @@ impl Migration {
         }
     }
 
-    /// Writes every file, or none if one of them cannot be written as it is encoded.
+    /// Writes every file, or none.
     pub fn write(&self) -> anyhow::Result<()> {
-        let mut contents = Vec::new();
-        for file in &self.files {
-            let path = file.path.as_ref().context("`--write` needs files, and cannot change standard input")?;
-            let bytes = write::encode(path, &file.before, &file.after);
-            contents.push((
-                file,
-                path,
-                bytes.with_context(|| format!("nothing is written, since {} cannot be", file.name))?,
-            ));
+        let mut rewrites = Vec::new();
+        for Converted { name, path, before, after, .. } in &self.files {
+            let path = path.as_ref().context("`--write` needs files, and cannot change standard input")?;
+            rewrites.push(write::Rewrite { name, path, before, after });
         }
-        for (file, path, bytes) in contents {
-            write::replace(path, &bytes).with_context(|| format!("cannot write {}", file.name))?;
-        }
-        Ok(())
+        write::rewrite_all(&rewrites)
     }
 }

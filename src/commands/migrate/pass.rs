@@ -1,66 +1,27 @@
 //! One attempt to convert all the files: each old object, then what links them, then the proof.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 
+
+use rustc_hash::FxHashSet;
 use serde_json::json;
 
 use super::class::Conversion;
+use super::document::Document;
+use super::proof::Deployed;
 use super::files::{File, Part};
 use super::{Note, pool};
 use crate::admission::{Expectation, Registry};
-use crate::base::paths::shared_depth;
-use crate::base::source::{FileId, Sources, Span};
+
+use crate::base::source::{Sources, Span};
 use crate::diagnostic::rule::Severity;
 use crate::edit::{Block, Content, Field, Obstacle};
 use crate::host::Host;
 use crate::k8s::object::{Kind, Object};
-use crate::k8s::provider::Provider;
+use crate::k8s::provider::{Provider, Release};
 use crate::load::Form;
 use crate::model::ClassRef;
-use crate::yaml::{self, Placeholders};
-
-/// A pool or a class, of any version.
-pub(super) struct Document {
-    /// Positions among the files, and among that file's parts.
-    pub file: usize,
-    pub part: usize,
-    /// From its first field to its end.
-    pub range: Range<usize>,
-    pub object: Object,
-}
-
-impl Document {
-    pub fn is_old(&self) -> bool {
-        matches!(
-            (self.object.kind, self.object.id.version()),
-            (Kind::Provisioner | Kind::AwsNodeTemplate, _) | (Kind::NodePool | Kind::Ec2NodeClass, "v1beta1")
-        )
-    }
-
-    /// For a pool, the name of its class as it is written.
-    pub fn class_name(&self) -> Option<serde_json::Value> {
-        let root = &self.object.root;
-        Some(root.at("spec.providerRef.name").or(root.at("spec.template.spec.nodeClassRef.name"))?.to_json())
-    }
-
-    /// The pools and classes in a part's YAML, which is the text of `id`.
-    pub fn all_in(sources: &Sources, id: FileId, file: usize, part: usize) -> Vec<Self> {
-        let text = &sources.file(id).text;
-        let mut documents = Vec::new();
-        for document in
-            yaml::parse(id, text, Placeholders::Unknown).into_iter().filter(|document| document.problems.is_empty())
-        {
-            let Some(object) = document.root.and_then(|root| Object::new(root).ok()) else { continue };
-            let first = object.root.entries().map(|entry| entry.key_span.start).chain([object.root.span.start]).min();
-            let range = first.unwrap_or_default() as usize..document.span.range().end;
-            if object.kind.is_pool() || object.kind.is_class() {
-                documents.push(Self { file, part, range, object });
-            }
-        }
-        documents
-    }
-}
+use crate::yaml::{self, Node, Placeholders};
 
 /// A document on its way to v1. Splitting a class, or an inline `provider`, makes further objects.
 pub(super) struct Draft<'a> {
@@ -74,6 +35,11 @@ pub(super) struct Pass<'a> {
     pub parts: &'a [Vec<Part>],
     pub sources: &'a Sources,
     pub documents: &'a [Document],
+    /// For each document that is a pool, the position of its class.
+    pub classes: Vec<Option<usize>>,
+    /// The names that classes have, those of new copies included.
+    pub class_names: FxHashSet<String>,
+    pub deployed: &'a Deployed,
     pub role: Option<&'a str>,
     pub drafts: BTreeMap<usize, Draft<'a>>,
     /// Each with the position of its file.
@@ -88,51 +54,27 @@ impl<'a> Pass<'a> {
         self.notes.push((*file, Note { file: self.files[*file].name.clone(), line: Some(line), text, needs_decision }));
     }
 
+    /// Asks for a decision on a whole file.
+    pub fn hold(&mut self, file: usize, text: String) {
+        self.notes.push((file, Note { file: self.files[file].name.clone(), line: None, text, needs_decision: true }));
+    }
+
     fn block(&mut self, position: usize, obstacle: Obstacle) {
         self.drafts.remove(&position);
         let text = format!("{} is left alone: {}", self.documents[position].object, obstacle.reason);
         self.note(position, obstacle.span, text, true);
     }
 
-    /// The class that a pool names: in its own file, or else the one that is nearest in the folders.
-    pub fn class_of(&self, pool: &Document) -> Option<usize> {
-        let name = pool.class_name()?;
-        let is_named = |(_, class): &(usize, &Document)| {
-            let is_of_its_age = (class.object.kind == Kind::AwsNodeTemplate) == (pool.object.kind == Kind::Provisioner);
-            class.object.kind.is_class() && is_of_its_age && name == class.object.id.name.as_str()
-        };
-        let nearness = |class: &Document| {
-            let paths = self.files[pool.file].path.as_deref().zip(self.files[class.file].path.as_deref());
-            (
-                class.file == pool.file,
-                class.part == pool.part && class.file == pool.file,
-                paths.map(|(of_pool, theirs)| shared_depth(of_pool, theirs)),
-            )
-        };
-        let mut named: Vec<_> = self
-            .documents
-            .iter()
-            .enumerate()
-            .filter(is_named)
-            .map(|(position, class)| (nearness(class), position))
-            .collect();
-        named.sort();
-        let (best, position) = named.pop()?;
-        named.last().is_none_or(|(next, _)| *next < best).then_some(position)
-    }
-
     pub fn convert(&mut self) {
-        for (position, document) in self.documents.iter().enumerate().filter(|(_, document)| document.is_old()) {
-            match self.draft(document) {
+        for position in (0..self.documents.len()).filter(|&position| self.documents[position].is_old()) { match self.draft(position) {
                 Ok(draft) => _ = self.drafts.insert(position, draft),
                 Err(obstacle) => self.block(position, obstacle),
             }
         }
         let mut users = BTreeMap::<usize, Vec<usize>>::new();
-        for (position, pool) in self.documents.iter().enumerate().filter(|(_, document)| document.object.kind.is_pool())
-        {
-            if let Some(class) = self.class_of(pool) {
-                users.entry(class).or_default().push(position);
+        for (position, class) in self.classes.iter().enumerate() {
+            if let Some(class) = class {
+                users.entry(*class).or_default().push(position);
             }
         }
         for (&class, pools) in &users {
@@ -142,7 +84,7 @@ impl<'a> Pass<'a> {
         }
         for position in self.drafts.keys().copied().collect::<Vec<_>>() {
             let is_class_old =
-                self.class_of(&self.documents[position]).is_some_and(|class| self.documents[class].is_old());
+                self.classes[position].is_some_and(|class| self.documents[class].is_old());
             match &self.drafts[&position].kubelet {
                 None => self.tell_consequences(position),
                 // Its class has an obstacle of its own, which holds this file back too.
@@ -155,7 +97,8 @@ impl<'a> Pass<'a> {
         }
     }
 
-    fn draft(&self, document: &'a Document) -> Result<Draft<'a>, Obstacle> {
+    fn draft(&self, position: usize) -> Result<Draft<'a>, Obstacle> {
+let document = &self.documents[position];
         let object = &document.object;
         let text = &self.sources.file(object.root.span.file).text;
         // What such a template prints depends on the column at which it stands.
@@ -169,21 +112,21 @@ impl<'a> Pass<'a> {
             ));
         }
         let mut root = Block { is_flow: false, ..Block::read(&object.root, text, document.range.clone())? };
-        let class = |is_template| Conversion { span: object.name_span(), is_template, role: self.role };
+        let is_on_1_0 = self.release_of(document).is_some_and(|release| release.major > 0);
+        let class = |is_template| Conversion { span: object.name_span(), is_template, role: self.role, is_on_1_0 };
         if object.kind.is_class() {
             class(object.kind == Kind::AwsNodeTemplate).convert(&mut root)?;
             return Ok(Draft { objects: vec![root], kubelet: None });
         }
 
-        let linked = self
-            .class_of(document)
-            .map(|class| &self.documents[class].object)
-            .filter(|class| class.kind != Kind::AwsNodeTemplate);
-        let kind = linked.map_or(("karpenter.k8s.aws", "EC2NodeClass"), |class| (class.id.group(), &class.id.kind));
-        let pool::Moved { mut kubelet, provider } = pool::convert(object, &mut root, kind)?;
+        let linked = self.classes[position].map(|class| &self.documents[class].object);
+        let pool::Moved { mut kubelet, provider } = pool::convert(object, &mut root, linked)?;
         kubelet
             .take_if(|kubelet| kubelet.comments().is_empty() && [json!(null), json!({})].contains(&kubelet.to_json()));
-        let Some(provider) = provider else { return Ok(Draft { objects: vec![root], kubelet }) };
+        let Some(provider) = provider else {
+            self.check_placeholders(position, kubelet.as_ref())?;
+            return Ok(Draft { objects: vec![root], kubelet });
+        };
         let mut inline_class =
             Block { fields: vec![Field::new("apiVersion", ""), Field::new("kind", "")], ..Block::default() };
         let name = root.map("metadata")?.get("name").cloned();
@@ -194,6 +137,21 @@ impl<'a> Pass<'a> {
         class(true).convert(&mut inline_class)?;
         inline_class.map("spec")?.fields.extend(kubelet);
         Ok(Draft { objects: vec![root, inline_class], kubelet: None })
+    }
+
+    /// A placeholder may mean something else in another file or heredoc, unless its value can be compared there.
+    fn check_placeholders(&self, pool: usize, kubelet: Option<&Field>) -> Result<(), Obstacle> {
+        let Some((kubelet, class)) = kubelet.zip(self.classes[pool]) else { return Ok(()) };
+        let [pool, class] = [pool, class].map(|position| &self.documents[position]);
+        let path = self.files[pool.file].path.as_deref();
+        if (pool.file, pool.part) == (class.file, class.part)
+            || !kubelet.node().is_some_and(Node::holds_unknown)
+            || path.is_some_and(|path| self.deployed.knows_kubelets_in(path))
+        {
+            return Ok(());
+        }
+        let reason = "its kubelet settings have a placeholder, which may mean something else in its class; move them by hand";
+        Err(Obstacle { span: kubelet.span(), reason: reason.into() })
     }
 
     /// Gives a class the kubelet settings of its pools, with a copy of it for each set that differs.
@@ -232,7 +190,7 @@ impl<'a> Pass<'a> {
                 format!("{}-{}", self.documents[class].object.id.name, self.documents[members[0]].object.id.name);
             let is_split = !copies.is_empty();
             if is_split {
-                if self.documents.iter().any(|other| other.object.kind.is_class() && other.object.id.name == name) {
+                if !self.class_names.insert(name.clone()) {
                     return Err(Obstacle {
                         span: None,
                         reason: format!("its pools' kubelet settings need a second class, and `{name}` is taken"),
@@ -258,6 +216,11 @@ impl<'a> Pass<'a> {
         Ok(())
     }
 
+    /// The newest release that the repo pins for a cluster that the document's file goes to.
+    fn release_of(&self, document: &Document) -> Option<Release> {
+        self.deployed.release_of(self.files[document.file].path.as_deref())
+    }
+
     fn tell_consequences(&mut self, position: usize) {
         let object = &self.documents[position].object;
         let text = match object.kind {
@@ -269,6 +232,13 @@ impl<'a> Pass<'a> {
             {
                 format!(
                     "{object} now bootstraps its Ubuntu images as AL2, which has the same userData; this may replace its nodes"
+                )
+            }
+            Kind::Ec2NodeClass
+                if object.root.lacks("spec.metadataOptions") && self.release_of(&self.documents[position]).is_none() =>
+            {
+                format!(
+                    "{object} gets the hop limit of 2 that it has up to Karpenter 0.37; on 1.0 it has 1, so give `--karpenter-version` there"
                 )
             }
             _ => return,

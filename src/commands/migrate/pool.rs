@@ -17,8 +17,10 @@ pub(super) struct Moved<'a> {
     pub provider: Option<Field<'a>>,
 }
 
-/// `class` is the group and kind that a reference without them is to.
-pub(super) fn convert<'a>(object: &Object, root: &mut Block<'a>, class: (&str, &str)) -> Result<Moved<'a>, Obstacle> {
+/// `class` tells the group and kind of a reference that has none.
+pub(super) fn convert<'a>(object: &Object, root: &mut Block<'a>, class: Option<&Object>) -> Result<Moved<'a>, Obstacle> {
+    let class = class.filter(|class| class.kind != Kind::AwsNodeTemplate);
+    let class = class.map_or(("karpenter.k8s.aws", "EC2NodeClass"), |class| (class.id.group(), &class.id.kind));
     let required: &[&str] = match object.kind {
         Kind::Provisioner => &["spec.providerRef", "spec.provider"],
         _ => &["spec.template.spec.nodeClassRef"],

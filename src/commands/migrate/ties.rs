@@ -1,46 +1,71 @@
 //! Which files must change together.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::files::{self, File};
-use super::pass::{Document, Pass};
-use super::{Note, keys};
+use super::document::Document;
+use super::pass::Pass;
+use super::keys;
 use crate::base::paths::parent;
 use crate::k8s::object::Kind;
 
 /// The position of a file, and of one that must wait for it.
 type Tie = (usize, usize);
 
-/// The files that stay as they are: those that need a decision, and those that would not work without them.
-/// `with_leftovers` are those that use the old API where it could not be read.
-pub(super) fn hold_back(pass: &mut Pass, with_leftovers: &[usize]) -> BTreeSet<usize> {
-    let mut held: BTreeSet<_> =
-        pass.notes.iter().filter(|(_, note)| note.needs_decision).map(|(file, _)| *file).collect();
-    let mut ties = of_pools(pass);
-    ties.extend(held.iter().flat_map(|&file| of_patch(pass, file)));
-    ties.extend(with_leftovers.iter().flat_map(|&file| of_leftovers(pass, file)));
-    while let Some(&(cause, file)) = ties.iter().find(|(cause, file)| held.contains(cause) && !held.contains(file)) {
-        held.insert(file);
-        let text = format!("it is left alone, since it must change together with {}", pass.files[cause].name);
-        pass.notes.push((file, Note { file: pass.files[file].name.clone(), line: None, text, needs_decision: true }));
+/// For each file, those that would not work without its conversion.
+pub(super) struct Ties(BTreeMap<usize, BTreeSet<usize>>);
+
+impl Ties {
+    /// `with_leftovers` are the files that use the old API where it could not be read.
+    pub fn of(pass: &Pass, with_leftovers: &[usize]) -> Self {
+        let mut ties = of_pools(pass);
+        ties.extend(undecided(pass).into_iter().flat_map(|file| of_patch(pass, file)));
+        ties.extend(with_leftovers.iter().flat_map(|&file| of_leftovers(pass, file)));
+        let mut waiting = BTreeMap::<_, BTreeSet<_>>::new();
+        for (cause, file) in ties {
+            waiting.entry(cause).or_default().insert(file);
+        }
+        Self(waiting)
     }
-    held
+
+    /// The files that stay as they are: those that need a decision, and those that wait for them.
+    pub fn hold_back(&self, pass: &mut Pass) -> BTreeSet<usize> {
+        let mut held = undecided(pass);
+        let mut causes = held.clone();
+        while let Some(cause) = causes.pop_first() {
+            for &file in self.0.get(&cause).into_iter().flatten().filter(|&&file| held.insert(file)) {
+                causes.insert(file);
+                let text = format!("it is left alone, since it must change together with {}", pass.files[cause].name);
+                pass.hold(file, text);
+            }
+        }
+        held
+    }
 }
 
+fn undecided(pass: &Pass) -> BTreeSet<usize> {
+    pass.notes.iter().filter(|(_, note)| note.needs_decision).map(|(file, _)| *file).collect()
+}
+
+/// A Provisioner whose name is a placeholder may be the one that any workload selects.
 fn selects(file: &File, pool: &Document) -> bool {
     pool.object.kind == Kind::Provisioner
         && keys::mentions_pool_label(&file.text)
-        && file.text.contains(pool.object.id.name.as_str())
+        && pool.object.name().is_none_or(|name| file.text.contains(name))
 }
 
 /// A pool goes with its class, and a Provisioner's workloads wait for it.
 fn of_pools(pass: &Pass) -> Vec<Tie> {
     let mut ties = Vec::new();
-    for pool in pass.documents.iter().filter(|document| document.is_old() && document.object.kind.is_pool()) {
-        if let Some(class) = pass.class_of(pool).map(|class| &pass.documents[class]).filter(|class| class.is_old()) {
+    let selecting: Vec<_> = (0..pass.files.len()).filter(|&file| keys::mentions_pool_label(&pass.files[file].text)).collect();
+    for (pool, class) in pass.documents.iter().zip(&pass.classes) {
+        if !pool.is_old() || !pool.object.kind.is_pool() {
+            continue;
+        }
+        if let Some(class) = class.map(|class| &pass.documents[class]).filter(|class| class.is_old()) {
             ties.extend([(pool.file, class.file), (class.file, pool.file)]);
         }
-        let workloads = (0..pass.files.len()).filter(|&other| selects(&pass.files[other], pool));
+        let workloads = selecting.iter().copied().filter(|&other| selects(&pass.files[other], pool));
         ties.extend(workloads.map(|other| (pool.file, other)));
     }
     ties
@@ -65,12 +90,12 @@ fn of_patch(pass: &Pass, position: usize) -> Vec<Tie> {
 fn of_leftovers(pass: &Pass, position: usize) -> Vec<Tie> {
     let folder_of = |file: usize| pass.files[file].path.as_deref().map(parent);
     let pools = || pass.documents.iter().filter(|document| document.object.kind.is_pool());
-    let used: BTreeSet<_> = pools().filter_map(|pool| pass.class_of(pool)).collect();
+    let used: BTreeSet<_> = pass.classes.iter().flatten().copied().collect();
     let text = &pass.files[position].text;
     let mut ties = Vec::new();
     for (number, document) in pass.documents.iter().enumerate() {
         let may_be_partner = match document.object.kind.is_pool() {
-            true => document.class_name().is_some() && pass.class_of(document).is_none(),
+            true => document.class_name().is_some() && pass.classes[number].is_none(),
             false => !used.contains(&number) || text.contains(document.object.id.name.as_str()),
         };
         if may_be_partner && document.is_old() && folder_of(document.file) == folder_of(position) {

@@ -149,7 +149,7 @@ impl<'a> Engine<'a> {
                          {MAX_DEPTH} levels or {MAX_DEPLOYMENTS} in all, as in a loop"
                     );
                     if let Some(findings) = self.findings(parent) {
-                        findings.skip(SkipKind::Limit.at(repo.files.sources(), deployer.span, reason));
+                        findings.skip(SkipKind::Limit.at(repo.files.sources(), deployer.span, reason).blind_if(true));
                     }
                     return;
                 }
@@ -178,7 +178,7 @@ impl<'a> Engine<'a> {
                 "{} \"{}\" is in a loop of deployments that deploy each other; each is followed once, from here",
                 deployer.kind, deployer.name
             );
-            findings.skip(SkipKind::Limit.at(sources, deployer.span, reason));
+            findings.skip(SkipKind::Limit.at(sources, deployer.span, reason).blind_if(true));
         }
     }
 

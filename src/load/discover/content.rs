@@ -213,7 +213,11 @@ impl Sorter<'_> {
             }
             return false;
         }
-        let has_lost = documents::report_all(self.sources, &parsed.problems, subject, &mut content.findings);
+        let first_skip = content.findings.skips.len();
+let has_lost = documents::report_all(self.sources, &parsed.problems, subject, &mut content.findings);
+for skip in &mut content.findings.skips[first_skip..] {
+    skip.is_blind = skip.kind == SkipKind::Limit && sniff::defines_object(document);
+}
         content.incomplete |= !is_read || has_lost;
         true
     }

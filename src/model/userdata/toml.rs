@@ -19,6 +19,10 @@ pub enum Parsed {
 
 pub fn parse(source: &Embedded) -> Parsed {
     let text = source.text;
+    // This parser passes over a byte order mark, and Karpenter's does not.
+    if text.starts_with('\u{feff}') {
+        return Parsed::Broken(source.line_at(0), "it starts with a byte order mark".into());
+    }
     let holes: Vec<_> = placeholder::find(text).map(|found| found.range).collect();
     // Digits are a valid value, key and string content, and keep every offset.
     let mut masked = text.to_owned();

@@ -70,8 +70,7 @@ pub(super) fn check(cluster: &Cluster, config: &Config, out: &mut Findings) {
             out.skip(SkipKind::Limit.at(
                 cluster.sources,
                 fault.span,
-                format!("`{}` is not checked: {limit}", fault.section.key()),
-            ));
+                format!("`{}` is not checked: {limit}", fault.section.key()), ).blind_if(true));
         } else {
             out.add(config.object, describe(fault));
         }

@@ -295,7 +295,8 @@ impl Release {
             }
         };
         let kind = if matches!(error, RunError::TimedOut(..)) { SkipKind::Limit } else { SkipKind::Unrendered };
-        built.content.findings.skip(self.skip(kind, format!("the chart {name} is {outcome}: {why}"), repo));
+        let skip = self.skip(kind, format!("the chart {name} is {outcome}: {why}"), repo);
+built.content.findings.skip(skip.blind_if(is_ours && said.is_none()));
         built
     }
 

@@ -27,6 +27,8 @@ pub enum Cause {
     /// Reading one of its files has reported the fault.
     Reported,
     Outside(SkipKind, String),
+/// Kustomize is missing, or did not run to its end.
+NotRun(SkipKind, String),
 }
 
 impl Cause {
@@ -67,10 +69,10 @@ pub fn why_not_read(reference: &Reference) -> String {
 pub fn of(error: &RunError, overlay: &Overlay, repo: &Repo) -> Cause {
     let said = match error {
         RunError::Missing(_) => {
-            return Cause::Outside(SkipKind::Unrendered, "neither `kustomize` nor `kubectl` is on PATH".into());
+            return Cause::NotRun(SkipKind::Unrendered, "neither `kustomize` nor `kubectl` is on PATH".into());
         }
-        RunError::TimedOut(..) => return Cause::Outside(SkipKind::Limit, error.to_string()),
-        RunError::Broke(..) => return Cause::Outside(SkipKind::Unrendered, error.to_string()),
+        RunError::TimedOut(..) => return Cause::NotRun(SkipKind::Limit, error.to_string()),
+        RunError::Broke(..) => return Cause::NotRun(SkipKind::Unrendered, error.to_string()),
         RunError::Refused(_, said) => said.replace(&format!("{}/", repo.files.request.cwd.display()), ""),
     };
     let outside = || Cause::Outside(SkipKind::Unrendered, format!("kustomize says: {}", gist(&said)));

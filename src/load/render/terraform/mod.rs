@@ -229,7 +229,7 @@ fn unread(run: &Run, broken: &[Unparsed]) -> Built {
             "this module is not evaluated to its end: it is past the limit of {MAX_VALUES} values, of {MAX_INSTANCES} \
              instances of a block, or of 100 levels of nesting, as a module that calls itself is"
         );
-        built.content.give_up(SkipKind::Limit.file(files.name(run.root), reason));
+        built.content.give_up(SkipKind::Limit.file(files.name(run.root), reason).blind_if(true));
     }
     built
 }
