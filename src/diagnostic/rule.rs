@@ -55,7 +55,9 @@ pub enum Nature {
     StrayCharacter,
     /// A client that does not ask the API server to be strict has the field dropped instead.
     UnknownField,
-    /// A class may be made outside the repo, unless an earlier revision shows that it was here.
+    /// Whoever installs a chart by hand may give the value that it lacks.
+    UnsetValue,
+/// A class may be made outside the repo, unless an earlier revision shows that it was here.
     MissingClass,
 }
 

@@ -24,7 +24,7 @@ pub use focus::Focus;
 pub use guess::Form;
 pub use request::{Change, Request};
 pub use roles::{Role, Roles};
-pub use scope::{Scope, ScopeSource};
+pub use scope::{Rendering, Scope, ScopeSource};
 
 use crate::base::source::Sources;
 use crate::diagnostic::finding::Findings;

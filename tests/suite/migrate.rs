@@ -1,5 +1,7 @@
 //! `migrate`.
 
+mod property;
+
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -185,4 +187,35 @@ fn it_looks_where_lint_does_and_names_a_program() {
     let run = folder.run(&["migrate", "--write"]);
     assert!(run.code == 1 && run.stderr.starts_with("app/index.ts:1: decide: "), "{run:?}");
     assert!(folder.read("kept/nodes.yaml") != beta() && folder.read("built/nodes.yaml") == beta());
+}
+
+#[test]
+fn only_converted_documents_are_printed() {
+    let secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: login}\nstringData: {password: hushhush}\n---\n";
+    let folder = Folder::new(&[("all.yaml", &format!("{secret}{}", beta()))]);
+    let piped = Run::of(folder.command(BINARY).args(["migrate", "-"]), &folder.read("all.yaml"));
+    for printed in [folder.run(&["migrate"]), piped] {
+        let kinds: Vec<_> = documents(&printed.success().stdout).into_iter().map(|object| object["kind"].clone()).collect();
+        assert_eq!(kinds, ["NodePool", "EC2NodeClass"]);
+    }
+}
+
+#[test]
+fn the_hop_limit_stays_what_the_release_gave() {
+    let with_options = beta().replace("  role:", "  metadataOptions: {httpTokens: required}\n  role:");
+    for (release, old, limit) in [("0.37", beta(), json!(2)), ("1.0", beta(), json!(null)), ("1.0", with_options, json!(2))] {
+        let run = Folder::new(&[("a.yaml", &old)]).run(&["migrate", "--karpenter-version", release]).success();
+        assert_eq!(documents(&run.stdout)[1]["spec"]["metadataOptions"]["httpPutResponseHopLimit"], limit, "{release}");
+    }
+}
+
+#[test]
+fn a_file_that_cannot_be_written_leaves_the_others_as_they_were() {
+    let old = beta();
+    let (pool, class) = old.split_once("---\n").unwrap();
+    let class = format!("{class}{}", "# A remark that takes room.\n".repeat(2_000));
+    let folder = Folder::new(&[("a.yaml", pool), ("b.yaml", &class)]);
+    let said = folder.shell(&format!("trap '' XFSZ; ulimit -f 16; '{BINARY}' migrate --write 2>&1 || ls -A"));
+    assert!(said.contains("nothing is written") && said.ends_with("\na.yaml\nb.yaml\n"), "{said}");
+    assert_eq!([folder.read("a.yaml"), folder.read("b.yaml")], [pool, &class]);
 }

@@ -4,7 +4,7 @@ use std::os::unix::fs::{MetadataExt, chown, symlink};
 
 use serde_json::Value;
 
-use crate::support::{Folder, example};
+use crate::support::{BINARY, Folder, Run, example};
 
 /// `--fix` mends `in`, and leaves `In` alone.
 fn pool(operator: &str) -> String {
@@ -77,4 +77,72 @@ fn a_baseline_keeps_the_entries_of_what_was_not_looked_at() {
     for narrowed in [&["west"][..], &["--scope", "west"], &["--select", "labels"]] {
         assert_eq!(files_after(narrowed), "east/a.yaml west/a.yaml", "{narrowed:?}");
     }
+}
+
+#[test]
+fn a_fix_that_breaks_another_use_of_the_value_is_not_made() {
+    let requirements = "[{key: karpenter.k8s.aws/instance-cpu, operator: Gt, values: [*four]}, \
+                        {key: kubernetes.io/os, operator: OPERATOR, values: [linux]}]";
+    let manifest = example::manifest(&format!(
+        "# NodePool spec\nweight: &four 4\n# NodePool spec.template.spec\nrequirements: {requirements}"
+    ));
+    let folder = Folder::new(&[("nodes.yaml", &manifest.replace("OPERATOR", "in"))]);
+    assert_eq!(folder.lint(&["--fix"])["summary"]["fixable"], 0);
+    assert_eq!(folder.read("nodes.yaml"), manifest.replace("OPERATOR", "In"));
+}
+
+#[test]
+fn nothing_is_written_through_a_link_that_leaves_the_repo() {
+    let old = std::fs::read_to_string(crate::support::checkout("examples/old/nodes.yaml")).unwrap();
+    let outside = Folder::new(&[("new.yaml", &pool("in")), ("old.yaml", &old)]);
+    let folder = Folder::committed(&[("README.md", "")]);
+    for name in ["new.yaml", "old.yaml"] {
+        symlink(outside.path().join(name), folder.path().join(name)).unwrap();
+    }
+    folder.run(&["lint", "--fix"]);
+    assert_eq!(folder.run(&["migrate", "--write"]).code, 1);
+    assert_eq!([outside.read("new.yaml"), outside.read("old.yaml")], [pool("in"), old]);
+}
+
+#[test]
+fn a_run_that_could_not_look_fails_and_leaves_the_baseline_whole() {
+    let patch = "resources: [../base]\npatches:\n- {target: {kind: NodePool}, path: heavy.yaml}\n";
+    let folder = Folder::new(&[
+        ("base/kustomization.yaml", "resources: [nodes.yaml]\n"),
+        ("base/nodes.yaml", &pool("In")),
+        ("east/kustomization.yaml", patch),
+        ("east/heavy.yaml", "- {op: add, path: /spec/weight, value: 900}\n"),
+        ("site/kustomization.yaml", "resources: [page.yaml]\n"),
+        ("site/page.yaml", "{apiVersion: v1, kind: Service, metadata: {name: page}}\n"),
+    ]);
+    folder.run(&["lint", "--baseline", "known.json", "--update-baseline"]).success();
+    let recorded = folder.read("known.json");
+    let without_tools = |args: &[&str]| Run::of(folder.command(BINARY).env("PATH", "/nowhere").arg("lint").args(args), "");
+    let blind = without_tools(&["-o", "json", "--baseline", "known.json", "--update-baseline"]);
+    assert_eq!((blind.code, &blind.json()["skipped"][0]["blind"]), (1, &true.into()));
+    assert!(recorded.contains("heavy.yaml") && folder.read("known.json") == recorded);
+    without_tools(&["--fail-on", "never"]).success();
+    without_tools(&["site"]).success();
+}
+
+#[test]
+fn a_simulation_holds_nothing_from_a_secret() {
+    let flux = "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: nodes, namespace: flux}\n\
+                spec: {path: ./nodes, sourceRef: {kind: GitRepository, name: flux-system}, \
+                postBuild: {substituteFrom: [{kind: Secret, name: vars}]}}\n---\n\
+                apiVersion: v1\nkind: Secret\nmetadata: {name: vars, namespace: flux}\nstringData: {TENANT: hushhushtenant42}\n";
+    let secret = example::manifest("# NodePool spec.template\nmetadata: {labels: {tenant: \"${TENANT}\"}}");
+    let open = pool("In").split("---").next().unwrap().replacen("name: default", "name: open", 1);
+    let folder = Folder::committed(&[("flux.yaml", flux), ("nodes/a.yaml", &secret), ("nodes/b.yaml", &open)]);
+    let run = folder.run(&["kwok", "--out", "simulation"]).success();
+    let written = folder.shell("cat simulation/*") + &run.stdout;
+    assert!(written.contains("name: open") && written.contains("from a Secret") && !written.contains("hushhush"));
+}
+
+#[test]
+fn a_byte_order_mark_is_refused_inside_a_file_and_before_toml() {
+    let folder = Folder::new(&[("a.yaml", &format!("{}\u{feff}# more\n", pool("In").trim_end_matches('\n').to_owned() + "\n"))]);
+    assert!(folder.faults(&[])[0].ends_with("error yaml/syntax"));
+    let class = "# EC2NodeClass spec\namiSelectorTerms: [{alias: bottlerocket@v1.40.0}]\nuserData: \"\\uFEFF[settings]\\n\"";
+    assert!(crate::support::faults(&example::lint(class))[0].contains("error userdata/"));
 }

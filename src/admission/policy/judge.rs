@@ -84,6 +84,17 @@ impl<'j> Judge<'j> {
         let own_namespace = if is_namespaced(subject) { subject.id.namespace.as_deref() } else { None };
         let namespace = reference.str_at("namespace").map(|text| text.value).or(own_namespace);
         let name = reference.str_at("name");
+        if kind.value == "ConfigMap" && !is_namespaced(subject) && reference.lacks("namespace") {
+            // The API server finds the binding broken, and then goes by `failurePolicy` alone.
+            let outcome = if self.policy.fails_closed { "denies every" } else { "checks no" };
+            let message = format!(
+                "{} names no namespace for its ConfigMap, and a {} has none, so the API server {outcome} {1} that it matches",
+                self.binding, subject.id.kind
+            );
+            let severity = if self.policy.fails_closed { Severity::Error } else { Severity::Warning };
+            out.add(self.binding, MISSING_PARAMS.at(span, message).severity(severity).help("add `namespace` to `paramRef`"));
+            return Vec::new();
+        }
 
         let is_there = |object: &&Object| {
             object.id.kind == kind.value

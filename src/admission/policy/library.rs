@@ -16,6 +16,10 @@ pub(super) const PAIRS: &str = "karp_pairs";
 /// An optional as a list of one item or none, and such a list as an optional.
 pub(super) const AS_LIST: &str = "karp_list";
 pub(super) const AS_OPTIONAL: &str = "karp_optional";
+/// `==` where a side may be an optional.
+pub(super) const EQUALS: &str = "karp_equals";
+/// The argument of `quantity`, which takes only a string.
+pub(super) const QUANTITY_TEXT: &str = "karp_quantity_text";
 /// `exists` and `all`. Its arguments are the result with no items, the range, the item's name, and the predicate.
 pub(super) const QUANTIFY: &str = "karp_quantify";
 
@@ -28,6 +32,13 @@ pub(super) fn library() -> Context<'static> {
     context.add_function(AS_OPTIONAL, |items: Arc<Vec<Value>>| -> ResolveResult {
         Ok(Value::Opaque(Arc::new(items.first().cloned().map_or(OptionalValue::none(), OptionalValue::of))))
     });
+    context.add_function(EQUALS, |a: Value, b: Value| -> ResolveResult { Ok(Value::Bool(are_equal(&a, &b))) });
+    context.add_function(QUANTITY_TEXT, |value: Value| -> ResolveResult {
+        match value {
+            Value::String(_) => Ok(value),
+            _ => Err(ExecutionError::function_error("quantity", "it takes a string")),
+        }
+    });
     context.add_function(QUANTIFY, quantify);
     context.add_function("size", size);
     context.add_function("type", type_name);
@@ -35,6 +46,14 @@ pub(super) fn library() -> Context<'static> {
         context.add_variable_from_value(name, name);
     }
     context
+}
+
+/// The evaluator takes no two optionals for equal.
+fn are_equal(a: &Value, b: &Value) -> bool {
+    match [a, b].map(<&OptionalValue>::try_from) {
+        [Ok(a), Ok(b)] => a.value() == b.value(),
+        _ => a == b,
+    }
 }
 
 fn pairs(collection: Value) -> ResolveResult {

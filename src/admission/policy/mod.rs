@@ -62,6 +62,7 @@ rules! {
     /// The ConfigMap that a binding takes its parameters from is not in the inputs.
     ///
     /// With `parameterNotFoundAction: Deny`, the API server then denies every object that the binding matches.
+    /// It is an error where `paramRef` names no namespace for a kind that has none, such as a NodePool.
     MISSING_PARAMS = "policy/missing-params", Warning, Apply,
     bad: guarded!(policy: "  paramKind: {apiVersion: v1, kind: ConfigMap}\n  validations: [{expression: object.spec.weight < int(params.data.most)}]",
         binding: "  policyName: light-pools\n  paramRef: {name: weights, namespace: default, parameterNotFoundAction: Deny}"),

@@ -2,7 +2,7 @@
 
 use kube_cel::cel::common::ast::{CallExpr, Expr, IdedExpr, LiteralValue, operators};
 
-use super::library::{AS_LIST, AS_OPTIONAL, PAIRS, QUANTIFY};
+use super::library::{AS_LIST, AS_OPTIONAL, EQUALS, PAIRS, QUANTIFY, QUANTITY_TEXT};
 use super::syntax::{children, parse};
 
 /// An error is the name of a macro that has no equivalent.
@@ -28,7 +28,8 @@ pub(super) fn expand_macros(tree: &mut IdedExpr) -> Result<(), String> {
         ("optMap", 2, true) => format!("{AS_OPTIONAL}({of_optional}({first}, karp_body))"),
         ("optFlatMap", 2, true) => format!("{AS_OPTIONAL}({of_optional}({first}, {AS_LIST}(karp_body)).flatten())"),
         ("transformList" | "transformMap" | "transformMapEntry" | "sortBy" | "bind", ..) => return Err(call.to_owned()),
-        // A function that is also a method, such as `size`, loses the cause when its argument fails.
+        ("quantity" | "isQuantity", 1, false) => format!("{call}({QUANTITY_TEXT}(karp_body))"),
+// A function that is also a method, such as `size`, loses the cause when its argument fails.
         (_, 1, false) if call.starts_with(char::is_alphabetic) => {
             format!("[karp_body].map(karp_own, {call}(karp_own))[0]")
         }
@@ -47,7 +48,8 @@ fn splice(tree: &mut IdedExpr, target: &mut Option<IdedExpr>, body: &mut Option<
         _ => None,
     };
     if let Some(part) = part {
-        return *tree = part;
+        *tree = part;
+return;
     }
     for child in children(tree) {
         splice(child, target, body);
@@ -66,6 +68,15 @@ pub(super) fn mend(tree: &mut IdedExpr) {
     };
     match &mut tree.expr {
         Expr::Call(call) if call.func_name == operators::OPT_SELECT => call.func_name = operators::OPT_INDEX.into(),
+        Expr::Call(CallExpr { func_name, args, .. })
+            if [operators::EQUALS, operators::NOT_EQUALS].contains(&func_name.as_str()) && args.iter().all(may_be_optional) =>
+        {
+            let equals = call(EQUALS, None, std::mem::take(args));
+            tree.expr = match func_name == operators::EQUALS {
+                true => equals,
+                false => call(operators::LOGICAL_NOT, None, vec![IdedExpr { id, expr: equals }]),
+            };
+        }
         // The parser makes `exists` and `all` loops that join their items with `||` and `&&`.
         Expr::Comprehension(comprehension) => {
             if let Expr::Call(step) = &mut comprehension.loop_step.expr
@@ -85,7 +96,8 @@ pub(super) fn mend(tree: &mut IdedExpr) {
                 && (root == "variables" || root == "request" && select.field == "userInfo")
                 && !select.test
             {
-                return tree.expr = Expr::Ident(format!("{root}.{}", select.field));
+                tree.expr = Expr::Ident(format!("{root}.{}", select.field));
+return;
             }
             if select.test && !is_optional {
                 return;
@@ -98,4 +110,8 @@ pub(super) fn mend(tree: &mut IdedExpr) {
         }
         _ => {}
     }
+}
+
+fn may_be_optional(tree: &IdedExpr) -> bool {
+    !matches!(tree.expr, Expr::Literal(_) | Expr::List(_) | Expr::Map(_))
 }

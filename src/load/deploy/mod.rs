@@ -24,7 +24,7 @@ mod unit;
 
 use std::path::{Path, PathBuf};
 
-pub use deployment::{Destination, Reads, Tool};
+pub use deployment::{Deployer, Destination, Reads, Tool};
 use engine::{Engine, Job};
 use leftovers::Leftovers;
 use rayon::prelude::*;

@@ -38,9 +38,9 @@ rules! {
 
     /// A class has `role`, and the controller is told that its VPC is isolated.
     ///
-    /// Karpenter makes the role's instance profile through IAM, which it cannot reach from such a VPC. The class is then
-    /// never ready. Ignore this where `isolatedVPC` is set only to turn off price look-ups.
-    ISOLATED_ROLE = "controller/role-in-isolated-vpc", Warning, Runtime,
+    /// Karpenter makes the role's instance profile through IAM. If the VPC has no way out, the class is never ready. It
+    /// is a note, since `isolatedVPC` is also set only to turn off price look-ups.
+    ISOLATED_ROLE = "controller/role-in-isolated-vpc", Note, Runtime,
     bad: concat!(pool!(), release!("karpenter", "1.8.2", "settings: {clusterName: demo, isolatedVPC: true}")),
     good: concat!(pool!(), release!("karpenter", "1.8.2", "settings: {clusterName: demo}"));
 }
@@ -110,10 +110,10 @@ fn roles_without_iam(around: &Surroundings, controller: Controller, out: &mut Fi
     for class in &around.cluster.classes {
         let Some(role) = class.ec2().and_then(|spec| spec.role().key_span()) else { continue };
         let message = format!(
-            "Karpenter needs IAM to make an instance profile for `role`, and cannot reach it from an isolated VPC, so {} is never ready",
+            "Karpenter needs IAM to make an instance profile for `role`, so {} is never ready if the VPC has no way out",
             class.object
         );
-        let finding = ISOLATED_ROLE.at(role, message).related(switch.span, "the VPC is isolated");
+        let finding = ISOLATED_ROLE.at(role, message).related(switch.span, "this says that the VPC is isolated");
         let help = "make the profile yourself, and name it in `instanceProfile` in place of `role`";
         out.add(class.object, finding.help(help).rests_on(Evidence::SameCluster));
     }

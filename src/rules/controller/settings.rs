@@ -19,8 +19,8 @@ rules! {
     /// The controller lacks a setting without which it does not start, such as the cluster's name.
     ///
     /// It is reported only where nothing outside the repo adds values or variables. It is a warning unless the chart
-    /// or image comes from the provider's own registry. It is a note for a release without any value.
-    MISSING_SETTING = "controller/missing-setting", Error, Runtime,
+    /// or image comes from the provider's own registry.  It is a note for a chart that nothing in the repo deploys.
+    MISSING_SETTING = "controller/missing-setting", Error, Runtime, nature: UnsetValue,
     bad: concat!(pool!(), release!("karpenter", "1.8.2", "settings: {interruptionQueue: demo}")),
     good: concat!(pool!(), release!("karpenter", "1.8.2", "settings: {clusterName: demo, interruptionQueue: demo}"));
 
@@ -92,10 +92,7 @@ fn missing(controller: Controller, variable: Variable, unread: &[Unread]) -> Fin
                 format!("set `{name}` in the chart's values")
             }),
     };
-    // A release without any value is a stub, which something else may fill in.
-    if controller.install.object().is_none() && controller.install.values().fields().next().is_none() {
-        return finding.severity(Severity::Note);
-    }
+    
     finding.severity(if controller.is_official() { Severity::Error } else { Severity::Warning })
 }
 

@@ -121,7 +121,8 @@ impl Unread<'_> {
             (_, Some(releases)) if release.is_some_and(|installed| installed < releases.first) => {
                 format!("upgrade the chart to {} or later, or remove it", releases.first)
             }
-            _ if self.is_drift_gate() => {
+            _ if self.holds_objects() => "deploy them as manifests, or from a chart of your own".to_owned(),
+_ if self.is_drift_gate() => {
                 "remove it; to keep drifted nodes, give each pool a budget with `nodes: \"0\"` and `reasons: [Drifted]`"
                     .to_owned()
             }
@@ -130,11 +131,16 @@ impl Unread<'_> {
         }
     }
 
+    fn holds_objects(&self) -> bool {
+        self.path == "extraObjects"
+    }
+
     fn is_drift_gate(&self) -> bool {
         self.path.starts_with("settings.featureGates.drift")
     }
 
     fn is_harmless(&self, controller: Controller) -> bool {
+if self.holds_objects() { return false; }
         let moves = self.moves(controller);
         if self.path.ends_with("logLevel") && self.value.written().is_some_and(|level| level.value == "info") {
             return true;
@@ -164,7 +170,9 @@ fn report(controller: Controller, key: &Unread) -> Finding {
         "it has no effect"
     } else if key.is_drift_gate() && controller.is_in(Releases::since(1, 0)) {
         "Karpenter replaces drifted nodes anyway"
-    } else if loses("settings.interruptionQueue") {
+    } else if key.holds_objects() {
+"the objects in it never reach the cluster"
+} else if loses("settings.interruptionQueue") {
         "nodes that EC2 interrupts are not drained first"
     } else {
         "it has no effect"

@@ -62,7 +62,9 @@ fn retired_taint<'a>(scheduler: &Scheduler<'a>, workload: Workload<'a>) -> Optio
     if !workload.is_evicted() || tolerations.holds_unknown() {
         return None;
     }
-    if scheduler.first_pool_of(workload)?.object.target.release < Release::new(1, 0) {
+    // Without a pin, a pool of an old version is judged by the last release that served it, which few run.
+    let pool = scheduler.first_pool_of(workload)?.object;
+    if pool.target.release < Release::new(1, 0) || !pool.target.pinned && pool.id.version() != "v1" {
         return None;
     }
     let message = format!(

@@ -69,16 +69,18 @@ pub fn check(cluster: &Cluster) -> Findings {
             return;
         };
         if classes.live_elsewhere {
-            finding = finding.severity(Severity::Note);
+            // A slip from a built-in name shows without any class.
+            let is_slip = finding.evidence == Evidence::NearMiss;
+            finding = finding.severity(if is_slip { Severity::Warning } else { Severity::Note });
         }
         out.add(pool.object, finding);
     })
 }
 
 /// The managed services make these themselves.
-fn is_built_in(reference: ClassRef, name: &str) -> bool {
+fn built_in_classes(reference: ClassRef) -> &'static [&'static str] {
     let kind = reference.group.zip(reference.kind).map(|(group, kind)| Kind::of(group.value, kind.value));
-    kind.and_then(Kind::class_provider).is_some_and(|owner| provider::of(owner).built_in_classes().contains(&name))
+    kind.and_then(Kind::class_provider).map_or(&[], |owner| provider::of(owner).built_in_classes())
 }
 
 fn wrong_kind(pool: &Pool, reference: ClassRef, name: &str, classes: &Classes) -> Option<Finding> {
@@ -89,7 +91,7 @@ fn wrong_kind(pool: &Pool, reference: ClassRef, name: &str, classes: &Classes) -
     let (group, kind) = reference.group.zip(reference.kind)?;
     let named = classes.by_name.get(name).map_or(&[][..], Vec::as_slice);
     let is_it = |class: &&Object| (class.id.group(), class.id.kind.as_str()) == (group.value, kind.value);
-    if named.iter().any(is_it) || is_built_in(reference, name) {
+    if named.iter().any(is_it) || built_in_classes(reference).contains(&name) {
         return None;
     }
     let known_kind = || {
@@ -119,11 +121,11 @@ fn wrong_kind(pool: &Pool, reference: ClassRef, name: &str, classes: &Classes) -
 }
 
 fn missing(pool: &Pool, reference: ClassRef, name: Spanned<&str>, classes: &Classes) -> Option<Finding> {
-    if classes.by_name.contains_key(name.value) || is_built_in(reference, name.value) {
+    if classes.by_name.contains_key(name.value) || built_in_classes(reference).contains(&name.value) {
         return None;
     }
     let names = || classes.all.iter().take(MOST_CANDIDATES).map(|class| class.id.name.as_str());
-    let meant = suggest::nearest(name.value, names());
+    let meant = suggest::nearest(name.value, names().chain(built_in_classes(reference).iter().copied()));
     if meant.is_none() && (classes.live_elsewhere || classes.any_templated) {
         let message = format!(
             "{} uses the class \"{}\", which was not found among the inputs and is not checked",

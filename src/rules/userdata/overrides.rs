@@ -23,7 +23,8 @@ rules! {
     /// Karpenter overwrites a setting in userData with its own.
     ///
     /// It always writes the cluster's name, endpoint and certificate, the taints, the pod limit and the DNS address,
-    /// and then whatever the `kubelet` settings hold.
+    /// and then whatever the `kubelet` settings hold. It is a note for the cluster's own facts and its DNS address,
+    /// which Karpenter finds out for itself.
     OVERRIDDEN = "userdata/overridden", Warning, Runtime,
     bad: node_config!("{config: {maxPods: 58}}"),
     good: "# EC2NodeClass spec\nkubelet: {maxPods: 58}\n";
@@ -170,7 +171,7 @@ fn cluster_identity(data: &mut UserData, fields: &[Place]) {
     let finding =
         OVERRIDDEN.at(span, format!("Karpenter overwrites `{name}` with the value of the cluster that it runs in"));
     let finding = finding.related_all(written.map(|(_, span)| span), "this is overwritten too");
-    data.add(finding.help("remove it; to join nodes yourself, use `amiFamily: Custom`"));
+    data.add(finding.advice().help("remove it; to join nodes yourself, use `amiFamily: Custom`"));
 }
 
 fn taints(data: &mut UserData, field: Place) {
@@ -213,6 +214,12 @@ fn agrees(written: &Node, declared: &Node) -> bool {
         || written.scalar_text().is_some_and(|text| first.scalar_text() == Some(text))
 }
 
+/// EKS gives the cluster's DNS the tenth address of the Service range. Another address is a cache on the node.
+fn is_usual_dns(written: &Node) -> bool {
+    let address = written.items().first().unwrap_or(written).as_str();
+    address.is_none_or(|address| address.ends_with(".0.10") && !address.starts_with("169.254."))
+}
+
 /// What becomes of a value in userData.
 enum Fate {
     /// Holds the place of the value that wins, where the manifests have one.
@@ -248,7 +255,8 @@ fn setting(data: &mut UserData, field: &str, written: Place, affects_size: bool,
     let finding = match fate {
         Fate::Overridden(winner) => {
             let message = format!("Karpenter overwrites `{}`, so this value has no effect", written.field_name());
-            OVERRIDDEN.at(key, message).related_all(winner, "this is used").help(move_help(data, field))
+            let finding = OVERRIDDEN.at(key, message).related_all(winner, "this is used").help(move_help(data, field));
+            if field == "clusterDNS" && winner.is_none() && is_usual_dns(value) { finding.advice() } else { finding }
         }
         Fate::Unseen => unseen(data, field, key),
     };

@@ -241,9 +241,7 @@ fn a_cluster_that_cannot_be_used_is_an_error() {
         format!("current-context: c\nclusters: [{cluster}]\ncontexts: [{context}]\nusers: [{{name: u, user: {{}}}}]\n"),
     );
     fails(&["--kubeconfig", "config", "--context", "prod"], "no context `prod`");
-    std::thread::scope(|threads| {
-        threads.spawn(|| listener.incoming().take(2).for_each(drop));
-        fails(&["--kubeconfig", "config"], "cannot reach");
-    });
     fails(&["--kubeconfig", "config"], "timed out");
+    drop(listener);
+    fails(&["--kubeconfig", "config"], "cannot reach");
 }

@@ -37,6 +37,17 @@ fn proxies_and_contexts_lead_to_real_servers() {
     helm_removes_what_its_chart_drops(&server);
 }
 
+#[test]
+fn a_dropped_connection_and_a_busy_server_are_asked_again() {
+    let mut replies = vec!["", "HTTP/1.1 500 -\r\nRetry-After: 0\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"];
+    replies.push("HTTP/1.1 500 -\r\nContent-Length: 9\r\nConnection: close\r\n\r\nthird try");
+    let server = StandIn::replying(replies);
+    let config = kubeconfig(&format!("server: '{}'", server.url()), "token: admin");
+    let run = diff(&Folder::new(&[("all.yaml", MANIFESTS), ("config", &config)]), &[], &[]);
+    assert!(run.code == 2 && run.stderr.contains("third try"), "{run:?}");
+    assert_eq!(server.take_connections(), 3);
+}
+
 fn proxies_are_used(port: u16) {
     let (http, socks) = (StandIn::connect_proxy(port), StandIn::socks_proxy(port));
     let (url, socks_url) = (http.url(), socks.url().replace("http", "socks5"));
@@ -51,7 +62,8 @@ fn proxies_are_used(port: u16) {
         ("0.0.0.0", "", &[("HTTP_PROXY", &url)], [false, false]),
         ("0.0.0.0", "", &[from_environment, exempt], [false, false]),
         ("0.0.0.0", "", &[from_environment, ("no_proxy", "0.0.0.0/8")], [false, false]),
-        ("0.0.0.0", &socks_url, &[from_environment, exempt], [false, true]),
+        ("0.0.0.0", "", &[from_environment, ("NO_PROXY", ", not a host , 0.0.0.0 ,")], [false, false]),
+("0.0.0.0", &socks_url, &[from_environment, exempt], [false, true]),
     ] {
         let cluster =
             format!("server: 'https://{host}:{port}', insecure-skip-tls-verify: true, proxy-url: '{own_proxy}'");

@@ -52,6 +52,15 @@ impl StandIn {
         })
     }
 
+    /// Sends each of these texts in turn, as it is, and hangs up.
+    pub fn replying(replies: Vec<&'static str>) -> Self {
+        let replies = Mutex::new(replies.into_iter());
+        Self::start(move |mut stream| {
+            read_request(&stream)?;
+            stream.write_all(replies.lock().unwrap().next().unwrap_or_default().as_bytes())
+        })
+    }
+
     /// An HTTP proxy that leads to one port of loopback, whatever it is asked for.
     pub fn connect_proxy(port: u16) -> Self {
         Self::start(move |mut client| {
