@@ -8,7 +8,7 @@ use crate::diagnostic::Evidence;
 use crate::diagnostic::finding::{Finding, Findings};
 use crate::diagnostic::rule::{Nature, Severity};
 use crate::load::project::Project;
-use crate::load::{Role, Rendering, Scope, SourceKind};
+use crate::load::{Rendering, Role, Scope, SourceKind};
 use crate::model::Certainty;
 use crate::rules;
 
@@ -30,7 +30,8 @@ fn check_scope(project: &Project, position: usize) -> Findings {
         finding.occurrence.scope = Some(position);
         finding.severity = finding.severity.min(gravest_proven(finding, scope));
         let rendering = finding.object.as_ref().and_then(|id| renderings.get(id).copied());
-        let is_by_hand = |chart: &Rendering| chart.kind == SourceKind::Helm && chart.deployer.is_none() && !chart.has_values;
+        let is_by_hand =
+            |chart: &Rendering| chart.kind == SourceKind::Helm && chart.deployer.is_none() && !chart.has_values;
         if finding.rule.nature == Nature::UnsetValue && rendering.is_some_and(is_by_hand) {
             finding.severity = Severity::Note;
         }

@@ -3,10 +3,10 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use crate::k8s::provider::Release;
 use super::Outcome;
 use super::input;
 use crate::commands::migrate;
+use crate::k8s::provider::Release;
 
 /// Convert v1beta1 pools and classes, and Provisioners with their AWSNodeTemplates, to v1.
 ///

@@ -229,8 +229,10 @@ async fn ask_once(
         return Ok((Ok(text), None));
     }
     let is_busy = head.status == 429 || head.status.is_server_error();
-    let seconds = head.headers.get("Retry-After").filter(|_| is_busy).and_then(|value| value.to_str().ok()?.parse().ok());
-    let status = serde_json::from_str(&text).unwrap_or_else(|_| Status::failure(&crate::base::text::excerpt(&text), ""));
+    let seconds =
+        head.headers.get("Retry-After").filter(|_| is_busy).and_then(|value| value.to_str().ok()?.parse().ok());
+    let status =
+        serde_json::from_str(&text).unwrap_or_else(|_| Status::failure(&crate::base::text::excerpt(&text), ""));
     let status = Status { code: head.status.as_u16(), ..status };
     Ok((Err(kube::Error::Api(Box::new(status))), seconds.map(Duration::from_secs)))
 }

@@ -1,11 +1,10 @@
 //! Which cluster to talk to, and as whom, found as kubectl finds it.
 
-
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Context;
-use kube::config::{Cluster,  Kubeconfig};
+use kube::config::{Cluster, Kubeconfig};
 use serde_json::Value as Json;
 
 use super::proxy;
@@ -35,8 +34,8 @@ impl Connection {
             ),
         };
         // Requests are repeated by the rules of kubectl instead.
-config.default_retry = false;
-config.default_namespace = self.namespace.clone().unwrap_or(config.default_namespace);
+        config.default_retry = false;
+        config.default_namespace = self.namespace.clone().unwrap_or(config.default_namespace);
         if self.as_user.is_some() {
             config.auth_info.impersonate.clone_from(&self.as_user);
             config.auth_info.impersonate_groups = Some(self.as_groups.clone());
@@ -45,7 +44,7 @@ config.default_namespace = self.namespace.clone().unwrap_or(config.default_names
     }
 
     /// The client's own way from a kubeconfig reads `NO_PROXY` otherwise than kubectl does, and can fail on it.
-fn config_from(&self, file: Kubeconfig) -> anyhow::Result<kube::Config> {
+    fn config_from(&self, file: Kubeconfig) -> anyhow::Result<kube::Config> {
         let names = code_list(file.contexts.iter().map(|context| &context.name), "and");
         let Some(name) = self.context.clone().filter(|name| !name.is_empty()).or(file.current_context.clone()) else {
             anyhow::bail!("the kubeconfig has no current context; choose one with --context: {names}");
@@ -60,7 +59,8 @@ fn config_from(&self, file: Kubeconfig) -> anyhow::Result<kube::Config> {
             .with_context(|| format!("cannot use the kubeconfig: it has no cluster `{}`", context.cluster))?;
         add_scheme(&mut cluster);
         let not_an_address = "the kubeconfig's `server` is not an http or https address";
-        let mut config = kube::Config::new(cluster.server.as_deref().unwrap_or_default().parse().context(not_an_address)?);
+        let mut config =
+            kube::Config::new(cluster.server.as_deref().unwrap_or_default().parse().context(not_an_address)?);
         let server = &config.cluster_url;
         let (Some(scheme @ ("http" | "https")), Some(host)) = (server.scheme_str(), server.host()) else {
             anyhow::bail!(not_an_address);
@@ -126,7 +126,7 @@ fn read(path: &Path) -> anyhow::Result<Kubeconfig> {
 }
 
 fn authorities(cluster: &Cluster) -> anyhow::Result<Option<Vec<Vec<u8>>>> {
-    let host: &dyn Host = &Disk;
+    let host: &dyn Host = &Disk::default();
     let bundle = match (&cluster.certificate_authority_data, &cluster.certificate_authority) {
         (Some(data), _) => decode_base64(&data.replace(char::is_whitespace, "")).context("it is not base64")?,
         (None, Some(path)) => host.bytes(Path::new(path)).with_context(|| format!("cannot read {path}"))?,

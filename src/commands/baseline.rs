@@ -6,13 +6,13 @@ use anyhow::{Context, ensure};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use crate::load::project::Project;
 use crate::base::paths::{normalize, parent, relative};
 use crate::base::source::Sources;
 use crate::check::Levels;
 use crate::diagnostic::finding::{Finding, Findings, Skip};
 use crate::diagnostic::rule::Severity;
 use crate::host::write;
+use crate::load::project::Project;
 
 use crate::load::Request;
 use crate::report::write_json;
@@ -58,10 +58,14 @@ impl Baseline {
     /// Records today's findings at `path`, which is absolute. Entries for what this run did not look at are kept.
     pub fn update(
         path: &Path,
-        found: &Findings, project: &Project, request: &Request,
+        found: &Findings,
+        project: &Project,
+        request: &Request,
         levels: &Levels,
     ) -> anyhow::Result<()> {
-        let mut findings: Vec<_> = found.findings.iter().map(|finding| Entry::new(finding, &project.sources, path)).collect();
+        ensure!(!request.host.is_outside(path), "the baseline {} is outside the repository", path.display());
+        let mut findings: Vec<_> =
+            found.findings.iter().map(|finding| Entry::new(finding, &project.sources, path)).collect();
         // A file that is missing, or in a merge conflict, is written anew.
         let is_intact =
             request.host.text(path).is_ok_and(|text| !text.trim().is_empty() && conflict_line(&text).is_none());

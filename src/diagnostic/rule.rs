@@ -57,7 +57,7 @@ pub enum Nature {
     UnknownField,
     /// Whoever installs a chart by hand may give the value that it lacks.
     UnsetValue,
-/// A class may be made outside the repo, unless an earlier revision shows that it was here.
+    /// A class may be made outside the repo, unless an earlier revision shows that it was here.
     MissingClass,
 }
 

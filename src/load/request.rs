@@ -108,16 +108,6 @@ impl Request {
         Self { host, ..self.clone() }
     }
 
-    /// Whether a file is under a named path or the root of its repo, once every link is followed.
-    pub fn may_write(&self, path: &Path) -> bool {
-        let Ok(target) = self.host.resolve(path) else { return false };
-        let named = self.paths.iter().map(|typed| crate::base::paths::normalize(&self.cwd, typed));
-        named.into_iter().any(|named| {
-            let mut roots = self.host.repository_root(&named).into_iter().chain([named.as_path()]);
-            roots.any(|root| self.host.resolve(root).is_ok_and(|root| target.starts_with(root)))
-        })
-    }
-
     /// The settings that hold outside any scope of the config.
     pub fn settings(&self) -> Settings {
         self.flags.clone().or(&self.config.settings)

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use crate::diagnostic::rule::Severity;
 use super::{Location, Report, Terminal, conceal, excerpt};
 use crate::base::source::Sources;
 use crate::base::text::{count, list, printable};
 use crate::diagnostic::finding::Finding;
+use crate::diagnostic::rule::Severity;
 
 pub(super) fn write(report: &Report, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
     for finding in &report.findings {
@@ -44,7 +44,11 @@ pub(super) fn write_ending(report: &Report, terminal: Terminal, out: &mut dyn Wr
     for skip in report.summed_up_skips() {
         let line = skip.line.map(|line| format!(":{line}")).unwrap_or_default();
         let text = terminal.wrap(&format!("{}{line}: {}", skip.file, skip.reason), 9, 2);
-        writeln!(out, "{} {text}", if skip.is_blind { terminal.severity("skipped:", Severity::Error) } else { terminal.dim("skipped:") })?;
+        writeln!(
+            out,
+            "{} {text}",
+            if skip.is_blind { terminal.severity("skipped:", Severity::Error) } else { terminal.dim("skipped:") }
+        )?;
     }
     if report.quiet {
         return Ok(());
@@ -62,7 +66,8 @@ pub(super) fn summary_line(report: &Report) -> String {
     }
     let kinds: Vec<_> = kinds.iter().map(|(kind, number)| format!("{number} {}", kind.describe())).collect();
     let blind = if report.is_blind() { " The run could not look at every pool, class and group." } else { "" };
-    format!( "{} Not checked: {} ({}).{blind}",
+    format!(
+        "{} Not checked: {} ({}).{blind}",
         what_was_checked(report),
         count(report.summary.skipped, "part"),
         kinds.join(", ")

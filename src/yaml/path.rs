@@ -63,15 +63,18 @@ fn descend<'n>(mut node: &'n Node, span: Span, steps: &mut Vec<Step>) -> Option<
         if let Some(index) = entries.partition_point(|entry| precedes(node, entry.key_span)).checked_sub(1) {
             steps.push(Step::Key(entries[index].key.clone()));
             node = &entries[index].value;
-            if entries[index].key_span == span { return Some(node);
+            if entries[index].key_span == span {
+                return Some(node);
             }
         } else if let Some(index) = items.partition_point(|item| precedes(node, item.span)).checked_sub(1) {
             steps.push(Step::Index(index));
             node = &items[index];
         } else {
-            steps.clear(); return None;
+            steps.clear();
+            return None;
         }
-        if node.span == span { return Some(node);
+        if node.span == span {
+            return Some(node);
         }
     }
 }

@@ -195,7 +195,8 @@ fn only_converted_documents_are_printed() {
     let folder = Folder::new(&[("all.yaml", &format!("{secret}{}", beta()))]);
     let piped = Run::of(folder.command(BINARY).args(["migrate", "-"]), &folder.read("all.yaml"));
     for printed in [folder.run(&["migrate"]), piped] {
-        let kinds: Vec<_> = documents(&printed.success().stdout).into_iter().map(|object| object["kind"].clone()).collect();
+        let kinds: Vec<_> =
+            documents(&printed.success().stdout).into_iter().map(|object| object["kind"].clone()).collect();
         assert_eq!(kinds, ["NodePool", "EC2NodeClass"]);
     }
 }
@@ -203,7 +204,9 @@ fn only_converted_documents_are_printed() {
 #[test]
 fn the_hop_limit_stays_what_the_release_gave() {
     let with_options = beta().replace("  role:", "  metadataOptions: {httpTokens: required}\n  role:");
-    for (release, old, limit) in [("0.37", beta(), json!(2)), ("1.0", beta(), json!(null)), ("1.0", with_options, json!(2))] {
+    for (release, old, limit) in
+        [("0.37", beta(), json!(2)), ("1.0", beta(), json!(null)), ("1.0", with_options, json!(2))]
+    {
         let run = Folder::new(&[("a.yaml", &old)]).run(&["migrate", "--karpenter-version", release]).success();
         assert_eq!(documents(&run.stdout)[1]["spec"]["metadataOptions"]["httpPutResponseHopLimit"], limit, "{release}");
     }

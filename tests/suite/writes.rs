@@ -117,7 +117,8 @@ fn a_run_that_could_not_look_fails_and_leaves_the_baseline_whole() {
     ]);
     folder.run(&["lint", "--baseline", "known.json", "--update-baseline"]).success();
     let recorded = folder.read("known.json");
-    let without_tools = |args: &[&str]| Run::of(folder.command(BINARY).env("PATH", "/nowhere").arg("lint").args(args), "");
+    let without_tools =
+        |args: &[&str]| Run::of(folder.command(BINARY).env("PATH", "/nowhere").arg("lint").args(args), "");
     let blind = without_tools(&["-o", "json", "--baseline", "known.json", "--update-baseline"]);
     assert_eq!((blind.code, &blind.json()["skipped"][0]["blind"]), (1, &true.into()));
     assert!(recorded.contains("heavy.yaml") && folder.read("known.json") == recorded);
@@ -141,8 +142,10 @@ fn a_simulation_holds_nothing_from_a_secret() {
 
 #[test]
 fn a_byte_order_mark_is_refused_inside_a_file_and_before_toml() {
-    let folder = Folder::new(&[("a.yaml", &format!("{}\u{feff}# more\n", pool("In").trim_end_matches('\n').to_owned() + "\n"))]);
+    let folder =
+        Folder::new(&[("a.yaml", &format!("{}\u{feff}# more\n", pool("In").trim_end_matches('\n').to_owned() + "\n"))]);
     assert!(folder.faults(&[])[0].ends_with("error yaml/syntax"));
-    let class = "# EC2NodeClass spec\namiSelectorTerms: [{alias: bottlerocket@v1.40.0}]\nuserData: \"\\uFEFF[settings]\\n\"";
+    let class =
+        "# EC2NodeClass spec\namiSelectorTerms: [{alias: bottlerocket@v1.40.0}]\nuserData: \"\\uFEFF[settings]\\n\"";
     assert!(crate::support::faults(&example::lint(class))[0].contains("error userdata/"));
 }

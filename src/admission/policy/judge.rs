@@ -92,7 +92,10 @@ impl<'j> Judge<'j> {
                 self.binding, subject.id.kind
             );
             let severity = if self.policy.fails_closed { Severity::Error } else { Severity::Warning };
-            out.add(self.binding, MISSING_PARAMS.at(span, message).severity(severity).help("add `namespace` to `paramRef`"));
+            out.add(
+                self.binding,
+                MISSING_PARAMS.at(span, message).severity(severity).help("add `namespace` to `paramRef`"),
+            );
             return Vec::new();
         }
 

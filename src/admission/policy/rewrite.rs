@@ -29,7 +29,7 @@ pub(super) fn expand_macros(tree: &mut IdedExpr) -> Result<(), String> {
         ("optFlatMap", 2, true) => format!("{AS_OPTIONAL}({of_optional}({first}, {AS_LIST}(karp_body)).flatten())"),
         ("transformList" | "transformMap" | "transformMapEntry" | "sortBy" | "bind", ..) => return Err(call.to_owned()),
         ("quantity" | "isQuantity", 1, false) => format!("{call}({QUANTITY_TEXT}(karp_body))"),
-// A function that is also a method, such as `size`, loses the cause when its argument fails.
+        // A function that is also a method, such as `size`, loses the cause when its argument fails.
         (_, 1, false) if call.starts_with(char::is_alphabetic) => {
             format!("[karp_body].map(karp_own, {call}(karp_own))[0]")
         }
@@ -49,7 +49,7 @@ fn splice(tree: &mut IdedExpr, target: &mut Option<IdedExpr>, body: &mut Option<
     };
     if let Some(part) = part {
         *tree = part;
-return;
+        return;
     }
     for child in children(tree) {
         splice(child, target, body);
@@ -69,7 +69,8 @@ pub(super) fn mend(tree: &mut IdedExpr) {
     match &mut tree.expr {
         Expr::Call(call) if call.func_name == operators::OPT_SELECT => call.func_name = operators::OPT_INDEX.into(),
         Expr::Call(CallExpr { func_name, args, .. })
-            if [operators::EQUALS, operators::NOT_EQUALS].contains(&func_name.as_str()) && args.iter().all(may_be_optional) =>
+            if [operators::EQUALS, operators::NOT_EQUALS].contains(&func_name.as_str())
+                && args.iter().all(may_be_optional) =>
         {
             let equals = call(EQUALS, None, std::mem::take(args));
             tree.expr = match func_name == operators::EQUALS {
@@ -97,7 +98,7 @@ pub(super) fn mend(tree: &mut IdedExpr) {
                 && !select.test
             {
                 tree.expr = Expr::Ident(format!("{root}.{}", select.field));
-return;
+                return;
             }
             if select.test && !is_optional {
                 return;

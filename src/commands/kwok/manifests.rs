@@ -98,4 +98,3 @@ fn in_place_of_class(pool: &Simulated, offered: &TypeSet) -> Vec<Value> {
     }
     added
 }
-

@@ -10,13 +10,13 @@ pub use output::run;
 
 use crate::base::secrets::Concealer;
 use crate::base::source::Sources;
-use crate::yaml::Node;
 use crate::base::text;
 use crate::facts::catalog::{TypeSet, header};
 use crate::k8s::object::Kind;
 use crate::k8s::provider::Provider;
 use crate::model::Cluster;
 use crate::simulate::launch::Launch;
+use crate::yaml::Node;
 
 pub const INSTANCE_TYPES: &str = "instance-types.json";
 
@@ -38,7 +38,7 @@ struct Simulated<'a> {
 fn simulate(cluster: &Cluster) -> anyhow::Result<Simulation> {
     let (mut pools, mut departures) = (Vec::new(), Vec::new());
     let mut names = BTreeMap::new();
-let concealer = Concealer::of([cluster.sources]);
+    let concealer = Concealer::of([cluster.sources]);
     for pool in cluster.pools.iter().filter(|pool| !pool.object.context) {
         let object = pool.object;
         let is_current = object.kind == Kind::NodePool && object.id.version() == "v1";
@@ -93,7 +93,8 @@ let concealer = Concealer::of([cluster.sources]);
         ],
         pools: pools.len(),
         types: catalog.count(&types),
-        departures: departures.iter().map(|departure| concealer.text(departure)).collect(), })
+        departures: departures.iter().map(|departure| concealer.text(departure)).collect(),
+    })
 }
 
 fn holds_secret(node: &Node, sources: &Sources, concealer: &Concealer) -> bool {

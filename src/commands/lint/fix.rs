@@ -142,7 +142,7 @@ impl Fixer<'_> {
     }
 
     fn check_writable(&self, path: &std::path::Path, text: &str) -> anyhow::Result<()> {
-        ensure!(self.request.may_write(path), "it is outside the repository");
+        ensure!(!self.request.host.is_outside(path), "it is outside the repository");
         write::encode(path, text, text).map(drop)
     }
 

@@ -8,8 +8,6 @@ use std::path::{Path, PathBuf};
 use anyhow::ensure;
 use changes::Changes;
 
-
-
 use super::baseline::Baseline;
 use crate::check::{self, Checked, Levels};
 use crate::diagnostic::finding::Findings;
@@ -80,7 +78,12 @@ impl Options {
     }
 }
 
-fn lint_once(request: &Request, levels: &Levels, changes: Option<&Changes>, sessions: Option<&Sessions>) -> anyhow::Result<Linted> {
+fn lint_once(
+    request: &Request,
+    levels: &Levels,
+    changes: Option<&Changes>,
+    sessions: Option<&Sessions>,
+) -> anyhow::Result<Linted> {
     let project = match sessions {
         Some(sessions) => sessions.load(request, Session::context)?,
         None => Project::load(request)?,

@@ -42,13 +42,7 @@ impl Part {
         let indents = written.lines().filter(|line| !line.trim().is_empty()).map(text::indent);
         let margin = if is_heredoc { indents.min().unwrap_or(0) } else { 0 };
         let yaml = written.lines().flat_map(|line| [&line[text::indent(line).min(margin)..], "\n"]).collect();
-        Self {
-            lines_above,
-            range,
-            margin,
-            uses_crlf: written.contains("\r\n"),
-            yaml,
-        }
+        Self { lines_above, range, margin, uses_crlf: written.contains("\r\n"), yaml }
     }
 
     /// YAML in the form that this part is written in.
@@ -125,9 +119,7 @@ pub(super) fn find(request: &Request) -> anyhow::Result<Found> {
                 Ok(text) if text.contains('\r') && !text.contains('\n') => {
                     found.unread.push(unread(&path, "its lines end in CR alone; change that to LF".into()));
                 }
-                Ok(_) if !request.may_write(&path) => {
-                    found.unread.push(unread(&path, "it is left alone, since it leads outside the repository".into()));
-                }
+
                 Ok(text) => found.files.push(File { name: name_of(&path), path: Some(path), text }),
                 Err(error) => found.unread.push(unread(&path, format!("it cannot be read: {error}"))),
             }

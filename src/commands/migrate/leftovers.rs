@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::base::text;
 use super::Note;
 use super::pass::Pass;
 use crate::base::source::FileId;
+use crate::base::text;
 use crate::yaml::{self, Placeholders, ProblemKind};
 
 static OLD_VERSION: LazyLock<Option<Regex>> = LazyLock::new(|| {

@@ -19,7 +19,10 @@ enum Around<'a> {
 /// From the nearest outwards.
 fn surroundings<'a>(document: &Document, files: &'a [File]) -> impl Iterator<Item = Around<'a>> + use<'a> {
     let folders = files[document.file].path.iter().flat_map(|path| path.ancestors().skip(1)).map(Around::Folder);
-    [Around::Part(document.file, document.part), Around::File(document.file)].into_iter().chain(folders).chain([Around::Anywhere])
+    [Around::Part(document.file, document.part), Around::File(document.file)]
+        .into_iter()
+        .chain(folders)
+        .chain([Around::Anywhere])
 }
 
 /// For each document that is a pool, the position of the nearest class of that name, unless several are as near.

@@ -44,7 +44,8 @@ fn parts(object: &Object, class: Option<&Object>, role: Option<&str>) -> Parts {
     let file = Sources::default().add("", None, String::new());
     let root = yaml::parse(file, &text, Placeholders::Literal).pop().and_then(|document| document.root);
     let Some(plain) = root.and_then(|root| Object::new(root).ok()) else { return Parts::of(written["spec"].clone()) };
-    let converted = is_old(object).then(|| convert(&Object { target: object.target, ..plain.clone() }, &text, class, role));
+    let converted =
+        is_old(object).then(|| convert(&Object { target: object.target, ..plain.clone() }, &text, class, role));
     converted.flatten().unwrap_or_else(|| Parts::of(plain.spec().map(Node::to_json).unwrap_or_default()))
 }
 

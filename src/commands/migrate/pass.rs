@@ -2,14 +2,13 @@
 
 use std::collections::BTreeMap;
 
-
 use rustc_hash::FxHashSet;
 use serde_json::json;
 
 use super::class::Conversion;
 use super::document::Document;
-use super::proof::Deployed;
 use super::files::{File, Part};
+use super::proof::Deployed;
 use super::{Note, pool};
 use crate::admission::{Expectation, Registry};
 
@@ -66,7 +65,8 @@ impl<'a> Pass<'a> {
     }
 
     pub fn convert(&mut self) {
-        for position in (0..self.documents.len()).filter(|&position| self.documents[position].is_old()) { match self.draft(position) {
+        for position in (0..self.documents.len()).filter(|&position| self.documents[position].is_old()) {
+            match self.draft(position) {
                 Ok(draft) => _ = self.drafts.insert(position, draft),
                 Err(obstacle) => self.block(position, obstacle),
             }
@@ -83,8 +83,7 @@ impl<'a> Pass<'a> {
             }
         }
         for position in self.drafts.keys().copied().collect::<Vec<_>>() {
-            let is_class_old =
-                self.classes[position].is_some_and(|class| self.documents[class].is_old());
+            let is_class_old = self.classes[position].is_some_and(|class| self.documents[class].is_old());
             match &self.drafts[&position].kubelet {
                 None => self.tell_consequences(position),
                 // Its class has an obstacle of its own, which holds this file back too.
@@ -98,7 +97,7 @@ impl<'a> Pass<'a> {
     }
 
     fn draft(&self, position: usize) -> Result<Draft<'a>, Obstacle> {
-let document = &self.documents[position];
+        let document = &self.documents[position];
         let object = &document.object;
         let text = &self.sources.file(object.root.span.file).text;
         // What such a template prints depends on the column at which it stands.
@@ -150,7 +149,8 @@ let document = &self.documents[position];
         {
             return Ok(());
         }
-        let reason = "its kubelet settings have a placeholder, which may mean something else in its class; move them by hand";
+        let reason =
+            "its kubelet settings have a placeholder, which may mean something else in its class; move them by hand";
         Err(Obstacle { span: kubelet.span(), reason: reason.into() })
     }
 
@@ -235,7 +235,8 @@ let document = &self.documents[position];
                 )
             }
             Kind::Ec2NodeClass
-                if object.root.lacks("spec.metadataOptions") && self.release_of(&self.documents[position]).is_none() =>
+                if object.root.lacks("spec.metadataOptions")
+                    && self.release_of(&self.documents[position]).is_none() =>
             {
                 format!(
                     "{object} gets the hop limit of 2 that it has up to Karpenter 0.37; on 1.0 it has 1, so give `--karpenter-version` there"

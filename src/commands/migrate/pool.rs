@@ -18,7 +18,11 @@ pub(super) struct Moved<'a> {
 }
 
 /// `class` tells the group and kind of a reference that has none.
-pub(super) fn convert<'a>(object: &Object, root: &mut Block<'a>, class: Option<&Object>) -> Result<Moved<'a>, Obstacle> {
+pub(super) fn convert<'a>(
+    object: &Object,
+    root: &mut Block<'a>,
+    class: Option<&Object>,
+) -> Result<Moved<'a>, Obstacle> {
     let class = class.filter(|class| class.kind != Kind::AwsNodeTemplate);
     let class = class.map_or(("karpenter.k8s.aws", "EC2NodeClass"), |class| (class.id.group(), &class.id.kind));
     let required: &[&str] = match object.kind {

@@ -137,7 +137,7 @@ impl Deployed {
             if files.is_empty() {
                 files = changed_among(&mut old.reads.iter());
             }
-            
+
             let overlays = old.reads.iter().filter(|path| Form::of(path) == Some(Form::Kustomization));
             let others: BTreeSet<_> = causes().chain(overlays).filter(|path| !files.contains(*path)).collect();
             let others = text::list(others.iter().map(|path| relative(cwd, path).display().to_string()), "and");

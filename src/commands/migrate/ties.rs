@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::files::{self, File};
 use super::document::Document;
-use super::pass::Pass;
+use super::files::{self, File};
 use super::keys;
+use super::pass::Pass;
 use crate::base::paths::parent;
 use crate::k8s::object::Kind;
 
@@ -57,7 +57,8 @@ fn selects(file: &File, pool: &Document) -> bool {
 /// A pool goes with its class, and a Provisioner's workloads wait for it.
 fn of_pools(pass: &Pass) -> Vec<Tie> {
     let mut ties = Vec::new();
-    let selecting: Vec<_> = (0..pass.files.len()).filter(|&file| keys::mentions_pool_label(&pass.files[file].text)).collect();
+    let selecting: Vec<_> =
+        (0..pass.files.len()).filter(|&file| keys::mentions_pool_label(&pass.files[file].text)).collect();
     for (pool, class) in pass.documents.iter().zip(&pass.classes) {
         if !pool.is_old() || !pool.object.kind.is_pool() {
             continue;

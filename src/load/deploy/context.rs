@@ -50,7 +50,8 @@ impl<'a> DeployerContext<'a> {
             Relevance::Ours(_) => {
                 let reason =
                     format!("what {} deploys is not checked: {why}; pipe its rendering to `lint -`", self.object);
-                let source = Source::Unknown(kind.at(self.repo.files.sources(), span, reason).blind_if(kind == SkipKind::Limit));
+                let source =
+                    Source::Unknown(kind.at(self.repo.files.sources(), span, reason).blind_if(kind == SkipKind::Limit));
                 let tool = if self.object.id.group().contains("fluxcd") { Tool::Flux } else { Tool::Argo };
                 expansion.deployments.push(Deployment::by(Deployer::of(self.object, tool), source, self.home.clone()));
             }

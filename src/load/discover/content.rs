@@ -214,10 +214,10 @@ impl Sorter<'_> {
             return false;
         }
         let first_skip = content.findings.skips.len();
-let has_lost = documents::report_all(self.sources, &parsed.problems, subject, &mut content.findings);
-for skip in &mut content.findings.skips[first_skip..] {
-    skip.is_blind = skip.kind == SkipKind::Limit && sniff::defines_object(document);
-}
+        let has_lost = documents::report_all(self.sources, &parsed.problems, subject, &mut content.findings);
+        for skip in &mut content.findings.skips[first_skip..] {
+            skip.is_blind = skip.kind == SkipKind::Limit && sniff::defines_object(document);
+        }
         content.incomplete |= !is_read || has_lost;
         true
     }

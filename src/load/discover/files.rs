@@ -299,7 +299,7 @@ impl<'a> Files<'a> {
 /// What UTF-16 without a byte order mark looks like to kubectl, and to us.
 fn is_interleaved_with_nul(text: &str) -> bool {
     // UTF-32 has a mark that is read as UTF-16's, or as two bytes that are no text.
-text.chars().take(2).any(|c| c == '\0')
+    text.chars().take(2).any(|c| c == '\0')
 }
 
 /// In a template `{cluster}` is a placeholder too, though elsewhere only one in capitals is taken for one.

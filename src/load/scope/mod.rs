@@ -95,10 +95,10 @@ pub struct Rendering {
     pub kind: SourceKind,
     /// Helm itself sends its objects to the cluster, and not kubectl or Argo CD.
     pub is_installed_by_helm: bool,
-/// What asks for it. Without one it is taken to be applied by hand, as it stands.
-pub deployer: Option<Deployer>,
-/// It was given values files beside its chart's own.
-pub has_values: bool,
+    /// What asks for it. Without one it is taken to be applied by hand, as it stands.
+    pub deployer: Option<Deployer>,
+    /// It was given values files beside its chart's own.
+    pub has_values: bool,
     pub reads: Reads,
     pub objects: Vec<ObjectId>,
 }
@@ -293,10 +293,19 @@ impl Scope {
             deployed_by: deployer.as_ref().map(|deployer| files.sources().file(deployer.span.file).name.clone()),
         });
         if let Some(name) = name {
-            let is_applied = deployer.as_ref().is_some_and(|deployer| matches!(deployer.tool, Tool::Argo | Tool::Kustomize));
+            let is_applied =
+                deployer.as_ref().is_some_and(|deployer| matches!(deployer.tool, Tool::Argo | Tool::Kustomize));
             let is_installed_by_helm = matches!(kind, SourceKind::Helm | SourceKind::RemoteChart) && !is_applied;
             let objects = content.objects.iter().map(|object| object.id.clone()).collect();
-            self.renderings.push(Rendering { name, kind, is_installed_by_helm, deployer, has_values: !values_files.is_empty(), reads, objects });
+            self.renderings.push(Rendering {
+                name,
+                kind,
+                is_installed_by_helm,
+                deployer,
+                has_values: !values_files.is_empty(),
+                reads,
+                objects,
+            });
         }
         self.incomplete |= content.incomplete;
         self.instance_types = self.instance_types.or(content.instance_types);

@@ -67,10 +67,11 @@ pub(super) fn check(cluster: &Cluster, config: &Config, out: &mut Findings) {
             let reason = format!("`{}` is a template that is not YAML until it is rendered", fault.section.key());
             out.skip(SkipKind::Unrendered.at(cluster.sources, fault.span, reason));
         } else if let FaultKind::Yaml(Problem { kind: ProblemKind::Past(limit), .. }) = &fault.kind {
-            out.skip(SkipKind::Limit.at(
-                cluster.sources,
-                fault.span,
-                format!("`{}` is not checked: {limit}", fault.section.key()), ).blind_if(true));
+            out.skip(
+                SkipKind::Limit
+                    .at(cluster.sources, fault.span, format!("`{}` is not checked: {limit}", fault.section.key()))
+                    .blind_if(true),
+            );
         } else {
             out.add(config.object, describe(fault));
         }

@@ -92,7 +92,7 @@ fn missing(controller: Controller, variable: Variable, unread: &[Unread]) -> Fin
                 format!("set `{name}` in the chart's values")
             }),
     };
-    
+
     finding.severity(if controller.is_official() { Severity::Error } else { Severity::Warning })
 }
 

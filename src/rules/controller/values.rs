@@ -122,7 +122,7 @@ impl Unread<'_> {
                 format!("upgrade the chart to {} or later, or remove it", releases.first)
             }
             _ if self.holds_objects() => "deploy them as manifests, or from a chart of your own".to_owned(),
-_ if self.is_drift_gate() => {
+            _ if self.is_drift_gate() => {
                 "remove it; to keep drifted nodes, give each pool a budget with `nodes: \"0\"` and `reasons: [Drifted]`"
                     .to_owned()
             }
@@ -140,7 +140,9 @@ _ if self.is_drift_gate() => {
     }
 
     fn is_harmless(&self, controller: Controller) -> bool {
-if self.holds_objects() { return false; }
+        if self.holds_objects() {
+            return false;
+        }
         let moves = self.moves(controller);
         if self.path.ends_with("logLevel") && self.value.written().is_some_and(|level| level.value == "info") {
             return true;
@@ -171,8 +173,8 @@ fn report(controller: Controller, key: &Unread) -> Finding {
     } else if key.is_drift_gate() && controller.is_in(Releases::since(1, 0)) {
         "Karpenter replaces drifted nodes anyway"
     } else if key.holds_objects() {
-"the objects in it never reach the cluster"
-} else if loses("settings.interruptionQueue") {
+        "the objects in it never reach the cluster"
+    } else if loses("settings.interruptionQueue") {
         "nodes that EC2 interrupts are not drained first"
     } else {
         "it has no effect"

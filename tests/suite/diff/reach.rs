@@ -63,7 +63,7 @@ fn proxies_are_used(port: u16) {
         ("0.0.0.0", "", &[from_environment, exempt], [false, false]),
         ("0.0.0.0", "", &[from_environment, ("no_proxy", "0.0.0.0/8")], [false, false]),
         ("0.0.0.0", "", &[from_environment, ("NO_PROXY", ", not a host , 0.0.0.0 ,")], [false, false]),
-("0.0.0.0", &socks_url, &[from_environment, exempt], [false, true]),
+        ("0.0.0.0", &socks_url, &[from_environment, exempt], [false, true]),
     ] {
         let cluster =
             format!("server: 'https://{host}:{port}', insecure-skip-tls-verify: true, proxy-url: '{own_proxy}'");

@@ -36,20 +36,26 @@ fn class(role: &str) -> String {
 /// What the nodes of each pool get, in either API version.
 fn nodes(folder: &Folder, overlay: &str) -> BTreeMap<String, Value> {
     let objects = documents(&folder.shell(&format!("kustomize build {overlay}")));
-    let first = |values: &[&Value]| values.iter().find(|value| !value.is_null()).map_or(Value::Null, |&value| value.clone());
+    let first =
+        |values: &[&Value]| values.iter().find(|value| !value.is_null()).map_or(Value::Null, |&value| value.clone());
     let of_pool = |pool: &Value| {
         let node = &pool["spec"]["template"]["spec"];
         let is_named = |class: &&Value| class["metadata"]["name"] == node["nodeClassRef"]["name"];
         let class = objects.iter().find(is_named).unwrap();
-        let (is_old, spec) = (|object: &Value| object["apiVersion"].as_str().unwrap().ends_with("beta1"), &class["spec"]);
+        let (is_old, spec) =
+            (|object: &Value| object["apiVersion"].as_str().unwrap().ends_with("beta1"), &class["spec"]);
         let image = match spec["amiSelectorTerms"][0]["alias"].as_str() {
             Some(alias) => alias.replace("@latest", ""),
             None => spec["amiFamily"].as_str().unwrap().to_lowercase(),
         };
-        let hops = first(&[&spec["metadataOptions"]["httpPutResponseHopLimit"], &json!(if is_old(class) { 2 } else { 1 })]);
+        let hops =
+            first(&[&spec["metadataOptions"]["httpPutResponseHopLimit"], &json!(if is_old(class) { 2 } else { 1 })]);
         let expiry = if is_old(pool) { &pool["spec"]["disruption"]["expireAfter"] } else { &node["expireAfter"] };
         let kubelet = if is_old(pool) { &node["kubelet"] } else { &spec["kubelet"] };
-        (pool["metadata"]["name"].to_string(), json!([spec["role"], image, hops, expiry, kubelet, pool["spec"]["weight"]]))
+        (
+            pool["metadata"]["name"].to_string(),
+            json!([spec["role"], image, hops, expiry, kubelet, pool["spec"]["weight"]]),
+        )
     };
     objects.iter().filter(|object| object["kind"] == "NodePool").map(of_pool).collect()
 }

@@ -296,7 +296,7 @@ impl Release {
         };
         let kind = if matches!(error, RunError::TimedOut(..)) { SkipKind::Limit } else { SkipKind::Unrendered };
         let skip = self.skip(kind, format!("the chart {name} is {outcome}: {why}"), repo);
-built.content.findings.skip(skip.blind_if(is_ours && said.is_none()));
+        built.content.findings.skip(skip.blind_if(is_ours && said.is_none()));
         built
     }
 

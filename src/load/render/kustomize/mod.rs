@@ -85,12 +85,12 @@ impl Overlay {
             Cause::Fault(finding) if built.content.incomplete => built.content.findings.push(*finding),
             Cause::Fault(finding) => self.skip(SkipKind::Unrendered, finding.message, &mut built, repo),
             Cause::Reported => {}
-Cause::NotRun(kind, why) => {
-    self.skip(kind, format!("this overlay {consequence}: {why}"), &mut built, repo);
-    for skip in &mut built.content.findings.skips {
-        skip.is_blind = self.holds_provisioning(repo);
-    }
-}
+            Cause::NotRun(kind, why) => {
+                self.skip(kind, format!("this overlay {consequence}: {why}"), &mut built, repo);
+                for skip in &mut built.content.findings.skips {
+                    skip.is_blind = self.holds_provisioning(repo);
+                }
+            }
             Cause::Outside(kind, why) => {
                 self.skip(kind, format!("this overlay {consequence}: {why}"), &mut built, repo)
             }

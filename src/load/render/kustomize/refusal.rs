@@ -27,8 +27,8 @@ pub enum Cause {
     /// Reading one of its files has reported the fault.
     Reported,
     Outside(SkipKind, String),
-/// Kustomize is missing, or did not run to its end.
-NotRun(SkipKind, String),
+    /// Kustomize is missing, or did not run to its end.
+    NotRun(SkipKind, String),
 }
 
 impl Cause {
