@@ -25,6 +25,38 @@ pub fn decode_base64(text: &str) -> Option<Vec<u8>> {
     base64::engine::general_purpose::STANDARD.decode(text).ok()
 }
 
+/// Whether all of `text` fits a pattern in which `*` is any run of characters and `?` any one.
+pub fn matches_wildcards(pattern: &str, text: &str) -> bool {
+    let (pattern, text) = (pattern.as_bytes(), text.as_bytes());
+    let (mut in_pattern, mut in_text, mut last_star) = (0, 0, None);
+    while in_text < text.len() {
+        match (pattern.get(in_pattern), last_star) {
+            (Some(b'*'), _) => {
+                in_pattern += 1;
+                last_star = Some((in_pattern, in_text));
+            }
+            (Some(&byte), _) if byte == b'?' || byte == text[in_text] => {
+                (in_pattern, in_text) = (in_pattern + 1, in_text + 1)
+            }
+            // The last star takes one more character.
+            (_, Some((after_star, taken))) => {
+                (in_pattern, in_text) = (after_star, taken + 1);
+                last_star = Some((in_pattern, in_text));
+            }
+            (_, None) => return false,
+        }
+    }
+    pattern[in_pattern..].iter().all(|&byte| byte == b'*')
+}
+
+/// With a capital at the start of each word, as Go's `strings.Title` writes ASCII.
+pub fn title_case(text: &str) -> String {
+    let words = text.split_inclusive(|c: char| !c.is_alphanumeric() && c != '_');
+    words
+        .flat_map(|word| word.chars().enumerate().map(|(at, c)| if at == 0 { c.to_ascii_uppercase() } else { c }))
+        .collect()
+}
+
 /// "1 file", "2 files", "2 classes".
 pub fn count(number: usize, noun: &str) -> String {
     let ending = match number {

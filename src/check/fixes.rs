@@ -14,7 +14,7 @@ pub(super) fn keep_safe(findings: &mut [Finding], project: &Project) {
     let mut quoted = FxHashMap::<FileId, Vec<Span>>::default();
     let mut is_safe = |edit: &Edit| {
         let (span, file) = (edit.span, sources.file(edit.span.file));
-        if file.path.is_none() || project.roles.has(span.file, Role::Values) || sources.is_secret(span) {
+        if file.path.is_none() || project.roles.has(span.file, Role::Values) || sources.secrets.touches(span) {
             return false;
         }
         let Some(new) = edit.replacement(&file.text) else { return false };

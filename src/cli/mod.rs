@@ -112,7 +112,7 @@ pub fn run() -> ExitCode {
         progress::start();
     }
     // The main thread works too, which spares a small run its hand-overs. Failing that, the default pool will do.
-    let _ = rayon::ThreadPoolBuilder::new().use_current_thread().build_global();
+    let _ = rayon::ThreadPoolBuilder::new().stack_size(16 << 20).use_current_thread().build_global();
     let terminal = Terminal::detect(cli.color);
     let out = &mut BufWriter::with_capacity(1 << 16, Output(io::stdout().lock()));
     let outcome = match cli.command {

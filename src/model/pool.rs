@@ -31,6 +31,8 @@ pub struct ClassRef<'a> {
     pub group: Option<Spanned<&'a str>>,
     pub kind: Option<Spanned<&'a str>>,
     pub name: Option<Spanned<&'a str>>,
+    /// With any placeholders in it.
+    pub written_name: Option<Spanned<&'a str>>,
 }
 
 impl<'a> ClassRef<'a> {
@@ -45,7 +47,9 @@ impl<'a> ClassRef<'a> {
         })?;
         let group_of = |version: Spanned<&'a str>| Some(Spanned { value: version.value.split_once('/')?.0, ..version });
         let group = node.str_at("group").or_else(|| node.str_at("apiVersion").and_then(group_of));
-        Some(Self { span: node.span, group, kind: node.str_at("kind"), name: node.str_at("name") })
+        let written_name =
+            node.entry("name").and_then(|it| Some(Spanned { value: it.value.written()?, span: it.value.span }));
+        Some(Self { span: node.span, group, kind: node.str_at("kind"), name: node.str_at("name"), written_name })
     }
 }
 

@@ -14,6 +14,7 @@ mod deploy;
 mod diff;
 mod docs;
 mod formats;
+mod imitations;
 mod kwok;
 mod launch;
 mod layout;

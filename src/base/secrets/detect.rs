@@ -37,10 +37,33 @@ const SECRET_NAMES: [&str; 13] = [
     "licensekey",
 ];
 
+/// The programs that take a password after a flag of one letter.
+const SECRET_FLAGS: [(&str, char); 14] = [
+    ("curl", 'u'),
+    ("http", 'a'),
+    ("ldapsearch", 'w'),
+    ("login", 'p'),
+    ("mariadb", 'p'),
+    ("mongo", 'p'),
+    ("mongosh", 'p'),
+    ("mysql", 'p'),
+    ("mysqladmin", 'p'),
+    ("mysqldump", 'p'),
+    ("redis-cli", 'a'),
+    ("sqlcmd", 'P'),
+    ("sshpass", 'p'),
+    ("useradd", 'p'),
+];
+
 /// Whether free-form text, such as userData, may hold a secret. It errs on the side of yes.
 pub fn may_hold_secret(text: &str) -> bool {
     let lower = text.to_ascii_lowercase();
     HINTS.iter().any(|hint| lower.contains(hint)) || looks_random(text)
+}
+
+/// Whether a line of a script is kept out of the output.
+pub(super) fn is_suspect(text: &str) -> bool {
+    may_hold_secret(text) || !secret_arguments(text).is_empty()
 }
 
 pub(super) fn looks_random(text: &str) -> bool {
@@ -70,8 +93,8 @@ pub(super) fn is_user_data(key: &str) -> bool {
     key.contains("userdata") || key.len() < 12 && strsim::osa_distance(&key, "userdata") <= 2 && key.starts_with('u')
 }
 
-/// The parts of any text that say outright that they are secrets: `TOKEN=…`, `password: …` and a URL's login.
-/// They are in order and apart.
+/// The parts of any text that say outright that they are secrets: `TOKEN=…`, `password: …`, a URL's login and
+/// `curl -u …`.
 pub(super) fn named_secrets(text: &str) -> Vec<Range<usize>> {
     let mut found: Vec<Range<usize>> = Vec::new();
     for (at, _) in text.match_indices(['=', ':']) {
@@ -79,6 +102,42 @@ pub(super) fn named_secrets(text: &str) -> Vec<Range<usize>> {
         if !is_inside_last {
             found.extend(url_login(text, at).or_else(|| assigned_secret(text, at)));
         }
+    }
+    found.extend(secret_arguments(text));
+    found
+}
+
+/// The arguments of commands that are secrets by the word before them, or by their flag.
+fn secret_arguments(text: &str) -> Vec<Range<usize>> {
+    let (mut found, mut start) = (Vec::new(), 0);
+    let (mut short_flag, mut follows_flag) = (None, false);
+    for piece in text.split_inclusive([' ', '\t', '\n', '`']) {
+        let word = piece.trim_end_matches([' ', '\t', '\n', '`']);
+        let end = start + word.len();
+        let bare = word.trim_matches(['"', '\'']);
+        let is_variable = bare.starts_with(['$', '<', '{']);
+        let flags = bare.strip_prefix('-').filter(|flags| !flags.starts_with('-'));
+        if follows_flag && !word.is_empty() && !is_variable && !word.starts_with('-') {
+            found.push(start..end);
+        } else if let Some(joined) = flags.zip(short_flag).and_then(|(flags, flag)| flags.strip_prefix(flag))
+            && joined.len() > 1
+            && !joined.contains('$')
+        {
+            found.push(end - joined.len()..end);
+        }
+        if !word.is_empty() && word != "\\" {
+            let is_short = flags.zip(short_flag).is_some_and(|(flags, flag)| flags.len() <= 5 && flags.ends_with(flag));
+            let is_long = bare
+                .strip_prefix("--")
+                .is_some_and(|name| is_secret_name(name) || name == "user" && short_flag == Some('u'));
+            follows_flag = is_short || is_long || ["Bearer", "Basic"].contains(&bare);
+            let program = bare.rsplit(['/', '(']).next().unwrap_or_default();
+            let known = SECRET_FLAGS.iter().find(|(name, _)| *name == program).map(|(_, flag)| *flag);
+            short_flag = known.or(short_flag.filter(|_| !["|", "&&", "||"].contains(&bare) && !bare.ends_with(';')));
+        }
+        follows_flag &= !piece.ends_with('`');
+        short_flag = short_flag.filter(|_| !piece.ends_with('`') && (!piece.ends_with('\n') || word == "\\"));
+        start += piece.len();
     }
     found
 }

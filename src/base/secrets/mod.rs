@@ -1,16 +1,18 @@
 //! What is kept out of every output, which may end in a CI log or a pull request.
 //!
-//! Three things are concealed: values that were read from Secrets, text that names itself a secret, and any line
+//! Three things are concealed: values that come from Secrets or that Terraform holds for sensitive, text that names itself a secret, and any line
 //! of userData that so much as hints at one.
 
 mod detect;
 mod place;
 mod script;
 
-use std::cmp::Reverse;
+use std::ops::Range;
 
+use aho_corasick::AhoCorasick;
 pub use detect::may_hold_secret;
 pub use place::is_sensitive;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value as Json;
 
 use crate::base::source::Sources;
@@ -23,13 +25,14 @@ const SHORTEST_DISTINCTIVE: usize = 6;
 /// Conceals secrets in text that is about to be printed.
 #[derive(Clone, Debug, Default)]
 pub struct Concealer {
-    /// The values of Secrets, the longest first.
-    values: Vec<String>,
+    values: FxHashSet<String>,
+    /// Finds those that are long enough to be concealed inside other text.
+    distinctive: Option<AhoCorasick>,
 }
 
 /// Gives each distinct secret a number, so that a line whose secret changed still shows as changed.
 #[derive(Default)]
-pub struct Numbering(rustc_hash::FxHashMap<String, usize>);
+pub struct Numbering(FxHashMap<String, usize>);
 
 impl Numbering {
     pub fn stand_in(&mut self, secret: &str) -> String {
@@ -40,13 +43,34 @@ impl Numbering {
 
 impl Concealer {
     pub fn of<'a>(all: impl IntoIterator<Item = &'a Sources>) -> Self {
-        // A message may quote just one line of a value, or the start of a long one.
-        let lines = all.into_iter().flat_map(Sources::secret_values).flat_map(str::lines).map(str::trim);
-        let parts = lines.flat_map(|line| [line, &line[..line.floor_char_boundary(40)]]);
-        let mut values: Vec<_> = parts.filter(|part| !part.is_empty()).map(str::to_owned).collect();
-        values.sort_by_cached_key(|value| (Reverse(value.len()), value.clone()));
-        values.dedup();
-        Self { values }
+        let mut values = FxHashSet::default();
+        for value in all.into_iter().flat_map(|sources| sources.secrets.values()) {
+            // A message may quote just one line of a value, or the start of a long one, and may escape it.
+            for line in value.lines().map(str::trim).filter(|line| !line.is_empty()) {
+                let quoted = Json::from(line).to_string();
+                values.extend(
+                    [line, &line[..line.floor_char_boundary(40)], &quoted[1..quoted.len() - 1]].map(String::from),
+                );
+            }
+        }
+        let long = values.iter().filter(|value| value.len() >= SHORTEST_DISTINCTIVE);
+        let distinctive = (!values.is_empty()).then(|| AhoCorasick::new(long).ok()).flatten();
+        Self { values, distinctive }
+    }
+
+    /// Where the text holds a secret, in order and apart.
+    fn secrets_in(&self, text: &str) -> Vec<Range<usize>> {
+        let known = self.distinctive.iter().flat_map(|finder| finder.find_overlapping_iter(text));
+        let mut ranges: Vec<_> = known.map(|found| found.range()).chain(detect::named_secrets(text)).collect();
+        ranges.sort_by_key(|range| range.start);
+        ranges.dedup_by(|later, earlier| {
+            let overlaps = later.start < earlier.end;
+            if overlaps {
+                earlier.end = earlier.end.max(later.end);
+            }
+            overlaps
+        });
+        ranges
     }
 
     pub fn knows_secrets(&self) -> bool {
@@ -59,24 +83,21 @@ impl Concealer {
             Json::Null => false,
             Json::Array(items) => items.iter().any(|item| self.is_from_secret(item)),
             Json::Object(map) => map.values().any(|item| self.is_from_secret(item)),
-            Json::String(text) => self
-                .values
-                .iter()
-                .any(|secret| text == secret || secret.len() >= SHORTEST_DISTINCTIVE && text.contains(secret)),
+            Json::String(text) => {
+                self.values.contains(text) || self.distinctive.as_ref().is_some_and(|it| it.is_match(text))
+            }
             scalar => self.values.contains(&scalar.to_string()),
         }
     }
 
     /// A message, or any other text that is not userData.
     pub fn text(&self, text: &str) -> String {
-        let mut text = text.to_owned();
-        for secret in self.values.iter().take_while(|secret| secret.len() >= SHORTEST_DISTINCTIVE) {
-            text = text.replace(secret, CONCEALED);
+        let (mut concealed, mut from) = (String::new(), 0);
+        for secret in self.secrets_in(text) {
+            concealed.extend([&text[from..secret.start], CONCEALED]);
+            from = secret.end;
         }
-        for range in detect::named_secrets(&text).into_iter().rev() {
-            text.replace_range(range, CONCEALED);
-        }
-        text
+        concealed + &text[from..]
     }
 
     /// A message about a place that [`is_sensitive`], from which it may quote.
@@ -86,7 +107,7 @@ impl Concealer {
             let is_quoted = position % 2 == 1;
             let is_name =
                 part.chars().all(|c| detect::is_name_character(c) || "[]".contains(c)) && !detect::looks_random(part);
-            parts.push(if is_quoted && !is_name && may_hold_secret(part) {
+            parts.push(if is_quoted && !is_name && detect::is_suspect(part) {
                 CONCEALED.into()
             } else {
                 self.short_values(part)
@@ -101,7 +122,7 @@ impl Concealer {
         let mut concealed = String::new();
         for piece in text.split_inclusive(is_separator) {
             let word = piece.trim_end_matches(is_separator);
-            concealed += if self.values.iter().any(|secret| secret == word) { CONCEALED } else { word };
+            concealed += if self.values.contains(word) { CONCEALED } else { word };
             concealed += &piece[word.len()..];
         }
         concealed
@@ -125,7 +146,10 @@ impl Concealer {
     /// Treats every string of a report as [`Self::text`].
     pub fn texts_within(&self, report: &mut Json) {
         let children: Vec<_> = match report {
-            Json::String(text) => return *text = self.text(text),
+            Json::String(text) => {
+                *text = self.text(text);
+                return;
+            }
             Json::Array(items) => items.iter_mut().collect(),
             Json::Object(map) => map.values_mut().collect(),
             _ => return,
@@ -193,6 +217,9 @@ mod tests {
             "-----BEGIN RSA PRIVATE KEY-----\nhunter2\n-----END RSA PRIVATE KEY-----",
             "auth = \"\"\"\nhunter2\n\"\"\"",
             "hunter2hunter2hunter2 x",
+            "curl -sSu ci:hunter2 example.com",
+            "mysql -h db -phunter2 orders",
+            "redis-cli -a hunter2 ping",
         ] {
             let shown = Concealer::default().user_data(&format!("{script}\nyum update"), &mut Numbering::default());
             assert!(!shown.contains("hunter2") && shown.ends_with("\nyum update"), "{shown}");

@@ -1,6 +1,6 @@
 //! Whether a stretch of a source file can be shown.
 
-use super::detect::{is_name_character, is_user_data, may_hold_secret, named_secrets};
+use super::detect::{is_name_character, is_suspect, is_user_data, named_secrets};
 use crate::base::source::{Sources, Span};
 use crate::base::text;
 
@@ -14,10 +14,29 @@ pub fn is_sensitive(sources: &Sources, span: Span) -> bool {
     let from = whole.floor_char_boundary(end.saturating_sub(REACH));
     let above = whole[from..end].rsplit("\n---").next().unwrap_or_default();
     let below = whole[end..whole.floor_char_boundary(end + REACH)].split("\n---").next().unwrap_or_default();
-    sources.is_secret(span)
+    sources.secrets.touches(span)
         || !named_secrets(sources.text(span)).is_empty()
-        || user_data_at_end_of(above).is_some_and(may_hold_secret)
+        || user_data_at_end_of(above).is_some_and(is_suspect)
+        || has_slipped(above) && is_suspect(above.rsplit('\n').next().unwrap_or_default())
         || [above, below].iter().any(|part| declares_secret(part))
+}
+
+/// Whether the last line of `text` may have slipped out of userData: it is no entry of a map, and the lines above it, up
+/// to one that is in userData, are none either.
+fn has_slipped(mut text: &str) -> bool {
+    const MOST_LINES: usize = 20;
+    for _ in 0..MOST_LINES {
+        let Some((above, line)) = text.rsplit_once('\n') else { return false };
+        let after_name = line.trim_start().trim_start_matches(is_name_character);
+        if after_name.starts_with(": ") || after_name == ":" {
+            return false;
+        }
+        if user_data_at_end_of(above).is_some() {
+            return true;
+        }
+        text = above;
+    }
+    false
 }
 
 /// The userData that the last line of `text` is in, as far as that line. It goes by indentation, since the file

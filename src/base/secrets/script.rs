@@ -1,6 +1,6 @@
 //! Which part of each line of userData can be shown.
 
-use super::detect::{is_name_character, looks_random, may_hold_secret};
+use super::detect::{is_name_character, is_suspect, looks_random};
 use crate::base::heredoc::Dialect;
 use crate::base::text;
 
@@ -31,7 +31,7 @@ pub(super) fn split_lines(script: &str) -> Vec<(&str, &str)> {
                 Continuation::Until(end) if line.contains(end) => Continuation::None,
                 unchanged => unchanged,
             };
-        } else if may_hold_secret(line) {
+        } else if is_suspect(line) {
             lines.push(line.split_at(shown_length(line)));
             continuation = opened_by(line);
         } else {

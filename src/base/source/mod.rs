@@ -1,6 +1,7 @@
 //! The text of every file that a run has read, and places in it.
 
 mod decode;
+mod secrets;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -8,6 +9,7 @@ use std::sync::OnceLock;
 
 pub use decode::{Encoding, MAX_FILE_BYTES, ReadError, decode};
 use rustc_hash::FxHashMap;
+pub use secrets::{Secrets, SpanSet};
 
 /// A file in [`Sources`]. Ids depend on thread timing, so output is never ordered by them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -130,8 +132,7 @@ impl SourceFile {
 #[derive(Debug, Default)]
 pub struct Sources {
     files: boxcar::Vec<SourceFile>,
-    /// The values that were read from Secrets, each with the place where it is written.
-    secrets: boxcar::Vec<Spanned<String>>,
+    pub secrets: Secrets,
     /// Values that a template takes, each with the place in the template.
     uses: boxcar::Vec<(Span, Span)>,
 }
@@ -168,22 +169,6 @@ impl Sources {
             }
         }
         uses
-    }
-
-    /// Notes that `value`, which is written at `span`, comes from a Secret and must not be printed.
-    pub fn mark_secret(&self, span: Span, value: &str) {
-        self.secrets.push(Spanned { value: value.into(), span });
-    }
-
-    /// Whether the span touches a value of a Secret.
-    pub fn is_secret(&self, span: Span) -> bool {
-        let touches = |secret: Span| secret.file == span.file && secret.start <= span.end && span.start <= secret.end;
-        self.secrets.iter().any(|(_, secret)| touches(secret.span))
-    }
-
-    /// What the Secrets' values read as, decoded. They may have been copied into other strings.
-    pub fn secret_values(&self) -> impl Iterator<Item = &str> {
-        self.secrets.iter().map(|(_, secret)| secret.value.as_str())
     }
 
     pub fn file(&self, id: FileId) -> &SourceFile {

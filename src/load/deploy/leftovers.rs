@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::unit::{SourceKind, Unit};
 use crate::base::paths::parent;
-use crate::base::source::Span;
+use crate::base::source::SpanSet;
 use crate::diagnostic::SkipKind;
 use crate::diagnostic::finding::Findings;
 use crate::load::discover::{File, kustomization_in};
@@ -23,7 +23,7 @@ pub struct Leftovers<'a> {
     pub read: &'a FxHashSet<PathBuf>,
     pub roles: &'a Roles,
     /// The places in Terraform files that were evaluated.
-    pub covered: &'a [Span],
+    pub covered: &'a SpanSet,
 }
 
 impl Leftovers<'_> {
@@ -34,10 +34,7 @@ impl Leftovers<'_> {
         match file.form {
             Form::Manifest => self.manifest(path, file, findings).into_iter().collect(),
             Form::Shell => shell::read(file.id, self.repo).into_iter().map(|built| heredoc(built.content)).collect(),
-            Form::Terraform => {
-                let covered: Vec<_> = self.covered.iter().copied().filter(|span| span.file == file.id).collect();
-                vec![heredoc(heredocs::read(files.sorter, file.id, &covered))]
-            }
+            Form::Terraform => vec![heredoc(heredocs::read(files.sorter, file.id, self.covered))],
             Form::Program => {
                 let reason = "it is a program that builds manifests, and is never run; pipe its output to `lint -`";
                 findings.skip(SkipKind::Unsupported.file(files.name(path), reason));

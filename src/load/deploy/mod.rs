@@ -99,7 +99,7 @@ pub fn deploy(files: &Files, change: Option<&Change>, live: &[Object]) -> Deploy
 }
 
 /// Makes a job of every deployment. Only those that could lead to another folder or chart of the repo have run.
-fn find_deployments<'a>(repo: &'a Repo<'a>) -> (Engine<'a>, Vec<crate::base::source::Span>) {
+fn find_deployments<'a>(repo: &'a Repo<'a>) -> (Engine<'a>, crate::base::source::SpanSet) {
     let mut roots = roots::manifests(repo);
     let deployers: Vec<_> = roots.iter().flat_map(|root| &root.deployers).cloned().collect();
     let mut engine = Engine::new(repo, &deployers);

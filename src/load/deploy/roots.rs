@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::deployment::{Deployer, Deployment, Destination, Expansion, Source, Tool};
 use super::helmfile;
 use crate::base::paths::{file_name, parent};
-use crate::base::source::Span;
+use crate::base::source::SpanSet;
 use crate::k8s::object::Object;
 use crate::load::discover::{Deferred, File};
 use crate::load::guess::{Form, sniff};
@@ -162,10 +162,10 @@ pub fn helmfiles(repo: &Repo) -> Vec<Root> {
 }
 
 /// Terraform's root modules. Also gives the places in their files that need no other reading.
-pub fn modules(repo: &Repo) -> (Vec<Root>, Vec<Span>) {
-    let (mut roots, mut covered) = (Vec::new(), Vec::new());
+pub fn modules(repo: &Repo) -> (Vec<Root>, SpanSet) {
+    let (mut roots, mut covered) = (Vec::new(), SpanSet::default());
     for mut applied in terraform::apply_all(repo) {
-        covered.append(&mut applied.covered);
+        covered.extend(std::mem::take(&mut applied.covered));
         let objects = applied.manifests.iter().flat_map(|built| &built.content.objects);
         covered.extend(objects.filter_map(|object| object.root.get("apiVersion")).map(|version| version.span));
         roots.push(module(applied));
@@ -178,15 +178,13 @@ fn module(applied: Applied) -> Root {
     let path = variables.unwrap_or(folder.clone());
     // One state cannot hold an object twice. A repeat is for another cluster, or under a condition that is not known.
     let mut sets: Vec<Built> = Vec::new();
+    let mut times_seen = FxHashMap::default();
     for built in manifests {
-        let repeats = |set: &Built| {
-            let mut ours = built.content.objects.iter().filter(|object| object.kind.provisions_nodes());
-            ours.any(|object| set.content.objects.iter().any(|other| other.id == object.id))
-        };
-        match sets.iter_mut().find(|set| !repeats(set)) {
-            Some(set) => set.append(built),
-            None => sets.push(built),
-        }
+        let ours = || built.content.objects.iter().filter(|object| object.kind.provisions_nodes());
+        let repeat = ours().filter_map(|object| times_seen.get(&object.id).copied()).max().unwrap_or(0);
+        times_seen.extend(ours().map(|object| (object.id.clone(), repeat + 1)));
+        sets.resize_with(sets.len().max(repeat + 1), Built::default);
+        sets[repeat].append(built);
     }
     let destination = |repeat| Destination::Module { path: path.clone(), repeat };
     let mut deployments = Vec::new();

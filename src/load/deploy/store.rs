@@ -77,7 +77,7 @@ pub fn entries_of(object: &Object, repo: &Repo) -> Vec<Entry> {
                 }
             }
             if is_secret && let Some(text) = value.scalar_text() {
-                sources.mark_secret(value.span, &text);
+                sources.secrets.mark(value.span, &text);
             }
             all.push(entry);
         }

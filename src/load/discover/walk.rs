@@ -13,6 +13,13 @@ pub fn kustomization_in(folder: &Path, host: &dyn Host) -> Option<PathBuf> {
     KUSTOMIZATION_NAMES.into_iter().map(|name| folder.join(name)).find(|path| host.is_file(path))
 }
 
+/// By its first line.
+fn is_shell_script(path: &Path, host: &dyn Host) -> bool {
+    let start = String::from_utf8_lossy(&host.read(path, 80).unwrap_or_default()).into_owned();
+    let interpreter = start.lines().next().and_then(|line| line.strip_prefix("#!")).unwrap_or_default();
+    interpreter.split(['/', ' ']).any(|word| ["sh", "bash", "zsh", "dash", "ksh"].contains(&word))
+}
+
 pub struct Entry {
     pub path: PathBuf,
     pub form: Form,
@@ -97,7 +104,10 @@ impl Walk<'_> {
             }
             return;
         }
-        let Some(form) = Form::of(&path) else { return };
+        let is_script = || matches!(kind, Ok(PathKind::File)) && is_shell_script(&path, &*self.request.host);
+        let Some(form) = (path.extension().is_none() && is_script()).then_some(Form::Shell).or(Form::of(&path)) else {
+            return;
+        };
         if !self.takes(&path, false, ignores) {
             return;
         }

@@ -8,6 +8,8 @@ use crate::yaml::Node;
 
 /// How deep a default may hold another variable.
 const MAX_DEPTH: usize = 10;
+/// The longest expression, and the longest value that an operation is applied to.
+const MAX_LENGTH: usize = 2_000;
 
 pub struct Environment<'a> {
     pub values: &'a BTreeMap<String, Node>,
@@ -19,8 +21,8 @@ pub struct Environment<'a> {
 #[derive(Default)]
 pub struct Filled {
     pub text: String,
-    /// The longest value that went in.
-    pub longest: Option<(usize, Span)>,
+    /// What each value became, since an operation can change it.
+    pub insertions: Vec<(Span, String)>,
     /// Some variable in it stayed as it was.
     pub is_open: bool,
     /// Where Flux finds no value, or cannot read the expression.
@@ -80,7 +82,7 @@ impl Environment<'_> {
             return self.fill(default, offset + expression.len() - 1 - default.len(), depth + 1, out);
         }
         let result = match &known {
-            Some(known) if body.starts_with('#') => Some(known.len().to_string()),
+            Some(known) if body.starts_with('#') => operation.is_empty().then(|| known.len().to_string()),
             Some(known) if default.is_some() => Some(known.clone()),
             Some(known) => transform(known, operation),
             None => None,
@@ -88,10 +90,8 @@ impl Environment<'_> {
         let (Some(result), Some(value)) = (result, value) else {
             return leave((value.is_none() && self.is_whole).then_some(Fault::Undefined));
         };
-        if out.longest.is_none_or(|(length, _)| length <= result.len()) {
-            out.longest = Some((result.len(), value.span));
-        }
         out.text.push_str(&result);
+        out.insertions.push((value.span, result));
     }
 }
 
@@ -103,7 +103,7 @@ pub fn name_in(body: &str) -> &str {
 /// The length of the `${…}` that `text` starts with.
 fn closing_brace(text: &str) -> Option<usize> {
     let mut depth = 0;
-    for (at, byte) in text.bytes().enumerate().take(2_000) {
+    for (at, byte) in text.bytes().enumerate().take(MAX_LENGTH) {
         depth += i32::from(byte == b'{' && text[..at].ends_with('$')) - i32::from(byte == b'}');
         if byte == b'}' && depth == 0 {
             return Some(at + 1);
@@ -112,29 +112,44 @@ fn closing_brace(text: &str) -> Option<usize> {
     None
 }
 
-/// The shell's operations on a value. `None` for a pattern with a wildcard or a variable.
+/// The shell's operations on a value, as far as Flux has them. `None` for an argument with a variable or a class.
 fn transform(value: &str, operation: &str) -> Option<String> {
-    if operation.contains(['*', '?', '[', '$', '\\']) {
+    const SIGNS: [&str; 13] = ["^^", ",,", "^", ",", "##", "#", "%%", "%", "//", "/#", "/%", "/", ":"];
+    if operation.is_empty() {
+        return Some(value.into());
+    }
+    let (sign, argument) = SIGNS.iter().find_map(|sign| Some((*sign, operation.strip_prefix(sign)?)))?;
+    if argument.contains(['[', '$', '\\'])
+        || !value.is_ascii()
+        || value.len() > MAX_LENGTH
+        || argument.is_empty() != sign.starts_with(['^', ','])
+    {
         return None;
     }
-    let (first, rest) = value.split_at(value.ceil_char_boundary(1));
-    let argument = operation.trim_start_matches(['#', '%', '/', ':']);
-    let (old, new) = argument.split_once('/').unwrap_or((argument, ""));
-    Some(match &operation[..operation.len() - argument.len()] {
-        _ if operation.is_empty() => value.into(),
-        _ if operation == "^^" => value.to_uppercase(),
-        _ if operation == ",," => value.to_lowercase(),
-        _ if operation == "^" => first.to_uppercase() + rest,
-        _ if operation == "," => first.to_lowercase() + rest,
-        "#" | "##" => value.strip_prefix(argument).unwrap_or(value).into(),
-        "%" | "%%" => value.strip_suffix(argument).unwrap_or(value).into(),
-        "/" => value.replacen(old, new, 1),
-        "//" if !old.is_empty() => value.replace(old, new),
-        ":" => {
-            let (start, length) = argument.split_once(':').unwrap_or((argument, "1000000"));
-            value.chars().skip(start.parse().ok()?).take(length.parse().ok()?).collect()
-        }
-        _ => return None,
+    let (first, rest) = value.split_at(value.len().min(1));
+    let replacement = || argument.split_once('/').filter(|(old, new)| !old.is_empty() && !new.starts_with('/'));
+    let matches = |part: &str| crate::base::text::matches_wildcards(argument, part);
+    let mut cuts = 0..=value.len();
+    Some(match sign {
+        "^^" => value.to_uppercase(),
+        ",," => value.to_lowercase(),
+        "^" => first.to_uppercase() + rest,
+        "," => first.to_lowercase() + rest,
+        // Unlike a shell, Flux takes no empty part for a match.
+        "#" => value[cuts.find(|&at| at > 0 && matches(&value[..at])).unwrap_or(0)..].into(),
+        "##" => value[cuts.rfind(|&at| matches(&value[..at])).unwrap_or(0)..].into(),
+        "%" => value[..cuts.rfind(|&at| at < value.len() && matches(&value[at..])).unwrap_or(value.len())].into(),
+        "%%" => value[..cuts.find(|&at| matches(&value[at..])).unwrap_or(value.len())].into(),
+        "/" => replacement().map(|(old, new)| value.replacen(old, new, 1))?,
+        "//" => replacement().map(|(old, new)| value.replace(old, new))?,
+        "/#" => replacement()
+            .map(|(old, new)| value.strip_prefix(old).map_or(value.into(), |rest| format!("{new}{rest}")))?,
+        "/%" => replacement()
+            .map(|(old, new)| value.strip_suffix(old).map_or(value.into(), |rest| format!("{rest}{new}")))?,
+        _ => match argument.split_once(':') {
+            Some((start, length)) => value.chars().skip(start.parse().ok()?).take(length.parse().ok()?).collect(),
+            None => value.chars().skip(argument.parse().ok()?).collect(),
+        },
     })
 }
 
@@ -151,7 +166,7 @@ mod tests {
             ("${A}/$A/$${A}/$$", "Prod-1/$A/${A}/$", 0),
             ("${BLANK:=x} ${NONE:-${A,,}} ${A:=x}", "x prod-1 Prod-1", 0),
             ("${A%-1} ${A/-/_} ${A:1:2} ${#A}", "Prod Prod_1 ro 6", 0),
-            ("${NONE} ${list[0]} ${A%%-*}", "${NONE} ${list[0]} ${A%%-*}", 2),
+            ("${NONE} ${list[0]} ${A%%-*}", "${NONE} ${list[0]} Prod", 2),
         ] {
             let filled = variables.substitute(written);
             assert_eq!((filled.text.as_str(), filled.faults.len()), (expected, faults));

@@ -1,9 +1,11 @@
 //! The small languages that manifests are written through. Each goes from traced text to traced text, and knows
 //! nothing of what the text is for.
 
+mod draft;
 pub mod envsubst;
 pub mod go_template;
 pub mod hcl;
+pub mod shell;
 mod traced;
 
 pub use traced::{Traced, Traces};

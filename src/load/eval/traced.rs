@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use crate::base::source::{Sources, Span};
+use crate::base::source::{Sources, Span, SpanSet};
 use crate::base::text;
 use crate::yaml::{self, Document, Node, Placeholders, Text};
 
@@ -15,6 +15,8 @@ pub struct Traced {
     pub text: String,
     /// In order, and apart. Text between them, such as indentation, has no source.
     pieces: Vec<Piece>,
+    /// Some placeholder in it stands for a value that is not known, and is not the text's own.
+    is_partial: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -47,6 +49,19 @@ impl Traced {
         self.push(text, source, true);
     }
 
+    pub fn push_unknown(&mut self, placeholder: &str, source: Span) {
+        self.push_literal(placeholder, source);
+        self.mark_partial();
+    }
+
+    pub fn mark_partial(&mut self) {
+        self.is_partial = true;
+    }
+
+    pub fn is_partial(&self) -> bool {
+        self.is_partial
+    }
+
     /// Text that is written somewhere in `within`, with other indentation or quotes. `within` shrinks to what follows.
     pub fn push_written(&mut self, text: &str, within: &mut Span, sources: &Sources) {
         /// It bounds the search where escapes hide a line.
@@ -70,6 +85,9 @@ impl Traced {
     pub fn push_slice(&mut self, other: &Self, range: Range<usize>) {
         let start = self.text.len();
         self.text.push_str(&other.text[range.clone()]);
+        let is_whole = range.len() == other.text.len();
+        // A placeholder may have been cut in two.
+        self.is_partial |= other.is_partial && (is_whole || other.text[range.clone()].contains(['{', '}']));
         for piece in other.pieces_in(range.clone()) {
             let kept = piece.range.start.max(range.start)..piece.range.end.min(range.end);
             let moved = kept.start - range.start + start..kept.end - range.start + start;
@@ -85,6 +103,32 @@ impl Traced {
         let mut part = Self::default();
         part.push_slice(self, range);
         part
+    }
+
+    pub fn joined(parts: impl IntoIterator<Item = Self>, separator: &str) -> Self {
+        let mut joined = Self::default();
+        for (position, part) in parts.into_iter().enumerate() {
+            joined.push_plain(if position == 0 { "" } else { separator });
+            joined.append(&part);
+        }
+        joined
+    }
+
+    pub fn truncate(&mut self, length: usize) {
+        self.text.truncate(length);
+        self.pieces.truncate(self.pieces.partition_point(|piece| piece.range.start < length));
+        if let Some(last) = self.pieces.last_mut() {
+            last.range.end = last.range.end.min(length);
+        }
+    }
+
+    /// The place of the whole text: that of a value if it is mostly that value, and else `template`.
+    pub fn place(&self, template: Span) -> Span {
+        if self.text.contains('\n') {
+            return template;
+        }
+        let is_value = |span: &Span| self.pieces.iter().any(|piece| piece.is_value && piece.source == *span);
+        self.source_of(0..self.text.len()).filter(is_value).unwrap_or(template)
     }
 
     /// With spaces after each line break.
@@ -153,19 +197,18 @@ impl Piece {
 pub struct Traces<'a> {
     pub sources: &'a Sources,
     strings: RefCell<FxHashMap<(Span, Text), Rc<Traced>>>,
+    /// Where the secrets are that this evaluation has met. What other threads meet has no say in it.
+    secrets: RefCell<SpanSet>,
 }
 
 impl<'a> Traces<'a> {
     pub fn new(sources: &'a Sources) -> Self {
-        Self { sources, strings: RefCell::default() }
+        Self { sources, strings: RefCell::default(), secrets: RefCell::default() }
     }
 
     /// The text as a string node. `template` is where it was put together.
     pub fn node(&self, traced: Traced, template: Span) -> Node {
-        let whole = 0..traced.text.len();
-        let is_value = |span: &Span| traced.pieces.iter().any(|piece| piece.is_value && piece.source == *span);
-        let span = traced.source_of(whole).filter(|span| is_value(span) && !traced.text.contains('\n'));
-        let node = Node::text(&traced.text, span.unwrap_or(template));
+        let node = Node::text(&traced.text, traced.place(template));
         self.strings.borrow_mut().insert((node.span, traced.text.as_str().into()), Rc::new(traced));
         node
     }
@@ -182,12 +225,42 @@ impl<'a> Traces<'a> {
         } else {
             traced.push_value(&text, node.span);
         }
+        traced.is_partial = node.is_unknown();
         Rc::new(traced)
     }
 
     /// The documents in a string.
     pub fn documents(&self, node: &Node, placeholders: Placeholders) -> Vec<Document> {
         self.of(node).documents(node.span, placeholders)
+    }
+
+    pub fn knows_secrets(&self) -> bool {
+        !self.secrets.borrow().is_empty()
+    }
+
+    /// Keeps a text out of all output, and whatever is later made of its parts.
+    pub fn mark_secret(&self, traced: &Traced, place: Span) {
+        let mut secrets = self.secrets.borrow_mut();
+        secrets.insert(place);
+        secrets.extend(traced.pieces.iter().map(|piece| piece.source));
+        drop(secrets);
+        self.mark_parts_of_secrets(traced);
+        self.sources.secrets.mark(place, if traced.is_partial { "" } else { &traced.text });
+    }
+
+    pub fn holds_secret(&self, traced: &Traced) -> bool {
+        traced.pieces.iter().any(|piece| self.secrets.borrow().touches(piece.source))
+    }
+
+    /// A secret may have been cut or quoted on its way into the text.
+    pub fn mark_parts_of_secrets(&self, traced: &Traced) {
+        for piece in traced.pieces.iter().filter(|piece| self.secrets.borrow().touches(piece.source)) {
+            let text = traced.text[piece.range.clone()].trim_matches('"');
+            let is_placeholder = traced.is_partial && text.starts_with("${") && text.ends_with('}');
+            if !is_placeholder && text.contains(char::is_alphanumeric) {
+                self.sources.secrets.mark(piece.source, text);
+            }
+        }
     }
 }
 

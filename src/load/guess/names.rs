@@ -26,6 +26,19 @@ pub fn is_for_pools(text: &str) -> bool {
     POOL_WORDS.iter().any(|word| squeezed.contains(word))
 }
 
+pub fn is_for_karpenter(text: &str) -> bool {
+    text.to_lowercase().contains(KARPENTER)
+}
+
+/// Whether a `.tfvars` file is named as one that is given beside each of the others.
+pub fn is_shared_layer(path: &Path) -> bool {
+    word_in(
+        file_name(path),
+        &["base", "common", "default", "defaults", "global", "globals", "secret", "secrets", "shared"],
+    )
+    .is_some()
+}
+
 /// Karpenter's CRDs are named for it, and hold no pool.
 pub fn is_for_crds(text: &str) -> bool {
     word_in(text, &["crd", "crds"]).is_some()

@@ -179,6 +179,11 @@ pub fn may_apply(text: &str) -> bool {
     )
 }
 
+/// Whether Terraform code could apply a manifest or a chart without calling a module of the repo.
+pub fn applies_itself(text: &str) -> bool {
+    defines_object(text) || contains_any!(text, "_manifest\"", "helm_release", "arpenter")
+}
+
 /// Whether a file that is no manifest could have had a say in what is deployed.
 pub fn may_lead_on(path: &std::path::Path, text: &str) -> bool {
     match super::Form::of(path) {

@@ -64,6 +64,7 @@ impl Built {
         let origin = |span: Span| traced.source_of(span.range()).unwrap_or(fallback);
         for object in built.objects_mut() {
             object.root.map_spans(&origin);
+            super::mark_secrets_in(&object.root, repo);
         }
         built.move_findings(output, sources, &origin);
         built

@@ -100,6 +100,20 @@ impl<'a> Repo<'a> {
     }
 }
 
+/// A document may be a secret as a whole. Each value that was read from it is one too.
+fn mark_secrets_in(tree: &Node, repo: &Repo) {
+    let secrets = &repo.files.sources().secrets;
+    if secrets.is_empty() {
+        return;
+    }
+    if let Some(text) = tree.scalar_text().filter(|_| tree.as_bool().is_none() && secrets.touches(tree.span)) {
+        secrets.mark(tree.span, &text);
+    }
+    for child in tree.children() {
+        mark_secrets_in(child, repo);
+    }
+}
+
 /// Stands for all that a renderer is given. It is never stored.
 fn digest(input: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();

@@ -7,7 +7,7 @@ use crate::base::heredoc::{Dialect, Heredoc};
 use crate::base::source::{FileId, Span};
 use crate::base::text;
 use crate::diagnostic::SkipKind;
-use crate::load::eval::Traced;
+use crate::load::eval::shell::expand;
 use crate::load::guess::sniff;
 
 /// What each heredoc applies. A script may well apply two versions of one object in turn, so they stay apart.
@@ -16,7 +16,7 @@ pub fn read(file: FileId, repo: &Repo) -> Vec<Built> {
     let heredocs = Dialect::Shell.heredocs(script);
     let mut all = Vec::new();
     for heredoc in heredocs.iter().filter(|heredoc| is_manifest(heredoc, script)) {
-        all.push(Built::of_traced(&traced(heredoc, script, file), Span::new(file, heredoc.body.clone()), repo));
+        all.push(Built::of_traced(&expand(heredoc, script, file), Span::new(file, heredoc.body.clone()), repo));
     }
     let is_accounted_for = |at: usize| {
         let around = heredocs.iter().find(|heredoc| heredoc.body.contains(&at));
@@ -44,18 +44,14 @@ fn is_manifest(heredoc: &Heredoc, script: &str) -> bool {
     let command = heredoc.command;
     let has_word = |words: &[&str]| command.split_whitespace().any(|word| words.contains(&word));
     let is_applied = has_word(&["apply", "create", "replace"]);
-    let is_saved = (command.contains('>') || has_word(&["tee"])) && !command.contains(">>");
+    let is_to_file = |before: &str, after: &str| {
+        !before.ends_with(['2', '&'])
+            && !after.trim_start().starts_with(['&'])
+            && !after.trim_start().starts_with("/dev/")
+    };
+    let is_redirected = command.match_indices('>').any(|(at, _)| is_to_file(&command[..at], &command[at + 1..]));
+    let is_saved = (is_redirected || has_word(&["tee"])) && !command.contains(">>") && !has_word(&["delete"]);
     let is_altered = has_word(&["sed", "yq", "awk"]) || command.contains("patch");
     let body = script[heredoc.body.clone()].replace('\t', "");
     (is_applied || is_saved) && !is_altered && sniff::starts_as_manifest(&body)
-}
-
-fn traced(heredoc: &Heredoc, script: &str, file: FileId) -> Traced {
-    let mut traced = Traced::default();
-    for (offset, line) in text::lines(&script[heredoc.body.clone()]) {
-        let kept = if heredoc.opening.is_indented { line.trim_start_matches('\t') } else { line };
-        let end = heredoc.body.start + offset + line.len();
-        traced.push_literal(kept, Span::new(file, end - kept.len()..end));
-    }
-    traced
 }

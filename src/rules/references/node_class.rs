@@ -11,6 +11,7 @@ use crate::facts::provider;
 use crate::k8s::object::{Kind, Object, PROVISIONING_KINDS};
 use crate::k8s::provider::Release;
 use crate::model::{ClassRef, Cluster, Pool};
+use crate::yaml::placeholder;
 
 rules! {
     /// A pool names a node class that is not among the inputs.
@@ -62,7 +63,7 @@ pub fn check(cluster: &Cluster) -> Findings {
         Classes { live_elsewhere, any_templated: all.iter().any(|class| class.name().is_none()), all, by_name };
     Findings::of_each(&cluster.pools, |pool, out| {
         let Some(reference) = pool.class_ref else { return };
-        let Some(name) = reference.name else { return };
+        let Some(name) = reference.name else { return out.add_all(pool.object, unmatchable(pool, &classes)) };
         let Some(mut finding) =
             wrong_kind(pool, reference, name.value, &classes).or_else(|| missing(pool, reference, name, &classes))
         else {
@@ -118,6 +119,29 @@ fn wrong_kind(pool: &Pool, reference: ClassRef, name: &str, classes: &Classes) -
     }
     // 1.0 still looks the class up by name.
     Some(if pool.object.target.release < Release::new(1, 1) { finding.severity(Severity::Warning) } else { finding })
+}
+
+/// A name with a placeholder in it, whose other parts no class's name has.
+fn unmatchable(pool: &Pool, classes: &Classes) -> Option<Finding> {
+    let name = pool.class_ref?.written_name?;
+    let (mut pattern, mut from) = (String::new(), 0);
+    for found in placeholder::find(name.value) {
+        pattern.extend([&name.value[from..found.range.start], "*"]);
+        from = found.range.end;
+    }
+    pattern += &name.value[from..];
+    let names = || classes.all.iter().take(MOST_CANDIDATES).map(|class| class.id.name.as_str());
+    let is_open = from == 0 || classes.all.is_empty() || classes.any_templated || classes.all.len() > MOST_CANDIDATES;
+    if is_open || names().chain(["default"]).any(|name| text::matches_wildcards(&pattern, name)) {
+        return None;
+    }
+    let message = format!("{} never launches a node: no class has a name of the form \"{pattern}\"", pool.object);
+    let finding = MISSING_CLASS.at(name.span, message).label("no such class").severity(Severity::Warning);
+    Some(
+        finding
+            .rests_on(Evidence::WholeCluster)
+            .help(format!("add the class, or use {}", text::code_list(names(), "or"))),
+    )
 }
 
 fn missing(pool: &Pool, reference: ClassRef, name: Spanned<&str>, classes: &Classes) -> Option<Finding> {

@@ -97,8 +97,13 @@ fn scan(folder: &Path, repo: &Repo) -> (Vec<PathBuf>, Vec<PathBuf>) {
 
 /// Later sources win over earlier ones, and `substitute` over all.
 fn variables(post_build: &Entry, context: &DeployerContext, consults: &mut Vec<PathBuf>) -> Variables {
-    let mut variables =
-        Variables { values: BTreeMap::new(), is_whole: !post_build.value.is_open(), span: post_build.key_span };
+    let is_forced = post_build.value.str_at("substituteStrategy").is_some_and(|it| it.value == "Always");
+    let mut variables = Variables {
+        values: BTreeMap::new(),
+        is_whole: !post_build.value.is_open(),
+        is_forced,
+        span: post_build.key_span,
+    };
     for reference in post_build.value.items_at("substituteFrom") {
         // Even an optional one is often made outside the repo, and could replace any value so far.
         let Some(data) = context.find(reference) else {

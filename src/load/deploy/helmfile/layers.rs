@@ -31,7 +31,7 @@ impl<'a> Layers<'a> {
 
     pub fn fill(&self, tree: &mut Node) -> Result<(), Failure> {
         let traces = Traces::new(self.repo.files.sources());
-        let filler = Filler { parameters: &self.parameters, syntax: Syntax::Go, traces: &traces };
+        let filler = Filler { parameters: &self.parameters, syntax: Syntax::Helmfile, traces: &traces };
         filler.fill_tree(tree).map_err(|why| (tree.span, why.to_string()))
     }
 
@@ -90,7 +90,7 @@ impl<'a> Layers<'a> {
     fn filled(&self, template: Span) -> Result<Vec<Node>, Failure> {
         let traces = Traces::new(self.repo.files.sources());
         let node = Node::new(Value::Str(traces.sources.text(template).into()), template);
-        let filler = Filler { parameters: &self.parameters, syntax: Syntax::Go, traces: &traces };
+        let filler = Filler { parameters: &self.parameters, syntax: Syntax::Helmfile, traces: &traces };
         let filled = filler.fill(&node).map_err(|why| (template, why.to_string()))?;
         let documents = filled.documents(template, Placeholders::Unknown);
         // A line that is only a placeholder makes no document, though it stands for one.

@@ -1,196 +1,332 @@
 //! Evaluates HCL expressions. Each value keeps the span of the place that set it.
 
+use std::sync::Arc;
+
 use hcl_edit::Decorated;
 use hcl_edit::expr::{
-    BinaryOp, BinaryOperator, Expression, ForExpr, ObjectKey, Traversal, TraversalOperator, UnaryOperator,
+    BinaryOp, BinaryOperator, Conditional, Expression, ForExpr, ObjectKey, Traversal, TraversalOperator, UnaryOperator,
 };
 
-use super::Context;
-use super::value::{self, Evaluated, Failed, as_number, as_truth, unknown, unknown_from};
-use super::{functions, template};
+use super::module::Block;
+use super::number::Number;
+use super::types::Type;
+use super::value::{Data, Entries, Evaluated, Failed, Value};
+use super::{Context, MAX_DEPTH, MAX_VALUES, functions, template};
 use crate::base::source::Span;
-use crate::yaml::{Entry, MAX_DEPTH, Node, Value};
+
+type Steps<'a> = &'a [Decorated<TraversalOperator>];
 
 impl Context<'_> {
     /// What is an error here is unknown: Terraform reports those itself, and this evaluation may lack something.
-    pub fn value(&self, expression: &Expression) -> Node {
-        let span = self.span(expression);
-        self.evaluate(expression).unwrap_or_else(|Failed| unknown(self.instance.run.traces.sources.text(span), span))
+    pub(super) fn value(&self, expression: &Expression) -> Value {
+        self.evaluate(expression).unwrap_or_else(|Failed| {
+            let span = self.span(expression);
+            Value::unknown_from("error", [&Value::string(self.run.sources().text(span), span)], span)
+        })
     }
 
-    pub fn evaluate(&self, expression: &Expression) -> Evaluated {
-        let run = self.instance.run;
-        let value = run.nested(|| self.compute(expression)).ok_or(Failed)??;
-        run.spend(if value::height(&value) < MAX_DEPTH { value::weight(&value) } else { usize::MAX });
-        Ok(value)
+    pub(super) fn evaluate(&self, expression: &Expression) -> Evaluated {
+        let value = self.run.nested(|| self.compute(expression)).ok_or(Failed)??;
+        if value.size() > MAX_VALUES || value.height() >= MAX_DEPTH {
+            self.run.refuse();
+            return Err(Failed);
+        }
+        Ok(value.doubted(false))
+    }
+
+    /// The condition of a conditional, a `for` or an `if` directive.
+    pub(super) fn condition(&self, expression: &Expression) -> Evaluated {
+        let span = self.span(expression);
+        let text = self.run.sources().text(span);
+        if !self.instance.conditions.borrow().contains(text) {
+            self.instance.conditions.borrow_mut().insert(text.into());
+        }
+        if self.instance.doubts.contains(text) { Ok(Value::unknown("switch", span)) } else { self.evaluate(expression) }
     }
 
     fn compute(&self, expression: &Expression) -> Evaluated {
         let span = self.span(expression);
         match expression {
-            Expression::Null(_) => Ok(Node::new(Value::Null, span)),
-            Expression::Bool(truth) => Ok(value::boolean(**truth, span)),
-            Expression::Number(number) => Ok(value::number(number.as_f64().ok_or(Failed)?, span)),
-            Expression::String(text) => Ok(value::string(text, span)),
-            Expression::Array(items) => Ok(value::list(items.iter().map(|item| self.value(item)), span)),
-            Expression::Object(entries) => {
-                let mut map = Node::empty_map(span);
-                for (key, value) in entries.iter() {
-                    let key = match key {
-                        ObjectKey::Ident(name) => value::string(name, self.span(name)),
-                        ObjectKey::Expression(key) => self.value(key),
-                    };
-                    insert(&mut map, &key, self.value(value.expr()));
+            Expression::Null(_) => Ok(Value::null(span)),
+            Expression::Bool(truth) => Ok(Value::boolean(**truth, span)),
+            Expression::Number(number) => {
+                let exact = Number::parse(self.run.sources().text(span)).or(number.as_i64().map(Number::from));
+                Ok(exact.map_or_else(|| Value::unknown("number", span), |number| Value::number(number, span)))
+            }
+            Expression::String(text) => Ok(template::literal(text, span, self)),
+            Expression::Array(items) => Ok(Value::tuple(items.iter().map(|item| self.value(item)), span)),
+            Expression::Object(object) => {
+                let mut entries = Entries::default();
+                for (key, value) in object.iter() {
+                    entries.insert(&self.key(key), self.value(value.expr()));
                 }
-                Ok(map)
+                Ok(entries.into_object(span))
             }
             Expression::StringTemplate(parts) => template::quoted(parts, span, self),
             Expression::HeredocTemplate(heredoc) => template::heredoc(heredoc, span, self),
             Expression::Parenthesis(inner) => self.evaluate(inner.inner()),
             Expression::Variable(name) => self.bound(name).cloned().ok_or(Failed),
-            Expression::Conditional(choice) => {
-                let condition = self.evaluate(&choice.cond_expr)?;
-                match as_truth(&condition) {
-                    Some(true) => self.branch(&choice.true_expr, &choice.false_expr),
-                    Some(false) => self.branch(&choice.false_expr, &choice.true_expr),
-                    None => Ok(either(&condition, self.value(&choice.true_expr), self.value(&choice.false_expr), span)),
-                }
-            }
+            Expression::Conditional(choice) => self.choose(choice, span),
             Expression::FuncCall(call) => functions::call(call, span, self),
             Expression::Traversal(traversal) => self.traverse(traversal, span),
             Expression::UnaryOp(operation) => {
                 let operand = self.evaluate(&operation.expr)?;
                 let result = match *operation.operator {
-                    UnaryOperator::Neg => as_number(&operand).map(|number| value::number(-number, span)),
-                    UnaryOperator::Not => as_truth(&operand).map(|truth| value::boolean(!truth, span)),
+                    UnaryOperator::Neg => operand.to_number().map(|number| Value::number(number.negated(), span)),
+                    UnaryOperator::Not => operand.to_bool().map(|truth| Value::boolean(!truth, span)),
                 };
-                Ok(result.unwrap_or_else(|| unknown_from("result", [&operand], span)))
+                Ok(result.unwrap_or_else(|| Value::unknown_from("result", [&operand], span)))
             }
             Expression::BinaryOp(operation) => self.operate(operation, span),
             Expression::ForExpr(each) => self.collect(each, span),
         }
     }
 
-    /// Terraform gives both branches one type, and a string wins over a number or a boolean.
+    /// A plain key is read from the file, since the parser sees a repeated one in disguise.
+    fn key(&self, key: &ObjectKey) -> Value {
+        let span = self.span(key);
+        let written = self.run.sources().text(span);
+        match key {
+            ObjectKey::Ident(_) => Value::string(written, span),
+            ObjectKey::Expression(Expression::String(text)) if written.len() == text.len() + 2 => {
+                Value::string(written.trim_matches('"'), span)
+            }
+            ObjectKey::Expression(key) => self.value(key),
+        }
+    }
+
+    fn choose(&self, choice: &Conditional, span: Span) -> Evaluated {
+        let condition = self.condition(&choice.cond_expr)?;
+        match condition.to_bool() {
+            Some(true) => self.branch(&choice.true_expr, &choice.false_expr),
+            Some(false) => self.branch(&choice.false_expr, &choice.true_expr),
+            None => {
+                let (first, second) = (self.value(&choice.true_expr), self.value(&choice.false_expr));
+                self.run.spend(first.size() + second.size());
+                let common = Type::common(vec![Type::of(&first), Type::of(&second)]);
+                Ok(either(&condition, common.convert(&first), common.convert(&second), span))
+            }
+        }
+    }
+
+    /// Terraform gives both branches one type, in which a string wins over a number or a boolean.
     fn branch(&self, taken: &Expression, other: &Expression) -> Evaluated {
         let result = self.evaluate(taken)?;
-        let is_text = other.is_str() || other.is_template();
-        if is_text && let Some(text) = result.scalar_text() {
-            return Ok(value::string(&text, result.span));
+        // These keep their type whatever the other is. Its files are then not read, and not counted as checked.
+        if matches!(result.data(), Data::Null | Data::Text(_) | Data::Unknown(_)) {
+            return Ok(result);
         }
-        Ok(result)
+        if result.is_blank() {
+            let is_blank_too =
+                other.as_array().is_some_and(|it| it.is_empty()) || other.as_object().is_some_and(|it| it.is_empty());
+            return Ok(match result.data() {
+                Data::Tuple(_) if !is_blank_too => Value::list([], result.span),
+                Data::Object(entries) if !is_blank_too => Entries::clone(entries).into_map(result.span),
+                _ => result,
+            });
+        }
+        let Ok(other) = self.evaluate(other) else { return Ok(result) };
+        self.run.spend(result.size() + other.size());
+        if other.is_unknown() && result.to_text().is_some() {
+            return Ok(Value::either(&other, result.clone(), Type::Text.convert(&result), result.span));
+        }
+        Ok(Type::common(vec![Type::of(&result), Type::of(&other)]).convert(&result))
     }
 
     fn traverse(&self, traversal: &Traversal, span: Span) -> Evaluated {
+        let steps = &traversal.operators[..];
         let root = traversal.expr.as_variable().filter(|name| self.bound(name).is_none() && !self.is_template_file);
-        let Some(root) = root else { return self.follow(self.evaluate(&traversal.expr)?, &traversal.operators, span) };
-        let attributes = traversal.operators.iter().map_while(|operator| match &**operator {
-            TraversalOperator::GetAttr(name) => Some(name.as_str()),
-            _ => None,
-        });
-        let names: Vec<_> = std::iter::once(root.as_str()).chain(attributes).collect();
-        let (value, taken) = self.instance.resolve(&names, span);
-        self.follow(value, &traversal.operators[taken - 1..], span)
+        let Some((root, name)) = root.zip(attribute_at(steps, 0)) else {
+            return self.follow(self.evaluate(&traversal.expr)?, steps, span);
+        };
+        let (block, taken) = match (root.as_str(), attribute_at(steps, 1)) {
+            ("module", _) => (self.module().block(&["module", name]), 1),
+            ("data", Some(second)) => (self.module().block(&["data", name, second]), 2),
+            (kind, _) => (self.module().block(&["resource", kind, name]), 1),
+        };
+        match block {
+            Some(block) => self.follow_block(block, &steps[taken..], span),
+            None => self.follow(self.named(root, name, span), &steps[1..], span),
+        }
     }
 
-    fn follow(&self, value: Node, steps: &[Decorated<TraversalOperator>], span: Span) -> Evaluated {
-        let Some((step, rest)) = steps.split_first() else { return Ok(value) };
-        let key = match &**step {
-            TraversalOperator::GetAttr(name) => value::string(name, span),
-            TraversalOperator::Index(key) => self.evaluate(key)?,
-            TraversalOperator::LegacyIndex(position) => value::number(**position as f64, span),
-            TraversalOperator::AttrSplat(_) | TraversalOperator::FullSplat(_) if value.is_list() => {
-                let items: Result<Vec<_>, _> =
-                    value.items().iter().map(|item| self.follow(item.clone(), rest, span)).collect();
-                return Ok(value::list(items?, span));
-            }
-            _ => return Ok(unknown_from("each", [&value], span)),
+    /// A block's attributes are worked out one by one, so the block as a whole is unknown.
+    fn follow_block(&self, block: &Arc<Block>, steps: Steps, span: Span) -> Evaluated {
+        let top = self.top();
+        if block.repetition().is_none() {
+            return top.follow_instance(block, self, steps, span);
+        }
+        let key = match (steps.first().map(|step| &**step), attribute_at(steps, 1)) {
+            (Some(TraversalOperator::Index(key)), _) => self.evaluate(key)?,
+            (Some(TraversalOperator::LegacyIndex(position)), _) => Value::number(**position as usize, span),
+            (Some(TraversalOperator::GetAttr(name)), _) => Value::string(name, span),
+            (Some(_), Some(name)) if steps.len() == 2 => return top.outputs(block, name, span),
+            _ => return self.follow(top.all_instances(block, span), steps, span),
         };
-        self.follow(value::index(&value, &key, span)?, rest, span)
+        match top.instance_of(block, &key)? {
+            Some(instance) => instance.follow_instance(block, self, &steps[1..], span),
+            None => self.follow(Value::unknown_from(&top.address(block), [&key], span), &steps[1..], span),
+        }
+    }
+
+    /// `self` is the block's instance, and `user` is where the steps are written.
+    fn follow_instance(&self, block: &Arc<Block>, user: &Self, steps: Steps, span: Span) -> Evaluated {
+        match attribute_at(steps, 0) {
+            Some(name) => user.follow(self.output(block, name), &steps[1..], span),
+            None => user.follow(Value::unknown(&self.address(block), span), steps, span),
+        }
+    }
+
+    /// A repeated block as a collection of unknown values, of which the number and the keys are known.
+    fn all_instances(&self, block: &Block, span: Span) -> Value {
+        let instances = self.instances(block);
+        let unknown = |instance: &Self| Value::unknown(&instance.address(block), span).doubted(instance.is_doubtful());
+        if block.attribute("count").is_some() {
+            return Value::tuple(instances.iter().map(unknown), span);
+        }
+        let mut entries = Entries::default();
+        for instance in &instances {
+            entries.insert(&instance.instance_key().unwrap_or_else(|| unknown(instance)), unknown(instance));
+        }
+        entries.into_object(span)
+    }
+
+    fn follow(&self, mut value: Value, mut steps: Steps, span: Span) -> Evaluated {
+        while let Some((step, rest)) = steps.split_first() {
+            let key = match &**step {
+                TraversalOperator::GetAttr(name) => Value::string(name, span),
+                TraversalOperator::Index(key) => self.evaluate(key)?,
+                TraversalOperator::LegacyIndex(position) => Value::number(**position as usize, span),
+                TraversalOperator::FullSplat(_) => return self.splat(&value, rest, span),
+                // The older form takes only the names that follow it into each item.
+                TraversalOperator::AttrSplat(_) => {
+                    let (names, after) =
+                        rest.split_at((0..).take_while(|&at| attribute_at(rest, at).is_some()).count());
+                    (value, steps) = (self.splat(&value, names, span)?, after);
+                    continue;
+                }
+            };
+            (value, steps) = (value.index(&key, span)?, rest);
+        }
+        Ok(value)
+    }
+
+    fn splat(&self, value: &Value, steps: Steps, span: Span) -> Evaluated {
+        let items = match value.data() {
+            Data::Unknown(_) => return Ok(Value::unknown_from("each", [value], span)),
+            Data::Null => &[],
+            _ => value.items().unwrap_or(std::slice::from_ref(value)),
+        };
+        let mut results = Vec::new();
+        for item in items {
+            let result = self.run.nested(|| self.follow(item.clone(), steps, span)).ok_or(Failed)??;
+            results.push(result.doubted(item.is_doubtful));
+        }
+        let is_list = matches!(value.data(), Data::List(_) | Data::Set(_));
+        Ok(if is_list { Value::list(results, span) } else { Value::tuple(results, span) })
     }
 
     fn operate(&self, operation: &BinaryOp, span: Span) -> Evaluated {
         use BinaryOperator::*;
-        let (left, right) = (self.evaluate(&operation.lhs_expr)?, self.evaluate(&operation.rhs_expr)?);
-        let (operator, truths) = (*operation.operator, [as_truth(&left), as_truth(&right)]);
-        let truth = |truth| Ok(value::boolean(truth, span));
-        match (operator, as_number(&left).zip(as_number(&right))) {
-            (And, _) if truths.contains(&Some(false)) => truth(false),
-            (Or, _) if truths.contains(&Some(true)) => truth(true),
-            _ if left.holds_unknown() || right.holds_unknown() => Ok(unknown_from("result", [&left, &right], span)),
-            (And | Or, _) => truth(operator == And),
-            (Eq | NotEq, _) => truth(left.same_value(&right) == (operator == Eq)),
+        let operator = *operation.operator;
+        let truth = |truth| Ok(Value::boolean(truth, span));
+        let left = self.evaluate(&operation.lhs_expr)?;
+        let decider = (operator == Or || operator == And).then_some(operator == Or);
+        if decider.is_some() && left.to_bool() == decider {
+            return truth(operator == Or);
+        }
+        let right = self.evaluate(&operation.rhs_expr)?;
+        let unknown = || Ok(Value::unknown_from("result", [&left, &right], span));
+        let number = |result: Option<Number>| match result {
+            Some(result) => Ok(self.run.derived(Value::number(result, span), [&left, &right])),
+            None => unknown(),
+        };
+        match (operator, left.to_number().zip(right.to_number())) {
+            (And | Or, _) if right.to_bool() == decider => truth(operator == Or),
+            (Eq | NotEq, _) => {
+                self.run.spend(left.size().min(right.size()));
+                equals(&left, &right).map_or_else(unknown, |is_equal| truth(is_equal == (operator == Eq)))
+            }
+            _ if !left.is_exact() || !right.is_exact() => unknown(),
+            (And | Or, _) => truth(left.to_bool().and(right.to_bool()).ok_or(Failed)?),
             (_, None) => Err(Failed),
             (Less, Some((a, b))) => truth(a < b),
             (LessEq, Some((a, b))) => truth(a <= b),
             (Greater, Some((a, b))) => truth(a > b),
             (GreaterEq, Some((a, b))) => truth(a >= b),
-            (Plus, Some((a, b))) => Ok(value::number(a + b, span)),
-            (Minus, Some((a, b))) => Ok(value::number(a - b, span)),
-            (Mul, Some((a, b))) => Ok(value::number(a * b, span)),
-            (Div | Mod, Some((_, 0.0))) => Err(Failed),
-            (Div, Some((a, b))) => Ok(value::number(a / b, span)),
-            (Mod, Some((a, b))) => Ok(value::number(a % b, span)),
+            (Plus, Some((a, b))) => number(a.plus(&b)),
+            (Minus, Some((a, b))) => number(a.plus(&b.negated())),
+            (Mul, Some((a, b))) => number(a.times(&b)),
+            (Div, Some((a, b))) => number(a.over(&b)),
+            (Mod, Some((a, b))) => number(a.remainder(&b)),
         }
     }
 
     /// `[for …]` and `{for …}`.
     fn collect(&self, each: &ForExpr, span: Span) -> Evaluated {
         let collection = self.evaluate(&each.intro.collection_expr)?;
-        if collection.is_unknown() {
-            return Ok(unknown_from("each", [&collection], span));
-        }
-        let (mut map, mut items) = (Node::empty_map(span), Vec::new());
-        for turn in value::turns(&collection)? {
-            let inner =
-                self.in_turn(each.intro.key_var.as_ref().map(|name| name.as_str()), &each.intro.value_var, turn);
-            let is_taken = each.cond.as_ref().map_or(Some(true), |condition| as_truth(&inner.value(&condition.expr)));
-            if is_taken == Some(false) {
-                continue;
+        let (mut entries, mut items) = (Entries::default(), Vec::new());
+        for turn in collection.turns()? {
+            let mut is_doubtful = turn.is_doubtful;
+            let inner = self.in_turn(each.intro.key_var.as_ref().map(|it| it.as_str()), &each.intro.value_var, turn);
+            if let Some(filter) = &each.cond {
+                let is_taken = inner.condition(&filter.expr).ok().and_then(|condition| condition.to_bool());
+                if is_taken == Some(false) {
+                    continue;
+                }
+                is_doubtful |= is_taken.is_none();
             }
-            let mut value = inner.value(&each.value_expr);
-            if is_taken.is_none() {
-                value = unknown_from("maybe", [&value], value.span);
-            }
+            let value = inner.value(&each.value_expr).doubted(is_doubtful);
             let Some(key) = each.key_expr.as_ref().map(|key| inner.value(key)) else {
                 items.push(value);
                 continue;
             };
-            if each.grouping {
-                let earlier =
-                    key.scalar_text().and_then(|key| map.entry(&key).map(|entry| entry.value.items().to_vec()));
-                value = value::list(earlier.unwrap_or_default().into_iter().chain([value]), span);
+            if !each.grouping {
+                entries.insert(&key, value);
+                continue;
             }
-            insert(&mut map, &key, value);
+            let earlier = key.to_text().and_then(|key| entries.known.remove(&key));
+            let group: Vec<_> = earlier.iter().flat_map(|it| it.value.members()).cloned().chain([value]).collect();
+            self.run.spend(group.len());
+            let is_doubtful = group.iter().all(|member| member.is_doubtful);
+            entries.insert(&key, Value::tuple(group, span).doubted(is_doubtful));
         }
-        if collection.is_open() {
-            map.allow_omissions();
-            items.push(unknown("more", span));
+        if self.run.is_past_limit() {
+            return Err(Failed);
         }
-        Ok(if each.key_expr.is_some() { map } else { value::list(items, span) })
+        Ok(if each.key_expr.is_some() { entries.into_object(span) } else { Value::tuple(items, span) })
     }
 }
 
-fn insert(map: &mut Node, key: &Node, value: Node) {
-    match key.scalar_text() {
-        Some(text) => map.insert(Entry::new(text, key.span, value)),
-        None => map.allow_omissions(),
+fn attribute_at(steps: Steps<'_>, position: usize) -> Option<&str> {
+    if let TraversalOperator::GetAttr(name) = &**steps.get(position)? { Some(name.as_str()) } else { None }
+}
+
+/// `None` where it depends on what is not known.
+pub(super) fn equals(left: &Value, right: &Value) -> Option<bool> {
+    if left.is_exact() && right.is_exact() {
+        return Some(left.is_same(right));
     }
+    // What is known in part is at least not null, and text with a known part is not empty.
+    let differs = |partial: &Value, other: &Value| {
+        let has_known_part = partial.as_traced().is_some() && !partial.written().starts_with("${");
+        other.is_null() && !partial.is_unknown() || other.as_str() == Some("") && has_known_part
+    };
+    (differs(left, right) || differs(right, left)).then_some(false)
 }
 
 /// The value of a conditional whose condition is not known.
-fn either(condition: &Node, first: Node, second: Node, span: Span) -> Node {
-    // As in `var.enabled ? local.pools : {}`: what counts is what would be applied.
-    let is_off = |node: &Node| node.is_map() && node.all_entries().is_empty();
-    let is_manifests = |node: &Node| {
-        node.is_map()
-            && node.children().all(|child| child.is_map() || child.as_str().is_some_and(|text| text.contains('\n')))
-    };
-    if first.same_value(&second) {
+fn either(condition: &Value, first: Value, second: Value, span: Span) -> Value {
+    if first.is_same(&second) {
         return first;
     }
-    if is_off(&second) && is_manifests(&first) {
-        return first;
+    // As in `var.enabled ? local.pools : {}`: each member is there or not.
+    let is_empty =
+        |value: &Value| value.is_blank() && value.is_exact() && value.to_traced().is_none() && !value.is_null();
+    for (full, other) in [(&first, &second), (&second, &first)] {
+        if is_empty(other) && full.members().next().is_some() {
+            return full.map_members(|member| member.clone().doubted(true));
+        }
     }
-    unknown_from("choice", [condition, &first, &second], span)
+    Value::either(condition, first, second, span)
 }

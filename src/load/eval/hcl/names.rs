@@ -1,131 +1,123 @@
-//! What the names in a module stand for: variables, locals, data sources, outputs, and `each` and `count`.
+//! What the names in a module stand for: variables, locals, outputs, and the attributes of resources.
 
-use hcl_edit::Span as _;
-use hcl_edit::structure::Block;
+use std::sync::Arc;
 
-use super::module::{In, attribute, label, span_in};
-use super::value::{self, unknown};
-use super::{Caller, Context, Instance, MAX_INSTANCES, data_sources, types};
+use super::module::Block;
+use super::types::Type;
+use super::value::{Data, Entries, Evaluated, Failed, Rest, Value};
+use super::{Caller, Context, terragrunt};
 use crate::base::paths::relative;
 use crate::base::source::Span;
-use crate::yaml::{Node, Value};
 
-impl<'a> Instance<'a> {
-    /// What an address such as `local.pools` stands for. It takes as many of `names` as it needs, and says how many.
-    pub fn resolve(&self, names: &[&str], span: Span) -> (Node, usize) {
-        let length = if names.first() == Some(&"data") || names.first() == Some(&"module") { 3 } else { 2 };
-        let names = &names[..length.min(names.len())];
-        match *names {
-            ["path", "module"] => {
-                return (value::string(&relative(self.run.root, &self.module.folder).to_string_lossy(), span), 2);
-            }
-            ["path", "root" | "cwd"] => return (value::string(".", span), 2),
-            _ => {}
-        }
-        let address = names.join(".");
-        if let Some(known) = self.known.borrow().get(&address) {
-            return (known.clone().unwrap_or_else(|| unknown(&address, span)), names.len());
-        }
-        self.known.borrow_mut().insert(address.clone(), None);
-        let found = match *names {
-            ["var", name] => self.variable(name),
-            ["local", name] => self.module.locals().get(name).map(|local| self.context(local.file).value(local.part)),
-            ["data", kind, name] => {
-                self.module.block("data", &[kind, name]).and_then(|block| data_sources::read(self, &block))
-            }
-            ["module", name, output] => self.output(name, output),
-            _ => None,
-        };
-        self.known.borrow_mut().insert(address.clone(), found.clone());
-        (found.unwrap_or_else(|| unknown(&address, span)), names.len())
+impl Context<'_> {
+    /// Works a value out once for each instance of the module. What `make` cannot give is unknown.
+    pub(super) fn remembered(&self, address: &str, span: Span, make: impl FnOnce() -> Option<Value>) -> Value {
+        let known = self.instance.known.borrow().get(address).cloned();
+        let value = known.unwrap_or_else(|| {
+            self.instance.known.borrow_mut().insert(address.into(), None);
+            let made = make();
+            self.instance.known.borrow_mut().insert(address.into(), made.clone());
+            made
+        });
+        value.unwrap_or_else(|| Value::unknown(&format!("{}{address}", self.instance.prefix), span))
     }
 
-    fn variable(&self, name: &str) -> Option<Node> {
-        let In { file, part: block } = self.module.block("variable", &[name])?;
-        let context = self.context(file);
-        let is_nullable = attribute(block, "nullable").and_then(|it| it.as_bool()) != Some(false);
-        let mut value = match self.given.get(name).filter(|given| is_nullable || !given.is_null()) {
-            Some(given) => given.clone(),
-            None => {
-                Some(context.value(attribute(block, "default")?)).filter(|default| !self.waits_for_value(default))?
-            }
-        };
-        if let Some(wanted) = attribute(block, "type") {
-            types::convert(&mut value, wanted, &context);
+    /// What two names such as `local.pools` stand for, where they are no block's address.
+    pub(super) fn named(&self, root: &str, name: &str, span: Span) -> Value {
+        let (top, run) = (self.top(), self.run);
+        match (root, name) {
+            ("path", "module") => Value::string(&relative(run.root, &self.module().folder).to_string_lossy(), span),
+            ("path", "root") => Value::string(".", span),
+            ("path", "cwd") => run.absolute(run.root, span),
+            ("terraform", _) => Value::unknown(&format!("{root}.{name}"), span),
+            _ => self.remembered(&format!("{root}.{name}"), span, || match root {
+                "var" => top.variable(name),
+                "local" => Some(top.attribute(top.module().locals.get(name)?)),
+                "include" => terragrunt::included(name, &top),
+                _ => None,
+            }),
         }
-        if attribute(block, "sensitive").and_then(|it| it.as_bool()) == Some(true) {
-            self.mark_secret(&value);
+    }
+
+    fn variable(&self, name: &str) -> Option<Value> {
+        let block = self.module().block(&["variable", name])?;
+        let is_nullable = block.flag("nullable") != Some(false);
+        let mut value = match self.given(name, block.span).filter(|given| is_nullable || !given.is_null()) {
+            Some(given) => given,
+            None => self.default_of(block)?,
+        };
+        if let Some(wanted) = block.attribute("type") {
+            self.run.spend(value.size());
+            value = Type::declared(&wanted.expression, &self.in_file(wanted.name_span.file)).convert(&value);
+        }
+        if block.flag("sensitive") == Some(true) {
+            self.run.mark_secret(&value);
         }
         Some(value)
     }
 
-    /// A blank default of a root module is there to be replaced.
-    fn waits_for_value(&self, default: &Node) -> bool {
-        let Caller::Outside { doubts_switches } = self.caller else { return false };
-        match &default.value {
-            Value::Bool(false) | Value::Int(0) => doubts_switches,
-            Value::Str(text) => text.is_empty(),
-            Value::Null | Value::List(_) | Value::Map(_) => default.children().next().is_none(),
-            _ => false,
-        }
-    }
-
-    pub fn mark_secret(&self, value: &Node) {
-        if let Some(text) = value.as_str() {
-            self.run.traces.sources.mark_secret(value.span, text);
-        }
-        for child in value.children() {
-            self.mark_secret(child);
-        }
-    }
-
-    fn output(&self, call: &str, name: &str) -> Option<Node> {
-        let block = self.module.block("module", &[call])?;
-        if attribute(block.part, "for_each").or(attribute(block.part, "count")).is_some() {
-            return None;
-        }
-        let called = self.call(block.part, &self.context(block.file))?;
-        let output = called.module.block("output", &[name])?;
-        Some(called.context(output.file).value(attribute(output.part, "value")?))
-    }
-
-    /// The instance that a `module` block makes, if the module is in the repo.
-    pub fn call(&self, block: &Block, context: &Context) -> Option<Instance<'a>> {
-        let folder = self.module.called_by(block)?;
-        let is_argument =
-            |name: &str| !["source", "version", "count", "for_each", "providers", "depends_on"].contains(&name);
-        let arguments = block.body.attributes().filter(|attribute| is_argument(&attribute.key));
-        let given = arguments.map(|attribute| (attribute.key.as_str(), context.value(&attribute.value)));
-        Some(Instance::new(self.run, &folder, value::map(given, span_in(context.file, block.span())), Caller::Module))
-    }
-
-    /// What `each` or `count` is in each instance of a block. With an unknown number, one stands for all.
-    pub fn repeats(&self, block: &In<Block>) -> Vec<Option<(&'static str, Node)>> {
-        let (context, span) = (self.context(block.file), span_in(block.file, block.part.span()));
-        let each = |(key, value): (Node, Node)| Some(("each", value::map([("key", key), ("value", value)], span)));
-        let count = |index: Node| Some(("count", value::map([("index", index)], span)));
-        let repeats: Vec<_> = if let Some(collection) = attribute(block.part, "for_each") {
-            let collection = context.value(collection);
-            let collection =
-                if collection.is_list() { value::set(collection.items().to_vec(), span) } else { collection };
-            value::turns(&collection).unwrap_or_default().into_iter().map(each).collect()
-        } else if let Some(number) = attribute(block.part, "count") {
-            match value::as_number(&context.value(number)) {
-                Some(number) => (0..(number as usize).min(MAX_INSTANCES + 1))
-                    .map(|index| count(value::number(index as f64, span)))
-                    .collect(),
-                None => vec![count(value::number(0.0, span))],
+    fn given(&self, name: &str, span: Span) -> Option<Value> {
+        match &self.instance.caller {
+            Caller::Outside(variables) => variables.index(&Value::string(name, span), span).ok(),
+            Caller::Block { block, parent, bindings } => {
+                let caller = Self { bindings: bindings.clone(), ..self.top_of(parent.clone()) };
+                Some(caller.attribute(block.attribute(name)?))
             }
-        } else {
-            vec![None]
-        };
-        if repeats.len() > MAX_INSTANCES {
-            self.run.spend(usize::MAX);
-            return Vec::new();
         }
-        if repeats.is_empty() {
-            tracing::info!("left {:?} {:?}: it has no instance", label(block.part, 0), label(block.part, 1));
+    }
+
+    /// A blank default of a root module is there to be replaced.
+    fn default_of(&self, variable: &Block) -> Option<Value> {
+        let default = self.attribute(variable.attribute("default")?);
+        if !default.is_blank() || !matches!(self.instance.caller, Caller::Outside(_)) {
+            return Some(default);
         }
-        repeats
+        let is_object = variable
+            .attribute("type")
+            .and_then(|it| it.expression.as_func_call())
+            .is_some_and(|it| it.name.name.as_str() == "object");
+        match default.data() {
+            // It only brings in the defaults of its attributes.
+            Data::Object(_) if is_object => Some(default),
+            Data::Object(_) => Some(Entries { rest: Rest::NewKeys, ..Entries::default() }.into_object(default.span)),
+            _ => None,
+        }
+    }
+
+    /// The instance of a block that has this key or index.
+    pub(super) fn instance_of(&self, block: &Block, key: &Value) -> Result<Option<Self>, Failed> {
+        let instances = self.instances(block);
+        let is_settled = key.is_exact() && !instances.iter().any(Self::is_doubtful);
+        let has_key = |instance: &Self| instance.instance_key().is_some_and(|it| it.to_text() == key.to_text());
+        match instances.into_iter().find(has_key).filter(|_| key.is_exact()) {
+            None if is_settled => Err(Failed),
+            found => Ok(found),
+        }
+    }
+
+    /// An attribute of the resource, the data source or the module that this context is an instance of.
+    pub fn output(&self, block: &Arc<Block>, name: &str) -> Value {
+        let address = self.address(block);
+        let local_address = &address[self.instance.prefix.len()..];
+        self.remembered(&format!("{local_address}.{name}"), block.name_span, || {
+            if block.kind == "module"
+                && let Some(called) = self.call(block)
+            {
+                let output = called.module().block(&["output", name])?;
+                let value = called.attribute(output.attribute("value")?);
+                if output.flag("sensitive") == Some(true) {
+                    self.run.mark_secret(&value);
+                }
+                return Some(value);
+            }
+            let argument = || self.argument(block, name).filter(|_| block.kind != "module");
+            (self.run.externals)(block, name, self).or_else(argument)
+        })
+    }
+
+    /// `resource[*].name`.
+    pub(super) fn outputs(&self, block: &Arc<Block>, name: &str, span: Span) -> Evaluated {
+        let instances = self.instances(block).into_iter();
+        Ok(Value::tuple(instances.map(|it| it.output(block, name).doubted(it.is_doubtful())), span))
     }
 }

@@ -1,16 +1,15 @@
 //! Fills in HCL's string templates, heredocs and template files.
 
-use std::ops::Range;
-
 use hcl_edit::expr::Expression;
 use hcl_edit::template::{Directive, Element, ForTemplateExpr, HeredocTemplate, Strip, Template};
 
 use super::Context;
-use super::value::{self, Evaluated, Failed, as_truth};
+use super::value::{BYTES_A_VALUE, Evaluated, Failed, Value};
 use crate::base::source::{FileId, Span};
 use crate::base::text;
 use crate::load::eval::Traced;
-use crate::yaml::{Node, UNKNOWN};
+use crate::load::eval::draft::Draft;
+use crate::yaml::UNKNOWN;
 
 /// HCL strips and dedents a flat run of these, with one literal for each line, before it reads the directives.
 enum Token<'a> {
@@ -30,27 +29,37 @@ struct Tokens<'a> {
     is_quoted: bool,
 }
 
+/// A string with no interpolation. One of many lines is traced line by line.
+pub fn literal(text: &str, span: Span, context: &Context) -> Value {
+    if !text.contains('\n') {
+        return Value::string(text, span);
+    }
+    let mut traced = Traced::default();
+    traced.push_written(text, &mut { span }, context.run.sources());
+    Value::traced(traced, span)
+}
+
 pub fn quoted(template: &Template, span: Span, context: &Context) -> Evaluated {
     fill(&Tokens::of(template, true, context).all, span, context)
 }
 
 pub fn heredoc(heredoc: &HeredocTemplate, span: Span, context: &Context) -> Evaluated {
     let mut tokens = Tokens::of(&heredoc.template, false, context);
-    if context.instance.run.traces.sources.text(span).starts_with("<<-") {
+    if context.run.sources().text(span).starts_with("<<-") {
         tokens.dedent();
     }
     fill(&tokens.all, span, context)
 }
 
-/// `templatefile`: the file sees only the entries of `variables`.
-pub fn file(id: FileId, variables: &Node, context: &Context) -> Evaluated {
-    let sources = context.instance.run.traces.sources;
-    let template = hcl_edit::parser::parse_template(&sources.file(id).text).map_err(|_| Failed)?;
+/// `templatefile`: the file sees only the entries of `variables`. `None` if it does not parse.
+pub fn fill_file(id: FileId, variables: &Value, context: &Context) -> Option<Value> {
+    let sources = context.run.sources();
+    let template = hcl_edit::parser::parse_template(&sources.file(id).text).ok()?;
     let mut inner = Context { file: id, bindings: None, is_template_file: true, ..context.clone() };
-    for entry in variables.entries() {
-        inner = inner.with(&entry.key, entry.value.clone());
+    for (name, entry) in variables.entries().into_iter().flat_map(|entries| &entries.known) {
+        inner = inner.with(name, variables.index(&Value::string(name, entry.key_span), entry.key_span).ok()?);
     }
-    fill(&Tokens::of(&template, false, &inner).all, sources.whole(id), &inner)
+    fill(&Tokens::of(&template, false, &inner).all, sources.whole(id), &inner).ok()
 }
 
 impl<'a> Tokens<'a> {
@@ -94,7 +103,7 @@ impl<'a> Tokens<'a> {
 
     fn add_literal(&mut self, parsed: &str, span: Span, context: &Context) {
         // The parser has dedented its copy already, and in another order than HCL's own.
-        let written = context.instance.run.traces.sources.text(span);
+        let written = context.run.sources().text(span);
         let lines: Vec<_> = if self.is_quoted { vec![(0, parsed)] } else { text::lines(written).collect() };
         for (at, line) in lines {
             let start = span.range().start + at;
@@ -137,13 +146,6 @@ impl<'a> Tokens<'a> {
     }
 }
 
-#[derive(Default)]
-struct Output {
-    traced: Traced,
-    /// What a condition or a loop that is not known has written once.
-    doubtful: Vec<Range<usize>>,
-}
-
 fn fill(tokens: &[Token], span: Span, context: &Context) -> Evaluated {
     // A template that is one interpolation gives that value, whatever its type.
     if let [Token::Value(only)] = tokens {
@@ -151,28 +153,35 @@ fn fill(tokens: &[Token], span: Span, context: &Context) -> Evaluated {
     }
     let mut output = Output::default();
     output.write(tokens, context)?;
-    Ok(context.instance.run.traces.node(output.with_doubts_marked(), span))
+    Ok(Value::traced(output.draft.finish(), span))
+}
+
+#[derive(Default)]
+struct Output {
+    draft: Draft,
 }
 
 impl Output {
     fn write(&mut self, mut tokens: &[Token], context: &Context) -> Result<(), Failed> {
-        let run = context.instance.run;
+        let run = context.run;
         while let Some((token, rest)) = tokens.split_first() {
-            let before = self.traced.text.len();
+            let before = self.draft.traced.text.len();
             tokens = rest;
             match token {
-                Token::Literal(line, span) => self.traced.push_written(line, &mut { *span }, run.traces.sources),
+                Token::Literal(line, span) => self.draft.traced.push_written(line, &mut { *span }, run.sources()),
                 Token::Value(expression) => {
                     self.write_value(&context.value(expression), context.span(*expression), context)
                 }
                 Token::If(condition) => {
                     let (yes, no);
                     (yes, no, tokens) = split_body(rest);
-                    let truth = as_truth(&context.value(condition));
-                    self.write(if truth == Some(false) { no } else { yes }, context)?;
-                    if truth.is_none() {
-                        self.doubt(before, context.span(*condition));
-                    }
+                    let truth = context.condition(condition).ok().and_then(|condition| condition.to_bool());
+                    let branches = match truth {
+                        Some(true) => &[yes][..],
+                        Some(false) => &[no],
+                        None => &[yes, no],
+                    };
+                    self.write_branches(branches, context.span(*condition), context)?;
                 }
                 Token::For(each) => {
                     let body;
@@ -181,7 +190,7 @@ impl Output {
                 }
                 Token::Else | Token::End => {}
             }
-            run.spend(1 + (self.traced.text.len().saturating_sub(before)) / 64);
+            run.spend(1 + (self.draft.traced.text.len().saturating_sub(before)) / BYTES_A_VALUE);
             if run.is_past_limit() {
                 return Err(Failed);
             }
@@ -189,69 +198,44 @@ impl Output {
         Ok(())
     }
 
-    fn write_value(&mut self, value: &Node, place: Span, context: &Context) {
-        match value.written() {
-            Some(text) if value.is_unknown() && !text.is_empty() => self.traced.push_literal(text, place),
-            _ if value.scalar_text().is_some() => {
-                let traces = &context.instance.run.traces;
-                traces.sources.note_use(value.span, place);
-                self.traced.append(&traces.of(value));
+    /// With two branches the condition is not known, and the first that writes something stands for both.
+    fn write_branches(&mut self, branches: &[&[Token]], condition: Span, context: &Context) -> Result<(), Failed> {
+        let before = self.draft.traced.text.len();
+        for branch in branches {
+            if self.draft.traced.text[before..].trim().is_empty() {
+                self.write(branch, context)?;
             }
-            _ => self.traced.push_literal(UNKNOWN, place),
         }
-    }
-
-    fn write_loop(&mut self, each: &ForTemplateExpr, body: &[Token], context: &Context) -> Result<(), Failed> {
-        let mut collection = context.value(&each.collection_expr);
-        if !collection.is_list() && !collection.is_map() {
-            collection = value::unknown_from("each", [&collection], collection.span);
-        }
-        for turn in value::turns(&collection)? {
-            let (before, is_known) = (self.traced.text.len(), !turn.1.is_unknown());
-            self.write(body, &context.in_turn(each.key_var.as_ref().map(|name| name.as_str()), &each.value_var, turn))?;
-            if !is_known {
-                self.doubt(before, context.span(&each.collection_expr));
-            }
+        if branches.len() > 1 {
+            self.draft.doubt(before, condition);
         }
         Ok(())
     }
 
-    /// What was written since `start` may or may not be there.
-    fn doubt(&mut self, start: usize, place: Span) {
-        let (before, written) = self.traced.text.split_at(start);
-        let indentation = &written[..written.len() - written.trim_start().len()];
-        let starts_line =
-            indentation.contains('\n') || before.rsplit('\n').next().is_some_and(|line| line.trim().is_empty());
-        if starts_line && written.contains('\n') {
-            return self
-                .doubtful
-                .push(start + indentation.len()..start + written.trim_end().len().max(indentation.len()));
+    fn write_value(&mut self, value: &Value, place: Span, context: &Context) {
+        match value.to_traced() {
+            Some(_) if value.is_unknown() => self.draft.traced.push_unknown(value.written(), place),
+            Some(text) => {
+                context.run.sources().note_use(value.span, place);
+                self.draft.traced.append(&text);
+            }
+            None => self.draft.traced.push_unknown(UNKNOWN, place),
         }
-        self.doubtful.retain(|range| range.start < start);
-        self.traced = self.traced.slice(0..start);
-        self.traced.push_literal(UNKNOWN, place);
     }
 
-    /// Puts `if` and `endif` lines around the doubtful ones, which the YAML reader then takes as unknown.
-    fn with_doubts_marked(self) -> Traced {
-        let text = &self.traced.text;
-        let mut marks = Vec::new();
-        for range in &self.doubtful {
-            marks.push((text[..range.start].rfind('\n').map_or(0, |at| at + 1), "%{ if unknown }\n"));
-            match text[range.end..].find('\n') {
-                Some(at) => marks.push((range.end + at + 1, "%{ endif }\n")),
-                None => marks.push((text.len(), "\n%{ endif }\n")),
+    fn write_loop(&mut self, each: &ForTemplateExpr, body: &[Token], context: &Context) -> Result<(), Failed> {
+        let collection = context.value(&each.collection_expr);
+        for turn in
+            collection.turns().or_else(|Failed| Value::unknown_from("each", [&collection], collection.span).turns())?
+        {
+            let (before, is_doubtful) = (self.draft.traced.text.len(), turn.is_doubtful);
+            self.write(body, &context.in_turn(each.key_var.as_ref().map(|name| name.as_str()), &each.value_var, turn))?;
+            if is_doubtful {
+                self.draft.doubt(before, context.span(&each.collection_expr));
             }
+            context.run.spend(1);
         }
-        marks.sort();
-        let (mut marked, mut from) = (Traced::default(), 0);
-        for (at, mark) in marks {
-            marked.push_slice(&self.traced, from..at);
-            marked.push_plain(mark);
-            from = at;
-        }
-        marked.push_slice(&self.traced, from..text.len());
-        marked
+        Ok(())
     }
 }
 

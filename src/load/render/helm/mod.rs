@@ -9,6 +9,7 @@ mod origin;
 mod refusal;
 mod remote;
 mod run;
+mod secrets;
 pub mod switched_off;
 mod template;
 mod unread;
@@ -101,6 +102,7 @@ impl Release {
     }
 
     pub fn build(&self, repo: &Repo) -> Built {
+        super::mark_secrets_in(&self.install.values.tree, repo);
         let values = self.effective_values(repo);
         let mut built = Built::default();
         for dependency in self.chart.dependencies.iter().filter(|dependency| dependency.is_on(&values)) {
@@ -156,6 +158,7 @@ impl Release {
 
     fn render(&self, values: &Node, changes: &Changes, repo: &Repo) -> Result<Built, RunError> {
         let output = run::render(self, changes, repo)?;
+        secrets::mark_derived(self, changes, &output, repo);
         let (sources, index) = (repo.files.sources(), ValueIndex::new(values));
         let is_partial = self.install.values.is_partial
             || !changes.templates.is_empty()

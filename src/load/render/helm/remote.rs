@@ -5,7 +5,7 @@ use crate::base::source::Spanned;
 use crate::diagnostic::SkipKind;
 use crate::load::discover::pool_settings_in;
 use crate::load::eval::Traces;
-use crate::load::render::{Built, Repo, nested};
+use crate::load::render::{Built, Repo, mark_secrets_in, nested};
 use crate::model::ChartRelease;
 use crate::yaml::Node;
 
@@ -59,6 +59,7 @@ impl RemoteRelease {
     pub fn build(&self, repo: &Repo) -> Built {
         let sources = repo.files.sources();
         let mut release = self.described();
+        mark_secrets_in(&release.values, repo);
         forget_placeholders(&mut release.values);
         let mut built = nested::build(&release.values, &Traces::new(sources), repo);
         if built.content.objects.is_empty()

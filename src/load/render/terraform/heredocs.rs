@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::base::heredoc::{Dialect, Heredoc};
-use crate::base::source::{FileId, Span};
+use crate::base::source::{FileId, Span, SpanSet};
 use crate::base::text;
 use crate::diagnostic::SkipKind;
 use crate::load::discover::{Content, Sorter};
@@ -11,11 +11,11 @@ use crate::load::guess::sniff;
 use crate::load::render::shell;
 
 /// Reads the heredocs as they stand, but for those that `covered` touches.
-pub fn read(sorter: Sorter, file: FileId, covered: &[Span]) -> Content {
+pub fn read(sorter: Sorter, file: FileId, covered: &SpanSet) -> Content {
     let text = &sorter.sources.file(file).text;
-    let is_covered = |range: Range<usize>| {
-        covered.iter().any(|span| span.range().start < range.end && range.start < span.range().end)
-    };
+    // A range that only touches a block is outside it.
+    let is_covered =
+        |range: Range<usize>| covered.touches(Span::new(file, range.start + 1..range.end.saturating_sub(1)));
     let mut manifests = Vec::new();
     for Heredoc { body, .. } in Dialect::Hcl.heredocs(text) {
         let inner = shell::manifests_in(&text[body.clone()]);
@@ -31,8 +31,7 @@ pub fn read(sorter: Sorter, file: FileId, covered: &[Span]) -> Content {
     manifests.retain(|range| sniff::starts_as_manifest(&text[range.clone()]) && !is_covered(range.clone()));
     let mut content = sorter.read_ranges(file, manifests.iter().cloned());
 
-    let is_read =
-        |at: usize, line: &str| manifests.iter().any(|range| range.contains(&at)) || is_covered(at..at + line.len());
+    let is_read = |at: usize, line: &str| text::overlaps(&manifests, at..at + 1) || is_covered(at..at + line.len());
     let sets_api_version =
         |line: &str| line.contains("apiVersion") && !Dialect::Hcl.is_comment(line) && sniff::defines_object(line);
     if let Some((at, _)) = text::lines(text).find(|&(at, line)| sets_api_version(line) && !is_read(at, line)) {

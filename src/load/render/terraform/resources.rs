@@ -1,276 +1,220 @@
 //! What the resources of a module, and of the modules that it calls, apply to a cluster.
 
-use hcl_edit::structure::Block;
+use std::sync::Arc;
 
-use super::eks_addons;
-use crate::base::paths::normalize;
-use crate::base::source::{Span, Spanned};
+use rustc_hash::FxHashSet;
+
+use super::survey::Survey;
+use super::{eks_addons, release};
+use crate::base::source::Span;
 use crate::diagnostic::SkipKind;
-use crate::load::eval::hcl::module::{In, attribute, label};
-use crate::load::eval::hcl::value;
-use crate::load::eval::hcl::{Context, Instance};
-use crate::load::guess::sniff;
-use crate::load::render::helm::{Chart, Install, Release, RemoteChart, RemoteRelease, Typing, Values};
+use crate::load::eval::hcl::module::Block;
+use crate::load::eval::hcl::{Context, Value};
+use crate::load::guess::{names, sniff};
+use crate::load::render::helm::{ChartSource, Release, RemoteRelease};
 use crate::load::render::{Built, Repo, nested};
-use crate::yaml::{Node, Value};
+use crate::yaml::{self, Node};
 
 pub const MODULE_ELSEWHERE: &str =
     "this module is not in the repo, so the pools that it makes are not checked; pipe them to `lint -`";
 
-pub struct Resources<'a> {
-    repo: &'a Repo<'a>,
-    /// One for each instance of a resource.
+#[derive(Default)]
+pub struct Resources {
+    /// For each block that has an instance.
+    live: Vec<(Span, Yield)>,
+    /// For each block that has none, or is in a module that has none: what it would apply once it is switched on.
+    dormant: Vec<(Span, Yield)>,
+    /// The blocks that are accounted for, whether or not they have an instance.
+    pub covered: Vec<Span>,
+    /// How many of the modules around the current block have no instance.
+    modules_off: usize,
+}
+
+/// What a block applies.
+#[derive(Default)]
+pub struct Yield {
     pub manifests: Vec<Built>,
     /// Releases of the repo's own charts, each with its resource's address.
     pub releases: Vec<(String, Release)>,
-    /// The blocks and files that are accounted for, whether or not they have an instance.
-    pub covered: Vec<Span>,
-    /// The blocks that have no instance.
-    pub unused: Vec<Span>,
 }
 
-/// Whether a module, by its folder, could lead to anything of ours.
-pub type Relevance<'a> = &'a (dyn Fn(&std::path::Path) -> bool + Sync);
-
-impl<'a> Resources<'a> {
-    pub fn new(repo: &'a Repo<'a>) -> Self {
-        Self { repo, manifests: Vec::new(), releases: Vec::new(), covered: Vec::new(), unused: Vec::new() }
-    }
-
-    pub fn add_module(&mut self, instance: &Instance, is_relevant: Relevance) {
-        let (module, sources) = (&instance.module, instance.run.traces.sources);
-        instance
-            .run
-            .reads
-            .borrow_mut()
-            .extend(module.files.iter().filter_map(|(id, _)| sources.file(*id).path.clone()));
-        for block in module.blocks("resource") {
-            let text = sources.text(instance.context(block.file).span(block.part));
-            match label(block.part, 0) {
-                "kubectl_manifest" => {
-                    self.each(instance, &block, |all, context| all.add_text(block.part, "yaml_body", context))
-                }
-                "k8s_manifest" => {
-                    self.each(instance, &block, |all, context| all.add_text(block.part, "content", context))
-                }
-                "kubernetes_manifest" => {
-                    self.each(instance, &block, |all, context| all.add_object(block.part, context))
-                }
-                "helm_release" => self.each(instance, &block, |all, context| all.add_release(block.part, context)),
-                "aws_eks_addon" => self.add_eks_addons(instance, &block),
-                _ if sniff::defines_object(text) => self.add_unknown_block(instance, &block),
-                _ => {}
-            }
+impl Resources {
+    pub fn add_module(&mut self, top: &Context, survey: &Survey, repo: &Repo) {
+        let (module, run) = (top.module(), top.run);
+        for path in module.files.iter().filter_map(|id| run.sources().file(*id).path.clone()) {
+            run.note_read(path);
         }
-        for block in module.blocks("module") {
-            match module.called_by(block.part) {
-                Some(folder) if is_relevant(&folder) => self.add_call(instance, &block, is_relevant),
+        for block in module.blocks("resource").chain(module.blocks("module")) {
+            match module.called_by(block, run.files).filter(|_| block.kind == "module") {
+                Some(folder) if survey.is_relevant(&folder) => self.add_call(block, top, survey, repo),
                 Some(_) => {}
-                None => {
-                    self.add_eks_addons(instance, &block);
-                    self.add_unknown_block(instance, &block);
+                None => self.add_block(block, top, repo),
+            }
+        }
+    }
+
+    fn add_call(&mut self, block: &Arc<Block>, top: &Context, survey: &Survey, repo: &Repo) {
+        self.covered.push(block.span);
+        let (instances, is_off) = instances_of(block, top);
+        self.modules_off += usize::from(is_off);
+        for instance in instances {
+            top.run.nested(|| instance.call(block).map(|called| self.add_module(&called, survey, repo)));
+        }
+        self.modules_off -= usize::from(is_off);
+    }
+
+    fn add_block(&mut self, block: &Block, top: &Context, repo: &Repo) {
+        let text = top.run.sources().text(block.span);
+        let resource_type = if block.kind == "resource" { block.label(0) } else { "" };
+        let is_understood =
+            ["kubectl_manifest", "k8s_manifest", "kubernetes_manifest", "helm_release"].contains(&resource_type);
+        let may_hold_pools =
+            if block.kind == "module" { names::about_nodes(text).is_some() } else { sniff::defines_object(text) };
+        let configures_addons = eks_addons::are_configured_in(text);
+        if !is_understood && !may_hold_pools && !configures_addons {
+            return;
+        }
+        self.covered.extend(is_understood.then_some(block.span));
+        let (instances, is_off) = instances_of(block, top);
+        let mut applied = Yield::default();
+        for context in &instances {
+            match resource_type {
+                "kubectl_manifest" => applied.add_manifest(block, "yaml_body", context, repo),
+                "k8s_manifest" => applied.add_manifest(block, "content", context, repo),
+                "kubernetes_manifest" => applied.add_manifest(block, "manifest", context, repo),
+                "helm_release" => applied.add_release(block, context, repo),
+                _ => {
+                    applied.manifests.extend(configures_addons.then(|| eks_addons::build(block, context)));
+                    applied.manifests.extend(may_hold_pools.then(|| among_arguments(block, context, repo)));
                 }
             }
         }
+        let list = if is_off || self.modules_off > 0 { &mut self.dormant } else { &mut self.live };
+        list.push((block.span, applied));
     }
 
-    /// Calls `add` for each instance of the block.
-    fn each(&mut self, instance: &Instance, block: &In<Block>, mut add: impl FnMut(&mut Self, &Context)) {
-        let (context, repeats) = (instance.context(block.file), instance.repeats(block));
-        self.covered.push(context.span(block.part));
-        if repeats.is_empty() {
-            self.unused.push(context.span(block.part));
-        }
-        for repeat in repeats {
-            add(self, &repeat.map_or(context.clone(), |(name, value)| context.with(name, value)));
-        }
+    pub fn live_blocks(&self) -> impl Iterator<Item = Span> {
+        self.live.iter().map(|(block, _)| *block)
     }
 
-    fn add_call(&mut self, instance: &Instance, block: &In<Block>, is_relevant: Relevance) {
-        let mut is_called = false;
-        self.each(instance, block, |all, context| {
-            is_called = true;
-            instance
-                .run
-                .nested(|| instance.call(block.part, context).map(|called| all.add_module(&called, is_relevant)));
-        });
-        if !is_called && let Some(folder) = instance.module.called_by(block.part) {
-            let module = instance.run.module(&folder);
-            self.covered.extend(module.files.iter().map(|(id, _)| instance.run.traces.sources.whole(*id)));
-        }
+    pub fn has_pools(&self) -> bool {
+        self.live.iter().chain(&self.dormant).any(|(_, applied)| applied.has_pools())
     }
 
-    fn add_eks_addons(&mut self, instance: &Instance, block: &In<Block>) {
-        let context = instance.context(block.file);
-        if !eks_addons::are_configured_in(instance.run.traces.sources.text(context.span(block.part))) {
-            return;
-        }
-        for repeat in instance.repeats(block) {
-            let context = repeat.map_or(context.clone(), |(name, value)| context.with(name, value));
-            self.manifests.push(eks_addons::build(block.part, &context));
-        }
-    }
-
-    fn add_text(&mut self, block: &Block, name: &str, context: &Context) {
-        let Some(text) = attribute(block, name).map(|expression| context.value(expression)) else { return };
-        let run = context.instance.run;
-        let traced = run.traces.of(&text);
-        if !traced.text.contains("kind") {
-            return self.add_unknown_manifest(block, context);
-        }
-        self.manifests.push(Built::of_traced(&traced, text.span, self.repo));
-    }
-
-    fn add_object(&mut self, block: &Block, context: &Context) {
-        let Some(mut tree) = attribute(block, "manifest").map(|expression| context.value(expression)) else { return };
-        if tree.str_at("kind").is_none() && tree.is_open() || tree.is_unknown() {
-            return self.add_unknown_manifest(block, context);
-        }
-        drop_nulls(&mut tree);
-        let mut built = Built::of_tree(tree, self.repo);
-        built.content.converted.extend(built.content.objects.iter().map(|object| object.root.span));
-        self.manifests.push(built);
-    }
-
-    /// Only an apply knows what it holds. That is worth saying if it may be one of ours.
-    fn add_unknown_manifest(&mut self, block: &Block, context: &Context) {
-        let (span, sources) = (context.span(block), context.instance.run.traces.sources);
-        let text = sources.text(span).to_lowercase().replace(['_', '-'], "");
-        if ["karpenter", "nodepool", "nodeclass"].iter().any(|word| text.contains(word)) && !text.contains("crd") {
-            let reason = "only an apply can tell what this resource holds; pipe the manifest to `lint -`";
-            self.give_up(SkipKind::Unrendered.at(sources, span, reason));
-        }
-    }
-
-    fn give_up(&mut self, skip: crate::diagnostic::finding::Skip) {
-        let mut built = Built::default();
-        built.content.give_up(skip);
-        self.manifests.push(built);
-    }
-
-    /// A module from a registry, or a resource of some other type: whole manifests in its arguments are checked.
-    fn add_unknown_block(&mut self, instance: &Instance, block: &In<Block>) {
-        let (run, span) = (instance.run, instance.context(block.file).span(block.part));
-        let text = squeezed(run.traces.sources.text(span));
-        if !text.contains("karpenter") && !names_pools(&text) {
-            return;
-        }
-        for repeat in instance.repeats(block) {
-            let context = instance.context(block.file);
-            let context = repeat.map_or(context.clone(), |(name, value)| context.with(name, value));
-            let arguments = block.part.body.attributes().map(|it| (it.key.as_str(), context.value(&it.value)));
-            let arguments = value::map(arguments, span);
-            let built = nested::build(&arguments, &run.traces, self.repo);
-            let is_unread = built.content.objects.is_empty() && !built.content.incomplete;
-            if is_unread && takes_pools(&arguments) && text.contains("karpenter") {
-                return self.give_up(SkipKind::Unrendered.at(run.traces.sources, span, MODULE_ELSEWHERE));
+    /// A block that is off wherever the repo applies it is checked as it would be once it is on. A plan says only that
+    /// it is off, since nothing of it reaches the cluster.
+    pub fn into_yield(self, live_anywhere: &FxHashSet<Span>, repo: &Repo) -> Yield {
+        let mut all = Yield::default();
+        let is_pools_chart = |(_, release): &(String, Release)| release.uses(repo, &sniff::defines_object);
+        let has_live_pools = self.live.iter().any(|(_, it)| it.has_pools() || it.releases.iter().any(is_pools_chart));
+        self.live.into_iter().for_each(|(_, applied)| all.append(applied));
+        for (block, mut applied) in self.dormant.into_iter().filter(|(block, _)| !live_anywhere.contains(block)) {
+            let holds_pools = applied.has_pools() || applied.releases.iter().any(is_pools_chart);
+            if holds_pools && repo.files.request.all_workloads {
+                let reason = "the repo's variables give this block no instance, so what it would apply is left out";
+                let mut off = Built::default();
+                off.content.findings.skip(SkipKind::Unrendered.at(repo.files.sources(), block, reason));
+                all.manifests.push(off);
+            } else if holds_pools || !has_live_pools && !repo.files.request.all_workloads {
+                // Beside live pools, the controller or an add-on that is off is no part of their cluster.
+                applied.manifests.iter_mut().filter(|_| has_live_pools).for_each(|it| it.content.releases.clear());
+                all.append(applied);
             }
-            self.manifests.push(built);
         }
+        all
+    }
+}
+
+/// Also tells whether the block is off, so that they are those that it would have once it is on.
+fn instances_of<'a>(block: &Block, top: &Context<'a>) -> (Vec<Context<'a>>, bool) {
+    let instances = top.instances(block);
+    if !instances.is_empty() {
+        return (instances, false);
+    }
+    tracing::info!("{:?} has no instance", top.address(block));
+    (top.instances_once_on(block), true)
+}
+
+impl Yield {
+    fn append(&mut self, other: Self) {
+        self.manifests.extend(other.manifests);
+        self.releases.extend(other.releases);
     }
 
-    fn add_release(&mut self, block: &Block, context: &Context) {
-        let (run, span) = (context.instance.run, context.span(block));
-        let argument =
-            |name| attribute(block, name).map(|expression| context.value(expression)).filter(|it| !it.is_null());
-        let text = |name| argument(name).and_then(|value| value.as_str().map(str::to_owned));
-        let Some(chart) = argument("chart") else { return };
-        let mut install =
-            Install::new(text("name").as_deref(), text("namespace").as_deref(), values_of(block, context), span);
-        if argument("repository").is_none()
-            && let Some(path) = chart.as_str()
-            && let Some(local) = Chart::at(&normalize(run.root, path), self.repo)
+    fn has_pools(&self) -> bool {
+        self.manifests.iter().any(|built| built.content.has_provisioning() || built.content.incomplete)
+    }
+
+    /// Under a condition that is not known, each manifest that it may be is checked.
+    fn add_manifest(&mut self, block: &Block, argument: &str, context: &Context, repo: &Repo) {
+        let Some(given) = context.argument(block, argument) else { return };
+        for manifest in given.candidates().into_iter().filter(|candidate| !candidate.is_blank() || candidate.is_open())
         {
-            self.releases.push((format!("helm_release.{}", label(block, 1)), Release::deployed(local, install)));
-            return;
+            let built = match manifest.as_traced() {
+                Some(text) => text.text.contains("kind").then(|| Built::of_traced(text, manifest.span, repo)),
+                None => of_object(manifest, context, repo),
+            };
+            self.manifests.extend(built.or_else(|| unknown_manifest(block, repo)));
         }
-        install.name.get_or_insert_with(|| label(block, 1).into());
-        install.span = block.labels.get(1).map_or(span, |name| context.span(name));
-        let name = Spanned { value: chart.written().unwrap_or_default(), span: chart.span };
-        let repository = text("repository").or(chart.as_str().and_then(|path| Some(path.rsplit_once('/')?.0.into())));
-        let chart = RemoteChart::new(name, repository.as_deref(), argument("version").as_ref(), self.repo);
-        self.manifests.push(RemoteRelease { chart, install }.build(self.repo));
+    }
+
+    fn add_release(&mut self, block: &Block, context: &Context, repo: &Repo) {
+        match release::read(block, context, repo) {
+            Some((ChartSource::Local(chart), install)) => {
+                self.releases.push((format!("helm_release.{}", block.label(1)), Release::deployed(chart, install)));
+            }
+            Some((ChartSource::Remote(chart), install)) => {
+                self.manifests.push(RemoteRelease { chart, install }.build(repo))
+            }
+            None => {}
+        }
     }
 }
 
-fn squeezed(name: &str) -> String {
-    name.to_lowercase().replace(['_', '-'], "")
+/// `None` if not even its kind is known.
+fn of_object(manifest: &Value, context: &Context, repo: &Repo) -> Option<Built> {
+    if manifest.is_unknown() || manifest.get("kind").map_or(manifest.is_open(), |kind| !kind.is_exact()) {
+        return None;
+    }
+    let mut tree = manifest.to_node(&context.run.traces);
+    drop_nulls(&mut tree);
+    let mut built = Built::of_tree(tree, repo);
+    built.content.converted.extend(built.content.objects.iter().map(|object| object.root.span));
+    Some(built)
 }
 
-fn names_pools(squeezed: &str) -> bool {
-    squeezed.contains("nodepool") || squeezed.contains("nodeclass")
+/// Only an apply knows what it holds. That is worth saying if it may be one of ours.
+fn unknown_manifest(block: &Block, repo: &Repo) -> Option<Built> {
+    let sources = repo.files.sources();
+    let text = sources.text(block.span);
+    names::about_nodes(text).filter(|_| !names::is_for_crds(text))?;
+    let reason = "only an apply can tell what this resource holds; pipe the manifest to `lint -`";
+    let mut built = Built::default();
+    built.content.give_up(SkipKind::Unrendered.at(sources, block.span, reason));
+    Some(built)
+}
+
+/// A module from a registry, or a resource of some other type: whole manifests in its arguments are checked.
+fn among_arguments(block: &Block, context: &Context, repo: &Repo) -> Built {
+    let attributes = block.attributes.iter().map(|it| (it.name.as_str(), context.attribute(it)));
+    let (arguments, traces) = (Value::object(attributes, block.span), &context.run.traces);
+    let mut built = nested::build(&arguments.to_node(traces), traces, repo);
+    let is_unread = built.content.objects.is_empty() && !built.content.incomplete;
+    if is_unread && takes_pools(&arguments) && names::is_for_karpenter(traces.sources.text(block.span)) {
+        built.content.give_up(SkipKind::Unrendered.at(traces.sources, block.span, MODULE_ELSEWHERE));
+    }
+    built
 }
 
 /// Whether a module's arguments seem to describe pools or classes.
-pub fn takes_pools(arguments: &Node) -> bool {
-    arguments.entries().any(|entry| names_pools(&squeezed(&entry.key)) && entry.value.children().any(Node::is_map))
-}
-
-/// The provider applies `values` in order, then `set`, `set_list` and `set_sensitive`.
-fn values_of(block: &Block, context: &Context) -> Values {
-    let mut values = Values::new(context.span(block));
-    let texts = attribute(block, "values").map(|expression| context.value(expression));
-    values.is_partial = texts.as_ref().is_some_and(Node::is_open) || block.body.has_blocks("postrender");
-    for text in texts.iter().flat_map(Node::items).filter(|text| !text.is_unknown()) {
-        values.add_text(|placeholders| context.instance.run.traces.documents(text, placeholders));
-    }
-    for kind in ["set", "set_list", "set_sensitive"] {
-        for assignment in assignments(block, kind, context) {
-            let (Some(name), Some(value)) = (assignment.str_at("name"), assignment.get("value")) else {
-                values.is_partial = true;
-                continue;
-            };
-            if kind == "set_sensitive" {
-                context.instance.mark_secret(value);
-            }
-            let is_string = assignment.str_at("type").is_some_and(|given| given.value == "string");
-            let text = value.scalar_text().map(|text| value::string(&text, value.span));
-            values.set(
-                name.value,
-                text.as_ref().unwrap_or(value),
-                if is_string { Typing::String } else { Typing::Guessed },
-            );
-        }
-    }
-    values
-}
-
-/// Blocks before version 3 of the provider, and a list since.
-fn assignments(block: &Block, kind: &str, context: &Context) -> Vec<Node> {
-    let as_map = |block: &Block, context: &Context| {
-        value::map(block.body.attributes().map(|it| (it.key.as_str(), context.value(&it.value))), context.span(block))
-    };
-    let mut all = Vec::new();
-    if let Some(listed) = attribute(block, kind).map(|expression| context.value(expression)) {
-        all.extend(if listed.is_unknown() { vec![listed] } else { listed.items().to_vec() });
-    }
-    all.extend(block.body.get_blocks(kind).map(|block| as_map(block, context)));
-    for dynamic in block.body.get_blocks("dynamic").filter(|dynamic| label(dynamic, 0) == kind) {
-        let (Some(collection), Some(content)) =
-            (attribute(dynamic, "for_each"), dynamic.body.get_blocks("content").next())
-        else {
-            continue;
-        };
-        let name =
-            attribute(dynamic, "iterator").and_then(|name| name.as_variable()).map_or(kind, |name| name.as_str());
-        let collection = context.value(collection);
-        if collection.is_unknown() {
-            all.push(collection);
-            continue;
-        }
-        for (key, value) in value::turns(&collection).unwrap_or_default() {
-            all.push(as_map(
-                content,
-                &context.with(name, value::map([("key", key), ("value", value)], collection.span)),
-            ));
-        }
-    }
-    all
+pub fn takes_pools(arguments: &Value) -> bool {
+    let mut entries = arguments.entries().into_iter().flat_map(|entries| &entries.known);
+    entries.any(|(name, entry)| names::is_for_pools(name) && entry.value.members().any(|it| it.entries().is_some()))
 }
 
 /// The provider does not send an attribute that is null.
 fn drop_nulls(node: &mut Node) {
-    if let Value::Map(entries) = &mut node.value {
+    if let yaml::Value::Map(entries) = &mut node.value {
         entries.retain(|entry| !entry.value.is_null());
     }
     for child in node.children_mut() {

@@ -1,0 +1,64 @@
+//! The modules of the repo and their calls, found without parsing any.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use crate::base::heredoc::Dialect;
+use crate::base::paths::{file_name, normalize, parent};
+use crate::load::eval::hcl::module::{code_in, is_code};
+use crate::load::guess::{Form, sniff};
+use crate::load::memo::Memo;
+use crate::load::render::Repo;
+
+pub struct Survey<'a> {
+    repo: &'a Repo<'a>,
+    /// The modules that each module calls.
+    calls: BTreeMap<PathBuf, BTreeSet<PathBuf>>,
+    relevance: Memo<PathBuf, bool>,
+}
+
+impl<'a> Survey<'a> {
+    pub fn of(repo: &'a Repo<'a>) -> Self {
+        let mut calls = BTreeMap::<PathBuf, BTreeSet<PathBuf>>::new();
+        for (path, file) in &repo.files.kept {
+            if file.form == Form::Terraform && is_code(file_name(path)) {
+                calls
+                    .entry(parent(path).to_owned())
+                    .or_default()
+                    .extend(calls_in(repo.files.text(file.id), parent(path)));
+            }
+        }
+        Self { repo, calls, relevance: Memo::default() }
+    }
+
+    pub fn roots(&self) -> impl Iterator<Item = &Path> {
+        let called: BTreeSet<_> = self.calls.values().flatten().collect();
+        self.calls.keys().filter(move |folder| !called.contains(folder)).map(PathBuf::as_path)
+    }
+
+    /// Whether the module, or one that it calls, applies a manifest or a chart.
+    pub fn is_relevant(&self, folder: &Path) -> bool {
+        self.relevance.get_or_make(folder.to_owned(), || {
+            let files = self.repo.files;
+            let (mut pending, mut seen) = (vec![folder.to_owned()], BTreeSet::new());
+            while let Some(folder) = pending.pop() {
+                for text in code_in(&folder, files).iter().filter_map(|path| files.text_that_matters(path)) {
+                    if sniff::applies_itself(text) {
+                        return true;
+                    }
+                    pending.extend(calls_in(text, &folder).filter(|called| seen.insert(called.clone())));
+                }
+            }
+            false
+        })
+    }
+}
+
+fn calls_in<'a>(text: &'a str, folder: &'a Path) -> impl Iterator<Item = PathBuf> + 'a {
+    let source_in = |line: &'a str| {
+        let value = line.split_once("source")?.1.trim_start().strip_prefix('=')?;
+        value.trim_start().strip_prefix('"')?.split('"').next().filter(|path| path.starts_with('.'))
+    };
+    let sources = text.lines().filter(|line| !Dialect::Hcl.is_comment(line)).filter_map(source_in);
+    sources.map(|path| normalize(folder, path.replace("//", "/"))).filter(move |called| called != folder)
+}
