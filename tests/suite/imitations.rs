@@ -41,7 +41,9 @@ fn our_answers(folder: &Folder) -> BTreeMap<usize, Node> {
     let objects = input.scopes.iter().flat_map(|scope| &scope.objects);
     let answers = objects
         .filter_map(|it| Some((it.id.name.strip_prefix('n')?.parse().ok()?, it.root.at("spec.answer")?.clone())));
-    answers.collect()
+    let answers: BTreeMap<_, _> = answers.collect();
+    assert!(!answers.is_empty(), "{:?}", input.findings);
+    answers
 }
 
 /// A pool in YAML's flow style.

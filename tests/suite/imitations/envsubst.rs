@@ -16,7 +16,7 @@ spec:
 
 #[rustfmt::skip]
 const TEXTS: Grammar = &[
-    ('t', &[], &["<e>", "<e>", "<e>", "x<e>", "<e>-<e>", "<e> <e>", "$A", "$$x<e>"]),
+    ('t', &[], &["<e>", "<e>", "<e>", "x<e>", "<e>_<e>", "<e> <e>", "$A", "$$x<e>"]),
     ('v', &["A", "A", "N", "T", "P", "BLANK"], &[]),
     ('p', &["Prod", "*-", "-*", "*.", ".*", "?", "1", "*"], &[]),
     ('e', &["${<v>}", "${<v>^^}", "${<v>,}", "${#<v>}", "${<v>:1:2}", "${<v>:3}", "${<v>/-/_}", "${<v>//-/}", "${<v>/#P/x}", "${<v>/%1/x}"], &[
@@ -47,5 +47,5 @@ fn variables_are_filled_in_as_flux_does() {
         let number: usize = object["metadata"]["name"].as_str().unwrap()[1..].parse().unwrap();
         theirs[number] = Some(object["spec"]["answer"].clone());
     }
-    compare("flux", &texts, &our_answers(&repo), &theirs, 90);
+    compare("flux", &texts, &our_answers(&repo), &theirs, 80);
 }

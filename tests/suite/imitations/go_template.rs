@@ -4,7 +4,7 @@ use super::{Grammar, compare, generate, our_answers, pool};
 use crate::support::{Folder, Run};
 
 const VALUES: &str = r#"{name: prod-eu-1, blank: "", size: 3, big: 2000000, half: 0.5, "on": true, "off": false, list: [b, a, b],
-  none: [], a: {x: 1, blank: "", m: {y: 2}}, b: {x: 5, blank: z, m: {y: 0, z: 3}, l: [1]}}"#;
+  none: [], a: {x: 1, blank: "", m: {"y": 2}}, b: {x: 5, blank: z, m: {"y": 0, z: 3}, l: [1]}}"#;
 
 #[rustfmt::skip]
 const TEMPLATES: Grammar = &[
@@ -51,7 +51,7 @@ const OF_HELMFILE: [&str; 6] = [
     r#"{{ .Values | getOrNil "a.no" }}"#,
     r#"{{ tpl "{{ .Values.size }}" . }}"#,
     r#"{{ index .Values "no" | default 5 }}"#,
-    r#"{{ dict "a" "5" "b" "true" "c" "x: y" | toYaml }}"#,
+    r#"{{ dict "a" "5" "b" "true" "c" "x y" | toYaml }}"#,
 ];
 
 fn quoted(text: &str) -> String {

@@ -34,7 +34,12 @@ struct Generated {
 
 pub fn application_set(context: &DeployerContext) -> Expansion {
     let Some(spec) = context.object.spec() else { return Expansion::default() };
-    let syntax = if spec.get("goTemplate").and_then(Node::as_bool) == Some(true) { Syntax::Go } else { Syntax::Flat };
+    let is_strict = spec.items_at("goTemplateOptions").iter().any(|option| option.as_str() == Some("missingkey=error"));
+    let syntax = match spec.get("goTemplate").and_then(Node::as_bool) {
+        Some(true) if is_strict => Syntax::GoStrict,
+        Some(true) => Syntax::Go,
+        _ => Syntax::Flat,
+    };
     let generators = Generators { context, syntax };
     let (mut all, mut generated) = (Expansion::default(), Vec::new());
     for generator in spec.items_at("generators") {

@@ -95,7 +95,7 @@ fn write_key(key: Option<&str>, span: Span, format: Format, out: &mut Traced) {
 
 fn flow(value: &Value, format: Format, out: &mut Traced) {
     match value.data() {
-        _ if value.is_doubtful => flow(&Value::unknown_from("maybe", [value], value.span), format, out),
+        _ if value.is_doubtful => flow(&value.stand_in(), format, out),
         Data::Null => out.push_value("null", value.span),
         Data::Tuple(items) | Data::List(items) | Data::Set(items) => {
             out.push_literal("[", value.span);

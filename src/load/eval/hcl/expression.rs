@@ -127,9 +127,6 @@ impl Context<'_> {
         }
         let Ok(other) = self.evaluate(other) else { return Ok(result) };
         self.run.spend(result.size() + other.size());
-        if other.is_unknown() && result.to_text().is_some() {
-            return Ok(Value::either(&other, result.clone(), Type::Text.convert(&result), result.span));
-        }
         Ok(Type::common(vec![Type::of(&result), Type::of(&other)]).convert(&result))
     }
 

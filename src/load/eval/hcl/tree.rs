@@ -1,14 +1,14 @@
 //! Between Terraform's values and the document tree.
 
 use super::number::Number;
-use super::value::{Data, Entries, Rest, Value};
+use super::value::{DOUBTFUL, Data, Entries, Rest, Value};
 use crate::load::eval::{Traced, Traces};
 use crate::yaml::{self, Entry, Node, Style};
 
 impl Value {
     /// `traces` keeps the way back from each string of many lines.
     pub fn to_node(&self, traces: &Traces) -> Node {
-        let unknown = |value: &Self| Node::text(Self::unknown_from("maybe", [value], value.span).written(), value.span);
+        let unknown = |value: &Self| Node::text(value.stand_in().written(), value.span);
         let member = |value: &Self| if value.is_doubtful { unknown(value) } else { value.to_node(traces) };
         match self.data() {
             Data::Null => Node::new(yaml::Value::Null, self.span),
@@ -49,8 +49,10 @@ impl Value {
             yaml::Value::Str(_) => Self::traced(Traced::clone(&traces.of(node)), node.span),
             yaml::Value::Unknown(text) => Self::placeholder(text, node.span),
             yaml::Value::List(items) => {
-                // An item that a template's own line adds has no text, or that of the directive.
-                let may_be_many = |item: &Node| item.is_unknown() && item.style == Style::Plain;
+                // Only a quoted placeholder is certainly one item.
+                let may_be_many = |item: &Node| {
+                    item.is_unknown() && (item.style == Style::Plain || item.written().is_some_and(|it| it.contains(DOUBTFUL)))
+                };
                 Self::tuple(
                     items.iter().map(|item| Self::from_node(item, traces).doubted(may_be_many(item))),
                     node.span,

@@ -1,6 +1,7 @@
 //! Terraform's types: a variable's declared one, and the one that a collection or a conditional gives its values.
 
 use std::collections::BTreeMap;
+use std::mem::discriminant;
 
 use hcl_edit::expr::{Expression, ObjectKey};
 
@@ -11,6 +12,8 @@ use crate::yaml::Text;
 #[derive(Clone, Debug)]
 pub enum Type {
     Any,
+    /// That of an unknown value. It may be a string, which would make a number or a boolean beside it one.
+    Unknown,
     Bool,
     Number,
     Text,
@@ -51,16 +54,19 @@ impl Type {
     }
 
     pub fn of(value: &Value) -> Self {
-        let member = || Box::new(Self::common(value.members().map(Self::of).collect()));
+        let unseen = value.entries().filter(|entries| entries.rest == Rest::Anything).map(|_| Self::Unknown);
+        let member = || Box::new(Self::common(value.members().map(Self::of).chain(unseen.clone()).collect()));
         match value.data() {
-            Data::Null | Data::Unknown(_) => Self::Any,
+            Data::Null => Self::Any,
+            Data::Unknown(_) => Self::Unknown,
             Data::Bool(_) => Self::Bool,
             Data::Number(_) => Self::Number,
             Data::Text(_) => Self::Text,
             Data::List(_) => Self::List(member()),
             Data::Set(_) => Self::Set(member()),
             Data::Map(_) => Self::Map(member()),
-            Data::Tuple(_) | Data::Object(_) if value.is_open() => Self::Any,
+            Data::Tuple(_) if value.is_open() => Self::List(member()),
+            Data::Object(_) if value.is_open() => Self::Map(member()),
             Data::Tuple(items) => Self::Tuple(items.iter().map(Self::of).collect()),
             Data::Object(entries) => {
                 let field = |entry: &Entry| Field { wanted: Self::of(&entry.value), default: None };
@@ -71,13 +77,18 @@ impl Type {
 
     /// The type that all of these convert to. Where there is none, Terraform fails, and this gives `Any`.
     pub fn common(mut types: Vec<Self>) -> Self {
-        types.retain(|it| !matches!(it, Self::Any));
+        let has_unknown = types.iter().any(|it| matches!(it, Self::Unknown));
+        types.retain(|it| !matches!(it, Self::Any | Self::Unknown));
+        if has_unknown && types.iter().all(|it| matches!(it, Self::Bool | Self::Number)) {
+            return Self::Unknown;
+        }
         let Some(first) = types.first() else { return Self::Any };
         let all = |is: fn(&Self) -> bool| types.iter().all(is);
         let any = |is: fn(&Self) -> bool| types.iter().any(is);
-        let common_member = || Box::new(Self::common(types.iter().flat_map(Self::members).cloned().collect()));
+        let common = |members: Vec<&Self>| Self::common(members.into_iter().cloned().chain(has_unknown.then_some(Self::Unknown)).collect());
+        let common_member = || Box::new(common(types.iter().flat_map(Self::members).collect()));
         let members: Vec<Vec<&Self>> = types.iter().map(Self::members).collect();
-        let common_at = |position: usize| Self::common(members.iter().map(|it| it[position].clone()).collect());
+        let common_at = |position: usize| common(members.iter().map(|it| it[position]).collect());
         match first {
             Self::Bool | Self::Number | Self::Text if any(|it| matches!(it, Self::Text)) => Self::Text,
             Self::Number if all(|it| matches!(it, Self::Number)) => Self::Number,
@@ -111,6 +122,12 @@ impl Type {
         }
     }
 
+    /// Whether the members of a collection have one kind, as Terraform wants of a list, a set or a map.
+    pub fn is_uniform(collection: &Value) -> bool {
+        let mut kinds = collection.members().filter(|it| !it.is_null() && !it.is_unknown()).map(|it| discriminant(it.data()));
+        kinds.next().is_none_or(|first| kinds.all(|kind| kind == first))
+    }
+
     fn holds_any(&self) -> bool {
         matches!(self, Self::Any) || self.members().into_iter().any(Self::holds_any)
     }
@@ -123,6 +140,7 @@ impl Type {
     fn try_convert(&self, value: &Value) -> Option<Value> {
         let span = value.span;
         Some(match (self, value.data()) {
+            (Self::Unknown, Data::Bool(_) | Data::Number(_)) => Value::either(value, value.clone(), Self::Text.convert(value), span),
             (Self::Text, Data::Bool(_) | Data::Number(_)) => Value::traced(value.to_traced()?, span),
             (Self::Number | Self::Bool, Data::Text(_)) if !value.is_exact() => {
                 Value::placeholder(value.written(), span)

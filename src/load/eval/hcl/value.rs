@@ -79,6 +79,9 @@ struct Summary {
     digest: u64,
 }
 
+/// Starts the name of the placeholder for a member that may not be there.
+pub const DOUBTFUL: &str = "maybe";
+
 /// Text of this length counts as one value.
 pub const BYTES_A_VALUE: usize = 64;
 
@@ -198,6 +201,11 @@ impl Value {
     /// As an item, it stands for any number of items.
     pub fn any_items(span: Span) -> Self {
         Self::unknown("more", span).doubted(true)
+    }
+
+    /// What is written for a member that may not be there.
+    pub fn stand_in(&self) -> Self {
+        Self::unknown_from(DOUBTFUL, [self], self.span)
     }
 
     pub fn doubted(self, is_doubtful: bool) -> Self {

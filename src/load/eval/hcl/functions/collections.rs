@@ -71,9 +71,9 @@ fn with_unknown_parts(name: &str, arguments: &[Value], span: Span) -> Option<Val
         "distinct" if first.items()?.len() <= MAX_ITEMS => distinct(Type::List(any()).convert(first).items()?, span),
         "reverse" if matches!(first.data(), Data::Tuple(_)) => Value::tuple(first.items()?.iter().rev().cloned(), span),
         "reverse" => Value::list(first.items()?.iter().rev().cloned(), span),
-        "tolist" => Type::List(any()).convert(first),
-        "toset" => Type::Set(any()).convert(first),
-        "tomap" => Type::Map(any()).convert(first),
+        "tolist" => Some(Type::List(any()).convert(first)).filter(Type::is_uniform)?,
+        "toset" => Some(Type::Set(any()).convert(first)).filter(Type::is_uniform)?,
+        "tomap" => Some(Type::Map(any()).convert(first)).filter(Type::is_uniform)?,
         "keys" | "values" => {
             let turns = first.entries().and(first.turns().ok())?.into_iter();
             let mut items: Vec<_> =
