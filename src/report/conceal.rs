@@ -24,7 +24,8 @@ pub(super) fn conceal(finding: &mut Finding, sources: &Sources, concealer: &Conc
         *text = if may_quote { concealer.text_about_secret(text) } else { concealer.text(text) };
     }
     if let Some(field) = &mut finding.field {
-        *field = concealer.text(field);
+        // A line that has slipped out of its block is read as a key.
+        *field = if may_quote { concealer.quotation_of_secret(field) } else { concealer.text(field) };
     }
     if let Some(object) = &mut finding.object {
         object.name = concealer.text(&object.name).into();

@@ -103,13 +103,16 @@ fn balanced(text: &str) -> Option<usize> {
     closing.map(|at| at + 1)
 }
 
-/// The length of `<your-role>` or `<path:secret/data#key>`. The PowerShell tags of userData are not placeholders.
+/// The length of `<your-role>` or `<path:secret/data#key>`. The PowerShell tags of userData are not placeholders,
+/// and nor is what a Go template prints for a missing key.
 fn angled(text: &str) -> Option<usize> {
     let inner = text.get(1..)?;
     let name = &inner[..inner.find(|c: char| !c.is_alphanumeric() && !" _-.:/#|+".contains(c))?];
     let plausible = name.trim_start().starts_with(|c: char| c.is_alphabetic() || c == '+');
-    (plausible && inner[name.len()..].starts_with('>') && !["powershell", "persist", "script"].contains(&name))
-        .then_some(name.len() + 2)
+    (plausible
+        && inner[name.len()..].starts_with('>')
+        && !["powershell", "persist", "script", "no value"].contains(&name))
+    .then_some(name.len() + 2)
 }
 
 /// The length of a name between two marks, as in `__CLUSTER_NAME__`.

@@ -138,3 +138,38 @@ fn findings_grow_with_the_objects_and_not_with_their_pairs() {
     let places: usize = findings.iter().map(|finding| 1 + finding["related"].as_array().unwrap().len()).sum();
     assert!((300..3_000).contains(&places), "{places}");
 }
+
+#[test]
+fn deep_and_endless_hcl_is_refused() {
+    let many = |text: &str| text.repeat(100_000);
+    let wide = format!("{}\"a\\n\"{}", "indent(9999, replace(".repeat(9), ", \" \", \"\\n\"))".repeat(9));
+    for expression in [many("["), many("("), many("!") + "a", many("a ? b : "), many("1 + "), many("\"${"), wide]
+    {
+        let module = format!("resource \"kubectl_manifest\" \"karpenter\" {{\n  yaml_body = {expression}\n}}\n");
+        assert_eq!(
+            skips(&Folder::new(&[("nodes/main.tf", &module)])).iter().filter(|it| it.starts_with("nodes")).count(),
+            1
+        );
+    }
+}
+
+#[test]
+fn deep_and_endless_go_templates_are_refused() {
+    let many = |text: &str| text.repeat(100_000);
+    for (template, reason) in [
+        (r#"{{ "C:\u12" }}"#.to_owned(), "bad escape"),
+        (format!("{{{{ {}", many("(")) + " }}", "limit of"),
+        (many("{{ if 1 }}"), "limit of"),
+        (r#"{{ define "a" }}{{ template "a" }}{{ end }}{{ template "a" }}"#.into(), "limit of"),
+        ("{{ range 99999 }}{{ range 99999 }}{{ end }}{{ end }}".into(), "limit of"),
+        (r#"{{ $a := dict }}{{ $_ := set $a "a" $a }}{{ toJson $a }}"#.into(), "limit of"),
+        (r#"{{ $a := list 1 }}{{ range 99 }}{{ $a = list $a $a }}{{ end }}"#.into(), "limit of"),
+    ] {
+        let helmfile = "releases: [{name: karpenter, chart: a/karpenter, values: [a.yaml.gotmpl]}]";
+        assert_skipped(
+            &Folder::new(&[("helmfile.yaml", helmfile), ("a.yaml.gotmpl", &template)]),
+            "a.yaml.gotmpl",
+            reason,
+        );
+    }
+}

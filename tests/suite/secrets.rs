@@ -1,8 +1,21 @@
 //! No command and no format prints a secret.
 
+mod planted;
+
 use crate::support::{Folder, example};
 
 const SECRET: &str = "marmalade";
+
+/// What every command prints, in every format.
+fn all_output(folder: &Folder) -> String {
+    let formats = ["human", "short", "json", "sarif", "github", "gitlab", "junit"];
+    let reports = formats.map(|format| format!("--report {format}=.git/report-{format}")).join(" ");
+    folder.shell(&format!(
+        "exec 2>&1; set +e; kubectl-karp lint --verbose {reports}; kubectl-karp lint --fix --diff; kubectl-karp scopes
+         kubectl-karp diff --base HEAD --verbose --report json=.git/report-a --report markdown=.git/report-b
+         kubectl-karp explain; kubectl-karp explain -o json; kubectl-karp migrate --diff; cat .git/report-*"
+    ))
+}
 
 /// `{n}` stands for the secret, and changes between the commit and the work tree. `shown` is near the secret, and
 /// shows that the place was printed at all.
@@ -17,13 +30,7 @@ fn stays_hidden(files: &[(&str, &str)], shown: &str) {
     write("-old");
     folder.commit();
     write("-new");
-    let formats = ["human", "short", "json", "sarif", "github", "gitlab", "junit"];
-    let reports = formats.map(|format| format!("--report {format}=.git/report-{format}")).join(" ");
-    let printed = folder.shell(&format!(
-        "exec 2>&1; set +e; kubectl-karp lint --verbose {reports}; kubectl-karp lint --fix --diff; kubectl-karp scopes
-         kubectl-karp diff --base HEAD --verbose --report json=.git/report-a --report markdown=.git/report-b
-         kubectl-karp explain; kubectl-karp explain -o json; kubectl-karp migrate --diff; cat .git/report-*"
-    ));
+    let printed = all_output(&folder);
     assert!(!printed.contains(SECRET) && printed.contains(shown), "{printed}");
 }
 
@@ -37,6 +44,11 @@ fn in_user_data_of_any_form() {
         "amiSelectorTerms: [{alias: bottlerocket@v1.45.0}]\nuserData: |\n  [settings.registry]\n  password = \"{n}";
     stays_hidden(&[("a.yaml", &class(toml))], "userdata/");
     stays_hidden(&[("a.yaml", &class("userdata: 'echo {n} | docker login --password-stdin'"))], "schema/unknown-field");
+    stays_hidden(&[("a.yaml", &class("userData: |\n  #!/bin/bash\n  mysql -h db -p{n} orders"))], "mysql <concealed");
+    stays_hidden(
+        &[("a.yaml", &class("userData: |\n  #!/bin/bash\nregister {n} --with-key x: y"))],
+        "schema/unknown-field",
+    );
     stays_hidden(&[("a.yaml", &class("tags: {size: 5, api-token: {n}}"))], "schema/wrong-type");
 }
 

@@ -1,6 +1,7 @@
 //! Says what a field that the schema lacks was meant to be.
 
 use super::prune::Stray;
+use crate::base::secrets;
 use crate::admission::api::moved::{self, MOVED_FIELD};
 use crate::admission::subject::Subject;
 use crate::base::{suggest, text};
@@ -28,6 +29,10 @@ rules! {
 pub fn report(stray: Stray, root: &mut Node, schema: &Field, subject: &Subject) -> Finding {
     let Stray { parent, schema: siblings, entry } = stray;
     let key = entry.key.as_str();
+    // A line of a script that has slipped out of its block is read as a key.
+    if key.contains(' ') && secrets::is_suspect(key) {
+        subject.sources.secrets.mark(entry.key_span, key);
+    }
     let steps: Vec<&str> =
         parent.0.iter().map(|step| if let Step::Key(key) = step { key.as_str() } else { "[]" }).collect();
     let stored_path = steps.iter().copied().chain([key]).collect::<Vec<_>>().join(".");

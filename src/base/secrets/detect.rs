@@ -62,7 +62,7 @@ pub fn may_hold_secret(text: &str) -> bool {
 }
 
 /// Whether a line of a script is kept out of the output.
-pub(super) fn is_suspect(text: &str) -> bool {
+pub fn is_suspect(text: &str) -> bool {
     may_hold_secret(text) || !secret_arguments(text).is_empty()
 }
 
@@ -131,7 +131,7 @@ fn secret_arguments(text: &str) -> Vec<Range<usize>> {
                 .strip_prefix("--")
                 .is_some_and(|name| is_secret_name(name) || name == "user" && short_flag == Some('u'));
             follows_flag = is_short || is_long || ["Bearer", "Basic"].contains(&bare);
-            let program = bare.rsplit(['/', '(']).next().unwrap_or_default();
+            let program = bare.rsplit(['/', '(', '.']).next().unwrap_or_default();
             let known = SECRET_FLAGS.iter().find(|(name, _)| *name == program).map(|(_, flag)| *flag);
             short_flag = known.or(short_flag.filter(|_| !["|", "&&", "||"].contains(&bare) && !bare.ends_with(';')));
         }

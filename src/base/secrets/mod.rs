@@ -10,7 +10,7 @@ mod script;
 use std::ops::Range;
 
 use aho_corasick::AhoCorasick;
-pub use detect::may_hold_secret;
+pub use detect::{is_suspect, may_hold_secret};
 pub use place::is_sensitive;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value as Json;
@@ -102,18 +102,17 @@ impl Concealer {
 
     /// A message about a place that [`is_sensitive`], from which it may quote.
     pub fn text_about_secret(&self, text: &str) -> String {
-        let mut parts = Vec::new();
-        for (position, part) in self.text(text).split('`').enumerate() {
-            let is_quoted = position % 2 == 1;
-            let is_name =
-                part.chars().all(|c| detect::is_name_character(c) || "[]".contains(c)) && !detect::looks_random(part);
-            parts.push(if is_quoted && !is_name && detect::is_suspect(part) {
-                CONCEALED.into()
-            } else {
-                self.short_values(part)
-            });
-        }
-        parts.join("`")
+        let text = self.text(text);
+        let conceal =
+            |(position, part)| if position % 2 == 1 { self.quotation_of_secret(part) } else { self.short_values(part) };
+        text.split('`').enumerate().map(conceal).collect::<Vec<_>>().join("`")
+    }
+
+    /// Text that was taken from a place that [`is_sensitive`]. A plain name or path is shown.
+    pub fn quotation_of_secret(&self, text: &str) -> String {
+        let is_name =
+            text.chars().all(|c| detect::is_name_character(c) || "[]\"".contains(c)) && !detect::looks_random(text);
+        if !is_name && detect::is_suspect(text) { CONCEALED.into() } else { self.short_values(&self.text(text)) }
     }
 
     /// Conceals the values of Secrets where they stand as whole words.

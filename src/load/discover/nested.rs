@@ -33,6 +33,7 @@ pub fn pool_settings_in(node: &Node) -> Option<Span> {
     };
     let here = lists("requirements", &["key", "operator"])
         .or_else(|| lists("amiSelectorTerms", &[]))
-        .or_else(|| lists("subnetSelectorTerms", &[]));
+        .or_else(|| lists("subnetSelectorTerms", &[]))
+        .or_else(|| node.entry("nodeClassRef").filter(|it| it.value.has("kind")).map(|it| it.key_span));
     here.or_else(|| node.children().find_map(pool_settings_in))
 }

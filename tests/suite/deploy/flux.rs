@@ -255,7 +255,7 @@ fn a_pool_that_shares_a_file_with_what_a_deployer_looks_up_is_checked() {
         apiVersion: v1
         kind: ConfigMap
         metadata: {name: sizes}
-        data: {WEIGHT: '5', values.yaml: 'weight: 5'}
+        data: {WEIGHT: '5', VALUES: 'weight: 5'}
         # file: pools/nodes.yaml
         # NodePool spec
         weight: ${WEIGHT}";
@@ -275,10 +275,38 @@ fn a_pool_that_shares_a_file_with_what_a_deployer_looks_up_is_checked() {
         metadata: {name: pools}
         spec:
           chart: {spec: {chart: charts/pools, sourceRef: {kind: GitRepository, name: flux-system}}}
-          valuesFrom: [{kind: ConfigMap, name: sizes}]";
+          valuesFrom: [{kind: ConfigMap, name: sizes, valuesKey: VALUES}]";
     for deployer in [kustomization, release] {
         let repo = with_chart(files).with(deployer);
         repo.write("flux/more.yaml", repo.read("flux/more.yaml").replace("name: default", "name: other"));
         repo.check();
     }
+}
+
+#[test]
+fn substitution_reaches_keys_and_leaves_bare_variables() {
+    let repo = Fixture::new(
+        "
+        # file: flux/pools.yaml
+        apiVersion: kustomize.toolkit.fluxcd.io/v1
+        kind: Kustomization
+        metadata: {name: pools}
+        spec:
+          sourceRef: {kind: GitRepository, name: flux-system}
+          path: pools
+          postBuild:
+            substitute:
+              FIELD: weight
+              AGE: 720h
+              2ND: x  # fault: yaml/render-failure error
+        # file: pools/nodes.yaml
+        # NodePool spec
+        ${FIELD}: 700  # fault: schema/invalid-value error
+        # NodePool spec.template.spec
+        expireAfter: $AGE  # fault: schema/invalid-value error
+        # EC2NodeClass spec
+        tags:
+          team-${TEAM}: a  # fault: references/undefined-variable warning",
+    );
+    repo.check();
 }

@@ -90,7 +90,7 @@ fn what_only_an_apply_knows_is_unknown_and_the_rest_is_checked() {
 }
 
 #[test]
-fn a_module_that_is_off_by_default_is_checked_and_one_that_the_repo_turns_off_is_a_skip() {
+fn a_module_that_is_off_is_checked_and_a_plan_leaves_it_out() {
     let repo = Fixture::new(
         r#"
         # file: main.tf
@@ -105,9 +105,12 @@ fn a_module_that_is_off_by_default_is_checked_and_one_that_the_repo_turns_off_is
         }"#,
     );
     repo.check();
+    repo.write("terraform.tfvars", "on = true");
+    repo.commit();
     repo.write("terraform.tfvars", "on = false");
-    assert!(repo.faults(&[]).is_empty());
-    assert_eq!(skips(&repo.lint(&[])), ["main.tf unrendered"]);
+    repo.check();
+    let plan = repo.run(&["diff", "--base", "HEAD", "-o", "json"]).json();
+    assert_eq!(plan["changes"][0]["action"], "delete");
 }
 
 #[test]
@@ -266,4 +269,142 @@ fn a_pool_in_a_makefile_or_a_script_without_an_ending_is_a_skip() {
         repo.write(name, format!("kubectl apply -f - <<END\n{}END\n", nodes("101")));
     }
     assert_eq!(skips(&repo.lint(&[])), ["Makefile unsupported", "bin/up unsupported"]);
+}
+
+#[test]
+fn a_pool_that_an_expression_switches_off_is_checked() {
+    Fixture::new(
+        r#"
+        # file: main.tf
+        variable "stage" { default = "sandbox" }
+        locals {
+          weights = var.stage == "sandbox" ? {} : { web = 400 }  # fault: schema/invalid-value error
+        }
+        resource "kubectl_manifest" "nodes" {
+          for_each  = local.weights
+          yaml_body = <<-YAML
+            # NodePool spec
+            weight: ${each.value}
+            # end
+          YAML
+        }"#,
+    )
+    .check();
+}
+
+#[test]
+fn an_override_file_wins_whatever_its_place_in_the_alphabet() {
+    with_module(
+        r#"
+        # file: root/a_override.tf
+        module "nodes" {
+          pool = { weight = 300 }  # fault: schema/invalid-value error
+        }"#,
+    )
+    .with(ROOT)
+    .check();
+}
+
+#[test]
+fn a_file_of_variables_is_found_by_what_it_sets() {
+    let repo = with_module(
+        r#"
+        # file: root/main.tf
+        variable "size" { default = 999 }
+        variable "owner" {}
+        module "nodes" {
+          source = "../modules/nodes"
+          pool   = { weight = var.size }
+        }
+        # file: root/state.tfvars
+        bucket = "states"
+        # file: root/backend-api.tfvars
+        size = 200  # fault: schema/invalid-value error
+        # file: settings/common.tfvars
+        owner = "platform"
+        # file: settings/south/terraform.tfvars
+        size = 300  # fault: schema/invalid-value error"#,
+    );
+    repo.check();
+    assert_eq!(scope_names(&repo).len(), 2);
+}
+
+#[test]
+fn set_is_read_as_helm_reads_it() {
+    with_chart(
+        r#"
+        # file: a/main.tf
+        resource "helm_release" "pools" {
+          chart = "../charts/pools"
+          set   = [{ name = "note", value = "x,weight=200" }]  # fault: schema/invalid-value error
+        }
+        # file: b/main.tf
+        resource "helm_release" "pools" {
+          chart = "../charts/pools"
+          set {
+            name  = "note"
+            value = "x,y"  # fault: yaml/render-failure error
+          }
+        }
+        # file: c/main.tf
+        resource "helm_release" "pools" {
+          chart = "../charts/pools"
+          set   = [{ name = "note", value = "x\\,y" }]
+        }"#,
+    )
+    .check();
+}
+
+#[test]
+fn each_manifest_that_an_unknown_condition_chooses_between_is_checked() {
+    Fixture::new(
+        r#"
+        # file: main.tf
+        resource "kubectl_manifest" "nodes" {
+          yaml_body = terraform.workspace == "a" ? file("a.yaml") : file("b.yaml")
+        }
+        resource "kubectl_manifest" "more" {
+          yaml_body = provider::text::rewrite(file("c.yaml"))
+        }
+        # file: a.yaml
+        # NodePool spec
+        weight: 101  # fault: schema/invalid-value error
+        # file: b.yaml
+        # NodePool spec
+        weight: 102  # fault: schema/invalid-value error
+        # file: c.yaml
+        # NodePool spec
+        weight: 103  # fault: schema/invalid-value error"#,
+    )
+    .check();
+}
+
+#[test]
+fn a_name_whose_known_part_fits_no_class_is_a_warning() {
+    let repo = r#"
+        # file: main.tf
+        resource "kubectl_manifest" "nodes" {
+          yaml_body = <<-YAML
+            # NodePool spec.template.spec
+            nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: "gpu-${terraform.workspace}"}  # fault: references/missing-class warning
+            # end
+          YAML
+        }"#;
+    Fixture::new(repo).check();
+    assert!(Fixture::new(&repo.replace("gpu-", "def")).faults(&[]).is_empty());
+}
+
+#[test]
+fn a_script_is_known_by_its_first_line() {
+    Fixture::new(
+        "
+        # file: sites/bootstrap
+        #!/usr/bin/env bash
+        kubectl apply -f - <<END 2>/dev/null
+        # NodePool spec
+        weight: 101  # fault: schema/invalid-value error
+        # end
+        END",
+    )
+    .check();
 }

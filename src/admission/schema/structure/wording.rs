@@ -65,7 +65,12 @@ impl<'a> Site<'a> {
         Some(match violation {
             Violation::Type { .. } => self.wrong_type(span, subject),
             Violation::Required { property } => {
-                let missing = property.as_str().filter(|missing| node.lacks(missing))?;
+                // An entry that a template may or may not give is still no other field than the one that it names.
+                let is_other_field = |missing: &str, key: &str| key != missing && self.field.property(key).is_some();
+                let names_others = |missing: &str| {
+                    node.is_map() && node.all_entries().iter().all(|entry| is_other_field(missing, &entry.key))
+                };
+                let missing = property.as_str().filter(|missing| node.lacks(missing) || names_others(missing))?;
                 let choices = self.field.property(missing).map(|field| text::code_list(field.choices(), "or"));
                 let choices = choices.filter(|choices| !choices.is_empty()).map(|choices| format!(": {choices}"));
                 let finding = MISSING_FIELD.at(self.head, rejected(format!("{name} needs `{missing}`")));

@@ -151,21 +151,17 @@ impl<'a> Execution<'a> {
         }
     }
 
-    /// Each branch runs for what it assigns, and the first that writes something stands for all.
+    /// Every branch runs, and what they write and assign is doubtful.
     fn run_in_doubt(&mut self, branches: &[(&[Part], &Value)], condition: Span) -> Result<Flow, Error> {
         let start = self.draft.traced.text.len();
         self.doubts += 1;
         for (parts, dot) in branches {
             let end = self.draft.traced.text.len();
-            let has_written = !self.draft.traced.text[start..].trim().is_empty();
             match self.run(parts, dot) {
                 Err(Error::Limit) => return Err(Error::Limit),
                 // A branch that fails is not the one that is taken, or nothing is deployed.
                 Err(Error::Invalid(_)) => self.draft.truncate(end),
                 Ok(flow) => self.may_have_left_loop |= flow != Flow::Next,
-            }
-            if has_written {
-                self.draft.truncate(end);
             }
         }
         self.doubts -= 1;

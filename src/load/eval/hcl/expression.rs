@@ -263,7 +263,9 @@ impl Context<'_> {
     fn collect(&self, each: &ForExpr, span: Span) -> Evaluated {
         let collection = self.evaluate(&each.intro.collection_expr)?;
         let (mut entries, mut items) = (Entries::default(), Vec::new());
-        for turn in collection.turns()? {
+        let turns = collection.turns()?;
+        self.run.spend(turns.len());
+        for turn in turns {
             let mut is_doubtful = turn.is_doubtful;
             let inner = self.in_turn(each.intro.key_var.as_ref().map(|it| it.as_str()), &each.intro.value_var, turn);
             if let Some(filter) = &each.cond {

@@ -12,7 +12,7 @@ const MAX_PLACES: u32 = 24;
 const MAX_BITS: u64 = 2 * PRECISION;
 
 /// A fraction in its lowest terms, whose denominator is a power of two.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Number {
     numerator: BigInt,
     denominator: BigInt,

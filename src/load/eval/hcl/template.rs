@@ -176,12 +176,15 @@ impl Output {
                     let (yes, no);
                     (yes, no, tokens) = split_body(rest);
                     let truth = context.condition(condition).ok().and_then(|condition| condition.to_bool());
-                    let branches = match truth {
-                        Some(true) => &[yes][..],
-                        Some(false) => &[no],
-                        None => &[yes, no],
-                    };
-                    self.write_branches(branches, context.span(*condition), context)?;
+                    if truth != Some(false) {
+                        self.write(yes, context)?;
+                    }
+                    if truth != Some(true) {
+                        self.write(no, context)?;
+                    }
+                    if truth.is_none() {
+                        self.draft.doubt(before, context.span(*condition));
+                    }
                 }
                 Token::For(each) => {
                     let body;
@@ -194,20 +197,6 @@ impl Output {
             if run.is_past_limit() {
                 return Err(Failed);
             }
-        }
-        Ok(())
-    }
-
-    /// With two branches the condition is not known, and the first that writes something stands for both.
-    fn write_branches(&mut self, branches: &[&[Token]], condition: Span, context: &Context) -> Result<(), Failed> {
-        let before = self.draft.traced.text.len();
-        for branch in branches {
-            if self.draft.traced.text[before..].trim().is_empty() {
-                self.write(branch, context)?;
-            }
-        }
-        if branches.len() > 1 {
-            self.draft.doubt(before, condition);
         }
         Ok(())
     }

@@ -51,7 +51,8 @@ impl Value {
             yaml::Value::List(items) => {
                 // Only a quoted placeholder is certainly one item.
                 let may_be_many = |item: &Node| {
-                    item.is_unknown() && (item.style == Style::Plain || item.written().is_some_and(|it| it.contains(DOUBTFUL)))
+                    item.is_unknown()
+                        && (item.style == Style::Plain || item.written().is_some_and(|it| it.contains(DOUBTFUL)))
                 };
                 Self::tuple(
                     items.iter().map(|item| Self::from_node(item, traces).doubted(may_be_many(item))),

@@ -85,7 +85,9 @@ impl Type {
         let Some(first) = types.first() else { return Self::Any };
         let all = |is: fn(&Self) -> bool| types.iter().all(is);
         let any = |is: fn(&Self) -> bool| types.iter().any(is);
-        let common = |members: Vec<&Self>| Self::common(members.into_iter().cloned().chain(has_unknown.then_some(Self::Unknown)).collect());
+        let common = |members: Vec<&Self>| {
+            Self::common(members.into_iter().cloned().chain(has_unknown.then_some(Self::Unknown)).collect())
+        };
         let common_member = || Box::new(common(types.iter().flat_map(Self::members).collect()));
         let members: Vec<Vec<&Self>> = types.iter().map(Self::members).collect();
         let common_at = |position: usize| common(members.iter().map(|it| it[position]).collect());
@@ -124,7 +126,8 @@ impl Type {
 
     /// Whether the members of a collection have one kind, as Terraform wants of a list, a set or a map.
     pub fn is_uniform(collection: &Value) -> bool {
-        let mut kinds = collection.members().filter(|it| !it.is_null() && !it.is_unknown()).map(|it| discriminant(it.data()));
+        let mut kinds =
+            collection.members().filter(|it| !it.is_null() && !it.is_unknown()).map(|it| discriminant(it.data()));
         kinds.next().is_none_or(|first| kinds.all(|kind| kind == first))
     }
 
@@ -140,7 +143,9 @@ impl Type {
     fn try_convert(&self, value: &Value) -> Option<Value> {
         let span = value.span;
         Some(match (self, value.data()) {
-            (Self::Unknown, Data::Bool(_) | Data::Number(_)) => Value::either(value, value.clone(), Self::Text.convert(value), span),
+            (Self::Unknown, Data::Bool(_) | Data::Number(_)) => {
+                Value::either(value, value.clone(), Self::Text.convert(value), span)
+            }
             (Self::Text, Data::Bool(_) | Data::Number(_)) => Value::traced(value.to_traced()?, span),
             (Self::Number | Self::Bool, Data::Text(_)) if !value.is_exact() => {
                 Value::placeholder(value.written(), span)

@@ -1,7 +1,10 @@
 //! Terraform's values, each with the place that set it. What only an apply can know is unknown.
 
 use std::collections::BTreeMap;
+use std::hash::BuildHasher;
 use std::sync::Arc;
+
+use rustc_hash::FxBuildHasher;
 
 use super::number::Number;
 use crate::base::source::Span;
@@ -104,7 +107,7 @@ impl Summary {
         match data {
             Data::Null => Self::of_text("null", true),
             Data::Bool(truth) => Self::of_text(if *truth { "true" } else { "false" }, true),
-            Data::Number(number) => Self::of_text(&format!("{number:?}"), true),
+            Data::Number(number) => Self { digest: FxBuildHasher.hash_one(number), ..Self::of_text("", true) },
             Data::Text(traced) => Self::of_text(&traced.text, !traced.is_partial()),
             Data::Unknown(unknown) => {
                 let candidates = unknown.candidates.iter().map(member);

@@ -35,6 +35,8 @@ pub fn call(name: &str, arguments: &[Value], span: Span) -> Option<Evaluated> {
 fn as_member_of(map: &Value, default: &Value) -> Value {
     match (map.data(), map.members().next()) {
         (Data::Map(_), Some(member)) => Type::of(member).convert(default),
+        // An empty map does not show its type.
+        (Data::Map(_), None) => Type::Unknown.convert(default),
         _ => default.clone(),
     }
 }
