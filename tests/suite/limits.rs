@@ -143,8 +143,7 @@ fn findings_grow_with_the_objects_and_not_with_their_pairs() {
 fn deep_and_endless_hcl_is_refused() {
     let many = |text: &str| text.repeat(100_000);
     let wide = format!("{}\"a\\n\"{}", "indent(9999, replace(".repeat(9), ", \" \", \"\\n\"))".repeat(9));
-    for expression in [many("["), many("("), many("!") + "a", many("a ? b : "), many("1 + "), many("\"${"), wide]
-    {
+    for expression in [many("["), many("("), many("!") + "a", many("a ? b : "), many("1 + "), many("\"${"), wide] {
         let module = format!("resource \"kubectl_manifest\" \"karpenter\" {{\n  yaml_body = {expression}\n}}\n");
         assert_eq!(
             skips(&Folder::new(&[("nodes/main.tf", &module)])).iter().filter(|it| it.starts_with("nodes")).count(),

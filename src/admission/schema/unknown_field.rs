@@ -1,9 +1,9 @@
 //! Says what a field that the schema lacks was meant to be.
 
 use super::prune::Stray;
-use crate::base::secrets;
 use crate::admission::api::moved::{self, MOVED_FIELD};
 use crate::admission::subject::Subject;
+use crate::base::secrets;
 use crate::base::{suggest, text};
 use crate::diagnostic::finding::Finding;
 use crate::diagnostic::rule::{Severity, rules};

@@ -5,6 +5,13 @@ use std::ops::Range;
 use super::Traced;
 use crate::base::source::Span;
 
+/// Whether a Go template has written something in the text that it did not know.
+pub fn has_unknown_part(text: &str) -> bool {
+    text.contains("${unknown") || text.contains(DOUBT_START)
+}
+
+const DOUBT_START: &str = "%{ if unknown }\n";
+
 #[derive(Default)]
 pub struct Draft {
     pub traced: Traced,
@@ -26,7 +33,7 @@ impl Draft {
         }
         let digest = crate::base::text::stable_hash(written) >> 48;
         self.truncate(start);
-        self.traced.push_unknown(&format!("${{maybe-{digest:04x}}}"), condition);
+        self.traced.push_unknown(&format!("${{unknown.maybe-{digest:04x}}}"), condition);
     }
 
     pub fn truncate(&mut self, length: usize) {
@@ -42,7 +49,7 @@ impl Draft {
         let text = &self.traced.text;
         let mut marks = Vec::new();
         for range in &self.doubtful {
-            marks.push((text[..range.start].rfind('\n').map_or(0, |at| at + 1), "%{ if unknown }\n"));
+            marks.push((text[..range.start].rfind('\n').map_or(0, |at| at + 1), DOUBT_START));
             match text[range.end..].find('\n') {
                 Some(at) => marks.push((range.end + at + 1, "%{ endif }\n")),
                 None => marks.push((text.len(), "\n%{ endif }\n")),

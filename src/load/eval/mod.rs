@@ -8,4 +8,5 @@ pub mod hcl;
 pub mod shell;
 mod traced;
 
+pub use draft::has_unknown_part;
 pub use traced::{Traced, Traces};

@@ -81,7 +81,7 @@ fn what_only_an_apply_knows_is_unknown_and_the_rest_is_checked() {
         # NodePool spec
         weight: 101  # fault: schema/invalid-value error
         %{~ if pool.on }
-        replicas: many
+        replicas: ${pool.on}
         %{~ endif }
         limits:
           ${indent(4, yamlencode(pool.on))}"#,
@@ -407,4 +407,21 @@ fn a_script_is_known_by_its_first_line() {
         END",
     )
     .check();
+}
+
+#[test]
+fn a_fault_in_a_branch_that_nothing_takes_is_a_warning() {
+    with_module(ROOT)
+        .with(
+            r#"
+            # file: modules/nodes/nodes.tftpl
+            # NodePool spec
+            %{~ if pool.on != null }
+            weight: ${pool.on}
+            limit: {cpu: 5}  # fault: schema/unknown-field warning
+            %{~ endif }
+            # NodePool spec.template.spec
+            expireAfter: ${pool.weight > 0 ? "720h" : "30d"}  # fault: schema/invalid-value warning"#,
+        )
+        .check();
 }

@@ -13,11 +13,11 @@ use super::context::DeployerContext;
 use super::deployment::{Deployment, Expansion};
 use crate::diagnostic::SkipKind;
 use crate::k8s::object::Object;
-use crate::load::eval::Traces;
 use crate::load::eval::go_template::{Filler, Syntax};
+use crate::load::eval::{Traces, has_unknown_part};
 use crate::load::render::helm::merge;
 use crate::load::render::kustomize::Overlay;
-use crate::yaml::{Entry, Node, Placeholders, UNKNOWN};
+use crate::yaml::{Entry, Node, Placeholders};
 use generators::Generators;
 use row::Row;
 
@@ -163,14 +163,13 @@ fn expand_row(context: &DeployerContext, row: &Row, traces: &Traces) -> Expansio
 /// Whether something that is not known could change what the Application renders. Where all parameters are known,
 /// an action that is left is meant for Helm.
 fn is_templated(application: &Object, lacks_parameters: bool) -> bool {
-    fn holds(node: &Node, marks: &[&str]) -> bool {
-        node.written().is_some_and(|text| marks.iter().any(|mark| text.contains(mark)))
-            || node.children().any(|child| holds(child, marks))
+    fn holds(node: &Node, is_open: &impl Fn(&str) -> bool) -> bool {
+        node.written().is_some_and(is_open) || node.children().any(|child| holds(child, is_open))
     }
-    let marks: &[&str] = if lacks_parameters { &["{{", UNKNOWN] } else { &[UNKNOWN] };
+    let is_open = |text: &str| has_unknown_part(text) || lacks_parameters && text.contains("{{");
     let sources = super::locate::argo_sources(application).iter();
     sources
         .flat_map(|source| ["path", "helm", "kustomize"].map(|key| source.get(key)))
         .flatten()
-        .any(|part| holds(part, marks))
+        .any(|part| holds(part, &is_open))
 }

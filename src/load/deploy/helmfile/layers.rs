@@ -7,7 +7,7 @@ use crate::base::source::Span;
 use crate::load::eval::Traces;
 use crate::load::eval::go_template::{Filler, Syntax};
 use crate::load::render::Repo;
-use crate::yaml::{self, Document, Node, Placeholders, Reader, UNKNOWN, Value};
+use crate::yaml::{self, Document, Node, Placeholders, Reader, Value};
 
 pub type Failure = (Span, String);
 
@@ -94,7 +94,7 @@ impl<'a> Layers<'a> {
         let filled = filler.fill(&node).map_err(|why| (template, why.to_string()))?;
         let documents = filled.documents(template, Placeholders::Unknown);
         // A line that is only a placeholder makes no document, though it stands for one.
-        if documents.is_empty() && filled.text.contains(UNKNOWN) {
+        if documents.is_empty() && filled.is_partial() {
             return Ok(vec![Node::unknown(template)]);
         }
         roots(documents)

@@ -63,7 +63,7 @@ impl Value {
 
     pub fn unknown(name: &str, span: Span) -> Self {
         let name: String = name.chars().filter(|c| c.is_ascii_alphanumeric() || "_.-".contains(*c)).take(200).collect();
-        Self { data: Data::Unknown(format!("${{{name}}}").into()), span }
+        Self { data: Data::Unknown(format!("${{unknown.{}}}", name.trim_start_matches("unknown.")).into()), span }
     }
 
     /// An unknown result whose placeholder changes with its inputs, so that `diff` sees an edit to one of them.

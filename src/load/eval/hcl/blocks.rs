@@ -80,24 +80,6 @@ impl Context<'_> {
         })
     }
 
-    /// The instances that a block with none would have if the conditions that switch it off were not known.
-    pub fn instances_once_on(&self, block: &Block) -> Vec<Self> {
-        let Some(repetition) = block.repetition() else { return Vec::new() };
-        let afresh =
-            || Instance::new(self.instance.module.clone(), self.instance.caller.clone(), self.instance.prefix.clone());
-        let probe = self.top_of(Rc::new(afresh()));
-        probe.attribute(repetition);
-        let mut doubts = probe.instance.conditions.take();
-        doubts.extend(self.instance.doubts.iter().cloned());
-        let switched = self.top_of(Rc::new(Instance { doubts, ..afresh() }));
-        let instances = switched.instances(block);
-        if !instances.is_empty() {
-            return instances;
-        }
-        let unknown = Value::unknown(&repetition.name, block.span).doubted(true);
-        vec![switched.with(if repetition.name == "count" { "count" } else { "each" }, unknown)]
-    }
-
     /// The key or the index of the block's instance that this context is.
     pub(super) fn instance_key(&self) -> Option<Value> {
         let repeat = self.bound("each").or(self.bound("count"))?;

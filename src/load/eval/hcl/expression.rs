@@ -34,19 +34,12 @@ impl Context<'_> {
         Ok(value.doubted(false))
     }
 
-    /// The condition of a conditional, a `for` or an `if` directive.
-    pub(super) fn condition(&self, expression: &Expression) -> Evaluated {
-        let span = self.span(expression);
-        let text = self.run.sources().text(span);
-        if !self.instance.conditions.borrow().contains(text) {
-            self.instance.conditions.borrow_mut().insert(text.into());
-        }
-        if self.instance.doubts.contains(text) { Ok(Value::unknown("switch", span)) } else { self.evaluate(expression) }
-    }
-
     fn compute(&self, expression: &Expression) -> Evaluated {
         let span = self.span(expression);
         match expression {
+            Expression::Variable(_) | Expression::Traversal(_) if self.is_hidden(span) => {
+                Ok(Value::unknown("switch", span))
+            }
             Expression::Null(_) => Ok(Value::null(span)),
             Expression::Bool(truth) => Ok(Value::boolean(**truth, span)),
             Expression::Number(number) => {
@@ -97,6 +90,8 @@ impl Context<'_> {
 
     fn choose(&self, choice: &Conditional, span: Span) -> Evaluated {
         let condition = self.condition(&choice.cond_expr)?;
+        let bodies = [&choice.true_expr, &choice.false_expr].map(|body| Some(self.span(body)));
+        self.note_branches(self.span(&choice.cond_expr), bodies, condition.to_bool());
         match condition.to_bool() {
             Some(true) => self.branch(&choice.true_expr, &choice.false_expr),
             Some(false) => self.branch(&choice.false_expr, &choice.true_expr),

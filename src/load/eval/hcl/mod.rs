@@ -3,6 +3,7 @@
 //! A run has an instance for each call of a module, and an expression stands in a context of one. Nothing is worked out
 //! until something refers to it.
 
+mod assume;
 mod blocks;
 mod encode;
 mod expression;
@@ -22,10 +23,12 @@ use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
+pub use assume::Branch;
+use assume::Conditions;
 pub use functions::{file_text, fileset};
 pub use module::Modules;
 pub use run::{MAX_DEPTH, MAX_INSTANCES, MAX_VALUES, Run};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 pub use template::fill_file;
 pub use types::Type;
 pub use value::{Entries, Value};
@@ -48,18 +51,14 @@ struct Instance {
     caller: Caller,
     /// What its addresses start with, such as `module.nodes.`.
     prefix: String,
-    /// The text of each condition that is taken for unknown, to see what a block holds once it is switched on.
-    doubts: FxHashSet<String>,
-    /// The text of each condition that has been evaluated.
-    conditions: RefCell<FxHashSet<String>>,
+    conditions: RefCell<Conditions>,
     /// By address. `None` marks one that is being worked out, which ends a cycle.
     known: RefCell<FxHashMap<String, Option<Value>>>,
 }
 
 impl Instance {
     fn new(module: Arc<Module>, caller: Caller, prefix: String) -> Self {
-        let (conditions, known) = (RefCell::default(), RefCell::default());
-        Self { module, caller, prefix, doubts: FxHashSet::default(), conditions, known }
+        Self { module, caller, prefix, conditions: RefCell::default(), known: RefCell::default() }
     }
 }
 

@@ -176,6 +176,7 @@ impl Output {
                     let (yes, no);
                     (yes, no, tokens) = split_body(rest);
                     let truth = context.condition(condition).ok().and_then(|condition| condition.to_bool());
+                    context.note_branches(context.span(*condition), [yes, no].map(span_of), truth);
                     if truth != Some(false) {
                         self.write(yes, context)?;
                     }
@@ -226,6 +227,14 @@ impl Output {
         }
         Ok(())
     }
+}
+
+/// From the first text among the tokens to the last.
+fn span_of(tokens: &[Token]) -> Option<Span> {
+    tokens
+        .iter()
+        .filter_map(|token| if let Token::Literal(_, span) = token { Some(*span) } else { None })
+        .reduce(Span::to)
 }
 
 /// The tokens after a directive's start: those before its `else`, those after, and those after its end.

@@ -63,7 +63,7 @@ pub fn apply_all(repo: &Repo) -> Vec<Applied> {
     calls.extend(variables::calls(&by_hand, &modules, repo));
 
     let evaluated: Vec<_> = calls.into_par_iter().map(|call| evaluate(call, &modules, &survey, repo)).collect();
-    let live: FxHashSet<_> = evaluated.iter().flat_map(|(_, resources)| resources.live_blocks()).collect();
+    let live: FxHashSet<_> = evaluated.iter().flat_map(|(_, resources)| resources.live_parts()).collect();
     for (mut applied, resources) in evaluated {
         let Yield { manifests, releases } = resources.into_yield(&live, repo);
         applied.manifests.extend(manifests);

@@ -8,8 +8,10 @@ use super::survey::Survey;
 use super::{eks_addons, release};
 use crate::base::source::Span;
 use crate::diagnostic::SkipKind;
+use crate::k8s::object::Object;
+use crate::load::discover::WhatIf;
 use crate::load::eval::hcl::module::Block;
-use crate::load::eval::hcl::{Context, Value};
+use crate::load::eval::hcl::{Branch, Context, Value};
 use crate::load::guess::{names, sniff};
 use crate::load::render::helm::{ChartSource, Release, RemoteRelease};
 use crate::load::render::{Built, Repo, nested};
@@ -17,6 +19,12 @@ use crate::yaml::{self, Node};
 
 pub const MODULE_ELSEWHERE: &str =
     "this module is not in the repo, so the pools that it makes are not checked; pipe them to `lint -`";
+
+const UNDERSTOOD: [&str; 4] = ["kubectl_manifest", "k8s_manifest", "kubernetes_manifest", "helm_release"];
+
+/// How often the blocks of one module are evaluated again with another branch taken, and for how many instances each.
+const MAX_TRIALS: usize = 64;
+const MAX_TRIAL_INSTANCES: usize = 8;
 
 #[derive(Default)]
 pub struct Resources {
@@ -26,6 +34,9 @@ pub struct Resources {
     dormant: Vec<(Span, Yield)>,
     /// The blocks that are accounted for, whether or not they have an instance.
     pub covered: Vec<Span>,
+    /// The objects as they would be with a branch taken that is not, or is not known to be.
+    untaken: Vec<(Branch, WhatIf)>,
+    taken: Vec<Branch>,
     /// How many of the modules around the current block have no instance.
     modules_off: usize,
 }
@@ -44,11 +55,40 @@ impl Resources {
         for path in module.files.iter().filter_map(|id| run.sources().file(*id).path.clone()) {
             run.note_read(path);
         }
+        let mut with_pools = Vec::new();
         for block in module.blocks("resource").chain(module.blocks("module")) {
             match module.called_by(block, run.files).filter(|_| block.kind == "module") {
                 Some(folder) if survey.is_relevant(&folder) => self.add_call(block, top, survey, repo),
                 Some(_) => {}
-                None => self.add_block(block, top, repo),
+                None => with_pools.extend(self.add_block(block, top, repo).then_some(block)),
+            }
+        }
+        if !repo.files.request.all_workloads {
+            self.try_branches(&with_pools, top, repo);
+        }
+    }
+
+    fn try_branches(&mut self, blocks: &[&Arc<Block>], top: &Context, repo: &Repo) {
+        let (taken, untaken): (Vec<_>, Vec<_>) = top.branches().into_iter().partition(|(_, is_taken)| *is_taken);
+        self.taken.extend(taken.into_iter().map(|(branch, _)| branch));
+        // Only text that is written in the branch can be at fault there.
+        let has_text = |(branch, _): &(Branch, bool)| {
+            let body = top.run.sources().text(branch.body);
+            body.contains(['"', ':', '=', '-']) && body != "\"\""
+        };
+        let most = MAX_TRIALS.checked_div(blocks.len()).unwrap_or(0);
+        for (branch, _) in untaken.into_iter().filter(has_text).take(most) {
+            let trial = top.taking(branch);
+            for block in blocks {
+                let mut applied = Yield::default();
+                trial
+                    .instances(block)
+                    .iter()
+                    .take(MAX_TRIAL_INSTANCES)
+                    .for_each(|it| applied.add_instance(block, it, repo));
+                let objects = applied.into_pools().filter(|object| has_part_of(&object.root, branch.body));
+                let what_if = |object| WhatIf { object, within: vec![branch.body], switch: Some(branch.condition) };
+                self.untaken.extend(objects.map(|object| (branch, what_if(object))));
             }
         }
     }
@@ -63,38 +103,27 @@ impl Resources {
         self.modules_off -= usize::from(is_off);
     }
 
-    fn add_block(&mut self, block: &Block, top: &Context, repo: &Repo) {
+    /// Tells whether it yields pools or classes as the repo applies it.
+    fn add_block(&mut self, block: &Block, top: &Context, repo: &Repo) -> bool {
         let text = top.run.sources().text(block.span);
-        let resource_type = if block.kind == "resource" { block.label(0) } else { "" };
-        let is_understood =
-            ["kubectl_manifest", "k8s_manifest", "kubernetes_manifest", "helm_release"].contains(&resource_type);
-        let may_hold_pools =
-            if block.kind == "module" { names::about_nodes(text).is_some() } else { sniff::defines_object(text) };
-        let configures_addons = eks_addons::are_configured_in(text);
-        if !is_understood && !may_hold_pools && !configures_addons {
-            return;
+        let is_understood = UNDERSTOOD.contains(&resource_type(block));
+        if !is_understood && !may_hold_pools(block, text) && !eks_addons::are_configured_in(text) {
+            return false;
         }
         self.covered.extend(is_understood.then_some(block.span));
         let (instances, is_off) = instances_of(block, top);
         let mut applied = Yield::default();
         for context in &instances {
-            match resource_type {
-                "kubectl_manifest" => applied.add_manifest(block, "yaml_body", context, repo),
-                "k8s_manifest" => applied.add_manifest(block, "content", context, repo),
-                "kubernetes_manifest" => applied.add_manifest(block, "manifest", context, repo),
-                "helm_release" => applied.add_release(block, context, repo),
-                _ => {
-                    applied.manifests.extend(configures_addons.then(|| eks_addons::build(block, context)));
-                    applied.manifests.extend(may_hold_pools.then(|| among_arguments(block, context, repo)));
-                }
-            }
+            applied.add_instance(block, context, repo);
         }
-        let list = if is_off || self.modules_off > 0 { &mut self.dormant } else { &mut self.live };
-        list.push((block.span, applied));
+        let (is_live, has_pools) = (!is_off && self.modules_off == 0, applied.has_pools());
+        if is_live { &mut self.live } else { &mut self.dormant }.push((block.span, applied));
+        is_live && has_pools
     }
 
-    pub fn live_blocks(&self) -> impl Iterator<Item = Span> {
-        self.live.iter().map(|(block, _)| *block)
+    /// The blocks that have an instance, and the bodies of the branches that are taken.
+    pub fn live_parts(&self) -> impl Iterator<Item = Span> {
+        self.live.iter().map(|(block, _)| *block).chain(self.taken.iter().map(|branch| branch.body))
     }
 
     pub fn has_pools(&self) -> bool {
@@ -108,21 +137,39 @@ impl Resources {
         let is_pools_chart = |(_, release): &(String, Release)| release.uses(repo, &sniff::defines_object);
         let has_live_pools = self.live.iter().any(|(_, it)| it.has_pools() || it.releases.iter().any(is_pools_chart));
         self.live.into_iter().for_each(|(_, applied)| all.append(applied));
-        for (block, mut applied) in self.dormant.into_iter().filter(|(block, _)| !live_anywhere.contains(block)) {
+        let mut off = Built::default();
+        for (block, applied) in self.dormant.into_iter().filter(|(block, _)| !live_anywhere.contains(block)) {
             let holds_pools = applied.has_pools() || applied.releases.iter().any(is_pools_chart);
-            if holds_pools && repo.files.request.all_workloads {
-                let reason = "the repo's variables give this block no instance, so what it would apply is left out";
-                let mut off = Built::default();
-                off.content.findings.skip(SkipKind::Unrendered.at(repo.files.sources(), block, reason));
-                all.manifests.push(off);
-            } else if holds_pools || !has_live_pools && !repo.files.request.all_workloads {
-                // Beside live pools, the controller or an add-on that is off is no part of their cluster.
-                applied.manifests.iter_mut().filter(|_| has_live_pools).for_each(|it| it.content.releases.clear());
+            let is_plan = repo.files.request.all_workloads;
+            if !is_plan && !has_live_pools {
                 all.append(applied);
+            } else if !is_plan && applied.releases.is_empty() {
+                let what_if = |object| WhatIf { object, within: Vec::new(), switch: None };
+                off.content.what_ifs.extend(applied.into_pools().map(what_if));
+            } else if holds_pools {
+                let reason = "the repo's variables give this block no instance, so what it would apply is left out";
+                off.content.findings.skip(SkipKind::Unrendered.at(repo.files.sources(), block, reason));
             }
         }
+        let untaken = self.untaken.into_iter().filter(|(branch, _)| !live_anywhere.contains(&branch.body));
+        off.content.what_ifs.extend(untaken.map(|(_, what_if)| what_if));
+        all.manifests.push(off);
         all
     }
+}
+
+fn resource_type(block: &Block) -> &str {
+    if block.kind == "resource" { block.label(0) } else { "" }
+}
+
+fn may_hold_pools(block: &Block, text: &str) -> bool {
+    if block.kind == "module" { names::about_nodes(text).is_some() } else { sniff::defines_object(text) }
+}
+
+fn has_part_of(node: &Node, stretch: Span) -> bool {
+    stretch.contains(node.span)
+        || node.all_entries().iter().any(|entry| stretch.contains(entry.key_span))
+        || node.children().any(|child| has_part_of(child, stretch))
 }
 
 /// Also tells whether the block is off, so that they are those that it would have once it is on.
@@ -143,6 +190,27 @@ impl Yield {
 
     fn has_pools(&self) -> bool {
         self.manifests.iter().any(|built| built.content.has_provisioning() || built.content.incomplete)
+    }
+
+    fn into_pools(self) -> impl Iterator<Item = Object> {
+        self.manifests
+            .into_iter()
+            .flat_map(|built| built.content.objects)
+            .filter(|object| object.kind.provisions_nodes())
+    }
+
+    fn add_instance(&mut self, block: &Block, context: &Context, repo: &Repo) {
+        match resource_type(block) {
+            "kubectl_manifest" => self.add_manifest(block, "yaml_body", context, repo),
+            "k8s_manifest" => self.add_manifest(block, "content", context, repo),
+            "kubernetes_manifest" => self.add_manifest(block, "manifest", context, repo),
+            "helm_release" => self.add_release(block, context, repo),
+            _ => {
+                let text = context.run.sources().text(block.span);
+                self.manifests.extend(eks_addons::are_configured_in(text).then(|| eks_addons::build(block, context)));
+                self.manifests.extend(may_hold_pools(block, text).then(|| among_arguments(block, context, repo)));
+            }
+        }
     }
 
     /// Under a condition that is not known, each manifest that it may be is checked.

@@ -36,7 +36,9 @@ pub fn call(name: &str, arguments: &[Value], span: Span, execution: &mut Executi
             return Err(Error::Invalid(message.printed().text));
         }
         ("required", [_, value]) => Some(value.clone()),
-        ("env" | "requiredEnv", [variable]) => variable.as_str().map(|variable| Value::unknown(variable, span)),
+        ("env" | "requiredEnv", [variable]) => {
+            variable.as_str().map(|variable| Value { data: Data::Unknown(format!("${{{variable}}}").into()), span })
+        }
         ("include", [template, dot]) => match template.as_str() {
             Some(template) => Some(Value::traced(execution.include(template, dot)?, span)),
             None => None,

@@ -1,0 +1,116 @@
+//! Evaluating a module as it would be if its conditions went another way.
+
+use std::rc::Rc;
+
+use hcl_edit::expr::Expression;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::module::Block;
+use super::value::{Evaluated, Value};
+use super::{Context, Instance};
+use crate::base::source::Span;
+
+/// One side of a conditional or of an `if` directive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Branch {
+    pub condition: Span,
+    /// The value of the condition that takes it.
+    pub truth: bool,
+    pub body: Span,
+}
+
+/// What an instance of a module is told of its conditions, and what it notes of them.
+#[derive(Clone, Default)]
+pub(super) struct Conditions {
+    /// By the condition's text. `None` makes it unknown.
+    assumed: FxHashMap<String, Option<bool>>,
+    /// What an assumed condition refers to. It has other values where the condition holds.
+    hidden: Vec<String>,
+    evaluated: FxHashSet<String>,
+    /// Whether each branch that was met was ever certain to be taken.
+    branches: FxHashMap<Branch, bool>,
+}
+
+impl Context<'_> {
+    /// The condition of a conditional, a `for` or an `if` directive.
+    pub(super) fn condition(&self, expression: &Expression) -> Evaluated {
+        let span = self.span(expression);
+        let text = self.run.sources().text(span);
+        let mut conditions = self.instance.conditions.borrow_mut();
+        if !conditions.evaluated.contains(text) {
+            conditions.evaluated.insert(text.into());
+        }
+        let assumed = conditions.assumed.get(text).copied();
+        drop(conditions);
+        match assumed {
+            Some(Some(truth)) => Ok(Value::boolean(truth, span)),
+            Some(None) => Ok(Value::unknown("switch", span)),
+            None => self.evaluate(expression),
+        }
+    }
+
+    /// `bodies` are the sides for true and for false, and `outcome` is what the condition came to.
+    pub(super) fn note_branches(&self, condition: Span, bodies: [Option<Span>; 2], outcome: Option<bool>) {
+        let branches = &mut self.instance.conditions.borrow_mut().branches;
+        for (truth, body) in [true, false].into_iter().zip(bodies) {
+            let Some(body) = body else { continue };
+            *branches.entry(Branch { condition, truth, body }).or_default() |= outcome == Some(truth);
+        }
+    }
+
+    /// Whether the reference at `span` is to something that an assumed condition refers to.
+    pub(super) fn is_hidden(&self, span: Span) -> bool {
+        let is_about = |name: &String| {
+            self.run
+                .sources()
+                .text(span)
+                .strip_prefix(name)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+        };
+        self.instance.conditions.borrow().hidden.iter().any(is_about)
+    }
+
+    /// Each branch that this instance of the module has met so far, and whether it was taken.
+    pub fn branches(&self) -> Vec<(Branch, bool)> {
+        let mut branches: Vec<_> =
+            self.instance.conditions.borrow().branches.iter().map(|(it, is_taken)| (*it, *is_taken)).collect();
+        branches.sort_by_key(|(it, _)| (&self.run.sources().file(it.body.file).name, it.body.start));
+        branches
+    }
+
+    /// The top of the same module, with nothing worked out yet.
+    fn afresh(&self, assume: impl FnOnce(&mut Conditions)) -> Self {
+        let instance =
+            Instance::new(self.instance.module.clone(), self.instance.caller.clone(), self.instance.prefix.clone());
+        instance.conditions.borrow_mut().assumed.clone_from(&self.instance.conditions.borrow().assumed);
+        assume(&mut instance.conditions.borrow_mut());
+        self.top_of(Rc::new(instance))
+    }
+
+    /// The top of the module as it would be if the branch were taken.
+    pub fn taking(&self, branch: Branch) -> Self {
+        let text = self.run.sources().text(branch.condition);
+        let references =
+            text.split(|c: char| !c.is_alphanumeric() && !"_.-".contains(c)).filter(|name| !name.is_empty());
+        self.afresh(|conditions| {
+            conditions.assumed.insert(text.into(), Some(branch.truth));
+            conditions.hidden = references.map(String::from).collect();
+        })
+    }
+
+    /// The instances that a block with none would have if the conditions that switch it off were not known.
+    pub fn instances_once_on(&self, block: &Block) -> Vec<Self> {
+        let Some(repetition) = block.repetition() else { return Vec::new() };
+        let probe = self.afresh(|_| {});
+        probe.attribute(repetition);
+        let switches = probe.instance.conditions.take().evaluated;
+        let switched =
+            self.afresh(|conditions| conditions.assumed.extend(switches.into_iter().map(|text| (text, None))));
+        let instances = switched.instances(block);
+        if !instances.is_empty() {
+            return instances;
+        }
+        let unknown = Value::unknown(&repetition.name, block.span).doubted(true);
+        vec![switched.with(if repetition.name == "count" { "count" } else { "each" }, unknown)]
+    }
+}
