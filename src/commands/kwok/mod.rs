@@ -98,7 +98,7 @@ fn simulate(cluster: &Cluster) -> anyhow::Result<Simulation> {
 }
 
 fn holds_secret(node: &Node, sources: &Sources, concealer: &Concealer) -> bool {
-    let is_secret = |span, text: &str| sources.is_secret(span) || concealer.text(text) != text;
+    let is_secret = |span, text: &str| sources.secrets.touches(span) || concealer.text(text) != text;
     node.scalar_text().is_some_and(|text| is_secret(node.span, &text))
         || node.entries().any(|entry| is_secret(entry.key_span, &entry.key))
         || node.children().any(|child| holds_secret(child, sources, concealer))

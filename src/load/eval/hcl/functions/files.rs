@@ -15,7 +15,7 @@ pub fn call(name: &str, arguments: &[Value], span: Span, context: &Context) -> O
         return Some(Ok(run.absolute(&path, span)));
     }
     // Nothing is known of what lies outside the repo, not even that it is missing.
-    if !path.starts_with(run.checkout()) && !run.files.host().is_file(&path) && !run.files.host().is_dir(&path) {
+    if run.files.host().is_outside(&path) {
         return None;
     }
     Some(match (name, arguments) {
@@ -24,7 +24,7 @@ pub fn call(name: &str, arguments: &[Value], span: Span, context: &Context) -> O
             run.note_read(path.clone());
             Ok(Value::boolean(run.files.host().is_file(&path), span))
         }
-        ("fileset", [_, pattern]) => {
+        ("fileset", [_, pattern]) if !run.files.host().is_outside(&normalize(&path, pattern.as_str()?)) => {
             let found = fileset(&path, pattern.as_str()?, run);
             Ok(Value::set(found.iter().map(|it| Value::string(&relative(&path, it).to_string_lossy(), span)), span))
         }
