@@ -1,7 +1,7 @@
 //! The machine's own files and programs.
 
 use std::fs::{File, FileType};
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -11,7 +11,7 @@ use super::boundary::Boundary;
 use super::program::{self, RunError};
 use super::{Entry, Host, PathKind, Walk};
 use crate::base::paths::file_name;
-use crate::base::source::{MAX_FILE_BYTES, ReadError};
+use crate::base::source::{ReadError, read_up_to};
 
 /// The default has no boundary, and is for the files that the user names.
 #[derive(Debug, Default)]
@@ -114,13 +114,4 @@ pub fn read_stream(path: &Path) -> Result<Vec<u8>, ReadError> {
         return read_up_to(io::stdin().lock(), u64::MAX);
     }
     read_up_to(File::open(path)?, u64::MAX)
-}
-
-/// Stops without an error after `most` bytes, and with one past the size limit.
-pub(super) fn read_up_to(reader: impl Read, most: u64) -> Result<Vec<u8>, ReadError> {
-    /// Most manifests fit, so that one read takes them without a call for their size.
-    const USUAL_FILE_BYTES: usize = 8 << 10;
-    let mut bytes = Vec::with_capacity(USUAL_FILE_BYTES);
-    reader.take(most.min(MAX_FILE_BYTES + 1)).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > MAX_FILE_BYTES { Err(ReadError::TooLarge) } else { Ok(bytes) }
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::{Entry, Host, PathKind, RunError, Walk};
-use crate::base::source::ReadError;
+use crate::base::source::{ReadError, read_up_to};
 
 /// Texts by their absolute paths. A folder exists where it holds a file.
 #[derive(Clone, Debug, Default)]
@@ -23,7 +23,7 @@ impl Memory {
 impl Host for Memory {
     fn read(&self, path: &Path, most: u64) -> Result<Vec<u8>, ReadError> {
         let text = self.0.get(path).ok_or(io::Error::from(ErrorKind::NotFound))?;
-        super::disk::read_up_to(text.as_bytes(), most)
+        read_up_to(text.as_bytes(), most)
     }
 
     fn kind(&self, path: &Path) -> io::Result<PathKind> {

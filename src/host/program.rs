@@ -5,9 +5,8 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use super::disk::read_up_to;
 use super::interrupt;
-use crate::base::source::{self, ReadError};
+use crate::base::source::{self, ReadError, read_up_to};
 
 /// How long one run may take. `KARP_RENDER_TIMEOUT` gives another limit, in seconds.
 const TIME_LIMIT: Duration = Duration::from_secs(30);

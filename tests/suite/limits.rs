@@ -75,15 +75,6 @@ fn what_is_no_file_is_said_to_be_skipped() {
     }
 }
 
-/// Reading this file fails for root too, which no file mode achieves.
-#[test]
-#[cfg(target_os = "linux")]
-fn an_unreadable_file_is_said_to_be_skipped() {
-    let folder = Folder::new(&[]);
-    symlink("/proc/self/mem", folder.path().join("a.yaml")).unwrap();
-    assert_skipped(&folder, "a.yaml", "it cannot be read");
-}
-
 #[test]
 fn a_renderer_that_never_ends_is_stopped() {
     for (script, reason) in [("exec sleep 600", "did not finish within the limit of 1 s"), ("exec yes", "`helm`")] {

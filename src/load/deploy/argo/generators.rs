@@ -59,7 +59,9 @@ impl Generators<'_> {
         {
             for row in &mut rows {
                 let mut values = values.clone();
-                self.fill(&mut values.value, &outer.map_or(row.clone(), |outer| row.under(outer)))?;
+                for value in values.value.children_mut() {
+                    *value = self.value_for(value, row, outer)?;
+                }
                 row.parameters.insert(values);
             }
         }
@@ -70,6 +72,18 @@ impl Generators<'_> {
             rows.retain(|row| row.parameters.is_open() || selects(selector, |key| flat(&row.parameters, key)));
         }
         Ok(rows)
+    }
+
+    /// One of a generator's `values`. What it gives when it uses both halves of a matrix depends on Argo CD's release.
+    fn value_for(&self, template: &Node, row: &Row, outer: Option<&Row>) -> Result<Node, Failure> {
+        let filled = |row: &Row| {
+            let mut value = template.clone();
+            self.fill(&mut value, row).map(|()| value)
+        };
+        let Some(outer) = outer else { return filled(row) };
+        let with_both = filled(&row.under(outer))?;
+        let suffices = |half: &Row| filled(half).is_ok_and(|value| value.written() == with_both.written());
+        Ok(if suffices(row) || suffices(outer) { with_both } else { Node::unknown(template.span) })
     }
 
     fn fill(&self, tree: &mut Node, row: &Row) -> Result<(), Failure> {

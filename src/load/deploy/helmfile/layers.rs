@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::base::paths::{file_name, normalize};
-use crate::base::source::Span;
+use crate::base::source::{Sources, Span};
 use crate::load::eval::Traces;
 use crate::load::eval::go_template::{Filler, Syntax};
 use crate::load::render::Repo;
@@ -102,17 +102,27 @@ impl<'a> Layers<'a> {
 
     /// helmfile reads YAML 1.2, where `yes` and `on` are strings. It hands a release's values files to Helm unread.
     pub fn as_helmfile_reads(&self, mut tree: Node) -> Node {
-        fn visit(node: &mut Node, layers: &Layers) {
-            let written = layers.repo.files.sources().text(node.span);
-            let is_word = ["y", "n", "yes", "no", "on", "off"].iter().any(|word| written.eq_ignore_ascii_case(word));
-            if node.as_bool().is_some() && is_word {
-                node.value = Value::Str(written.into());
+        fn visit(node: &mut Node, sources: &Sources) {
+            let word_at = |span| {
+                let written = sources.text(span);
+                let words = ["y", "n", "yes", "no", "on", "off"];
+                words.iter().any(|word| written.eq_ignore_ascii_case(word)).then_some(written)
+            };
+            if let Some(word) = word_at(node.span).filter(|_| node.as_bool().is_some()) {
+                node.value = Value::Str(word.into());
+            }
+            if let Value::Map(entries) = &mut node.value {
+                for entry in entries {
+                    if let Some(word) = word_at(entry.key_span) {
+                        entry.key = word.into();
+                    }
+                }
             }
             for child in node.children_mut() {
-                visit(child, layers);
+                visit(child, sources);
             }
         }
-        visit(&mut tree, self);
+        visit(&mut tree, self.repo.files.sources());
         tree
     }
 }
