@@ -1,6 +1,6 @@
 //! Bytes on disk to text, in the encodings that kubectl accepts.
 
-use std::io;
+use std::io::{self, Read};
 
 /// The largest file that is read. A dump of 5,000 NodeClaims is about a quarter of this.
 pub const MAX_FILE_BYTES: u64 = 128 << 20;
@@ -50,6 +50,15 @@ pub fn decode(bytes: Vec<u8>) -> (String, Encoding) {
         _ => Encoding::Utf8,
     };
     (text.into_owned(), encoding)
+}
+
+/// Stops without an error after `most` bytes, and with one past the size limit.
+pub fn read_up_to(reader: impl Read, most: u64) -> Result<Vec<u8>, ReadError> {
+    /// Most manifests fit, so that one read takes them without a call for their size.
+    const USUAL_FILE_BYTES: usize = 8 << 10;
+    let mut bytes = Vec::with_capacity(USUAL_FILE_BYTES);
+    reader.take(most.min(MAX_FILE_BYTES + 1)).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > MAX_FILE_BYTES { Err(ReadError::TooLarge) } else { Ok(bytes) }
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-pub use decode::{Encoding, MAX_FILE_BYTES, ReadError, decode};
+pub use decode::{Encoding, MAX_FILE_BYTES, ReadError, decode, read_up_to};
 use rustc_hash::FxHashMap;
 pub use secrets::{Secrets, SpanSet};
 

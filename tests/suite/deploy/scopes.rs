@@ -32,8 +32,7 @@ fn fleet() -> Fixture {
 fn a_cluster_is_named_by_what_its_applications_and_paths_share() {
     let folder = fleet();
     assert_eq!(scope_names(&folder), ["north-1", "south-1"]);
-    let listed =
-        "north-1 (known, 2 objects, Karpenter AWS 1.14)\n  kustomize    sites/north-1, deployed by apps/north-1.yaml\n  \
+    let listed = "north-1 (known, 2 objects, Karpenter AWS 1.14)\n  kustomize    sites/north-1, deployed by apps/north-1.yaml\n  \
          guess        it is called `north-1`, since its Applications, paths and server share that word\n";
     assert_eq!(folder.run(&["scopes", "--scope", "n*"]).stdout, listed);
     let refused = folder.run(&["lint", "--scope", "north-2"]);
