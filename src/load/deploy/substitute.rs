@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 
 use crate::base::source::Span;
-use crate::base::text::{self, excerpt};
+use crate::base::text::excerpt;
 use crate::diagnostic::finding::Finding;
 use crate::k8s::object::Object;
 use crate::load::eval::envsubst::{Environment, Fault, Filled, name_in};
+use crate::load::eval::{reread, settle_key};
 use crate::load::faults::render::RENDER_FAILURE;
 use crate::load::faults::undefined_variable::UNDEFINED_VARIABLE;
 use crate::load::render::{Built, Repo};
-use crate::yaml::{self, Embedded, Entry, Node, Placeholders, Style, Value};
+use crate::yaml::{self, Embedded, Node, Style, Value};
 
 const OPT_OUT: &str = "kustomize.toolkit.fluxcd.io/substitute";
 
@@ -74,7 +75,8 @@ impl Variables {
     fn visit(&self, node: &mut Node, repo: &Repo, found: &mut Vec<Finding>) {
         if let Value::Map(entries) = &mut node.value {
             for entry in entries.iter_mut().filter(|entry| entry.key.contains("${")) {
-                self.visit_key(entry, repo, found);
+                let filled = self.fill(&Node::text(&entry.key, entry.key_span), repo, found);
+                settle_key(entry, &filled.text);
             }
         }
         for child in node.children_mut() {
@@ -91,19 +93,6 @@ impl Variables {
         let span = longest.filter(|(_, text)| 2 * text.len() >= filled.text.len()).map_or(node.span, |(span, _)| *span);
         repo.files.sources().note_use(span, node.span);
         *node = if is_bare { reread(&filled.text, span) } else { Node::text(&filled.text, span) };
-    }
-
-    /// The reader has made the value unknown along with its key, and has kept the text of a scalar.
-    fn visit_key(&self, entry: &mut Entry, repo: &Repo, found: &mut Vec<Finding>) {
-        let filled = self.fill(&Node::text(&entry.key, entry.key_span), repo, found);
-        if filled.is_open || yaml::placeholder::contains(&filled.text) {
-            return;
-        }
-        (entry.key, entry.certain) = (filled.text.into(), true);
-        if let Some(text) = entry.value.written().filter(|text| !text.is_empty() && !text.contains('$')) {
-            let span = entry.value.span;
-            entry.value = if entry.value.style == Style::Plain { reread(text, span) } else { Node::text(text, span) };
-        }
     }
 
     /// Fills in a string, and reports what Flux cannot.
@@ -141,18 +130,6 @@ impl Variables {
             .suggest(meant)
             .related(self.span, "Flux fills in every `${…}` because of this")
     }
-}
-
-/// What YAML makes of text that stands without quotes.
-fn reread(text: &str, span: Span) -> Node {
-    if text.trim().is_empty() {
-        return Node::new(Value::Null, span);
-    }
-    let document = yaml::parse(span.file, &format!("value: {text}"), Placeholders::Unknown).pop();
-    let value = document.and_then(|document| document.root?.remove("value")).map(|entry| entry.value);
-    let mut node = value.unwrap_or(Node::new(Value::Unknown(text::excerpt(text).as_ref().into()), span));
-    node.map_spans(&|_| span);
-    node
 }
 
 /// Flux fills in only what is in braces, so `$NAME` reaches the API server as it is.

@@ -5,8 +5,10 @@ mod draft;
 pub mod envsubst;
 pub mod go_template;
 pub mod hcl;
+mod reread;
 pub mod shell;
 mod traced;
 
 pub use draft::has_unknown_part;
+pub use reread::{reread, settle_key};
 pub use traced::{Traced, Traces};

@@ -81,7 +81,7 @@ fn what_only_an_apply_knows_is_unknown_and_the_rest_is_checked() {
         # NodePool spec
         weight: 101  # fault: schema/invalid-value error
         %{~ if pool.on }
-        replicas: ${pool.on}
+        disruption: {consolidateAfter: "${pool.on}"}
         %{~ endif }
         limits:
           ${indent(4, yamlencode(pool.on))}"#,

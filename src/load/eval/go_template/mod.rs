@@ -12,8 +12,8 @@ pub use flat::flat;
 pub use functions::normalize;
 use value::Value;
 
-use crate::load::eval::{Traced, Traces};
-use crate::yaml::Node;
+use crate::load::eval::{Traced, Traces, settle_key};
+use crate::yaml::{self, Node};
 
 /// How many actions, turns of loops and values one template may go through.
 const MAX_STEPS: usize = 2_000_000;
@@ -58,7 +58,7 @@ pub struct Filler<'a> {
 }
 
 impl Filler<'_> {
-    /// Fills in every string of a tree, or says why one cannot be.
+    /// Fills in every string and key of a tree, or says why one cannot be.
     pub fn fill_tree(&self, node: &mut Node) -> Result<(), String> {
         self.fill_within(node, &mut None).map_err(|error| error.to_string())
     }
@@ -71,6 +71,12 @@ impl Filler<'_> {
     fn fill_within(&self, node: &mut Node, dot: &mut Option<Value>) -> Result<(), Error> {
         if node.written().is_some_and(|text| text.contains("{{")) {
             *node = self.traces.node(self.fill_text(node, dot)?, node.span);
+        }
+        if let yaml::Value::Map(entries) = &mut node.value {
+            for entry in entries.iter_mut().filter(|entry| entry.key.contains("{{")) {
+                let key = self.fill_text(&Node::text(&entry.key, entry.key_span), dot)?;
+                settle_key(entry, &key.text);
+            }
         }
         node.children_mut().try_for_each(|child| self.fill_within(child, dot))
     }
