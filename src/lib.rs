@@ -37,6 +37,8 @@ mod report;
 
 mod commands;
 
+mod lsp;
+
 mod cli;
 
 pub mod internals;

@@ -57,6 +57,8 @@ enum Command {
     Schema(schema::Args),
     Catalog(catalog::Args),
     Completion(completion::Args),
+    /// Serve findings, completion and hints to an editor, by the Language Server Protocol on standard input and output.
+    Lsp,
 }
 
 /// How a command that did its job ends. One that could not returns an error, and exits with 2.
@@ -108,11 +110,15 @@ pub fn run() -> ExitCode {
     let cli = Cli::parse();
     if cli.verbose {
         verbose::start();
-    } else {
+    }
+    let threads = rayon::ThreadPoolBuilder::new().stack_size(16 << 20);
+    let is_server = matches!(cli.command, Command::Lsp);
+    if !is_server && !cli.verbose {
         progress::start();
     }
-    // The main thread works too, which spares a small run its hand-overs. Failing that, the default pool will do.
-    let _ = rayon::ThreadPoolBuilder::new().stack_size(16 << 20).use_current_thread().build_global();
+    // The main thread works too, which spares a small run its hand-overs. A server's would leave work lying while it
+    // waits for the editor. Failing that, the default pool will do.
+    let _ = if is_server { threads } else { threads.use_current_thread() }.build_global();
     let terminal = Terminal::detect(cli.color);
     let out = &mut BufWriter::with_capacity(1 << 16, Output(io::stdout().lock()));
     let outcome = match cli.command {
@@ -126,6 +132,8 @@ pub fn run() -> ExitCode {
         Command::Rules(args) => rules::run(args, terminal, out),
         Command::Schema(args) => schema::run(args, out),
         Command::Catalog(args) => catalog::run(args, out),
+        // The protocol wants exit code 1 from a server that was not shut down first.
+        Command::Lsp => crate::lsp::serve().map(|was_shut_down| Outcome::failed_if(!was_shut_down)).map_err(Into::into),
     };
     progress::end();
     let flushed = out.flush();

@@ -3,6 +3,7 @@
 
 mod boundary;
 mod disk;
+mod gated;
 mod interrupt;
 mod memory;
 mod program;
@@ -20,6 +21,7 @@ use std::sync::Arc;
 
 pub use boundary::Outside;
 pub use disk::{Disk, read_stream};
+pub use gated::{Gate, Gated};
 pub use memory::Memory;
 pub use program::{RunError, renderer, run_for_user};
 pub use scratch::Scratch;

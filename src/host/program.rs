@@ -38,8 +38,13 @@ pub fn renderer(program: &str) -> Command {
 }
 
 pub(super) fn run(command: &mut Command) -> Result<Vec<u8>, RunError> {
+    run_while(command, &|| true)
+}
+
+/// The program is killed once it is no longer wanted.
+pub(super) fn run_while(command: &mut Command, is_wanted: &dyn Fn() -> bool) -> Result<Vec<u8>, RunError> {
     let started = Instant::now();
-    let output = run_within(command.stderr(Stdio::piped()), time_limit());
+    let output = run_within(command.stderr(Stdio::piped()), time_limit(), is_wanted);
     if !matches!(output, Err(RunError::Missing(_))) {
         tracing::info!("ran in {} ms: {}", started.elapsed().as_millis(), command_line(command));
     }
@@ -48,10 +53,10 @@ pub(super) fn run(command: &mut Command) -> Result<Vec<u8>, RunError> {
 
 /// The output of a program that may talk to the user, such as a login. It has no limit on time, and ends with the run.
 pub fn run_for_user(command: &mut Command) -> Result<Vec<u8>, RunError> {
-    run_within(command.stderr(Stdio::inherit()), Duration::MAX)
+    run_within(command.stderr(Stdio::inherit()), Duration::MAX, &|| true)
 }
 
-fn run_within(command: &mut Command, limit: Duration) -> Result<Vec<u8>, RunError> {
+fn run_within(command: &mut Command, limit: Duration, is_wanted: &dyn Fn() -> bool) -> Result<Vec<u8>, RunError> {
     let program = command.get_program().to_string_lossy().into_owned();
     let broke = |cause: String| RunError::Broke(program.clone(), cause);
     let _running = interrupt::Running::start();
@@ -62,7 +67,7 @@ fn run_within(command: &mut Command, limit: Duration) -> Result<Vec<u8>, RunErro
         Err(error) => return Err(broke(error.to_string())),
     };
     let (stdout, stderr) = (drain(child.stdout.take()), drain(child.stderr.take()));
-    let may_go_on = || started.elapsed() < limit && !interrupt::has_come();
+    let may_go_on = || started.elapsed() < limit && is_wanted() && !interrupt::has_come();
     let ending = wait(&mut child, &stdout, may_go_on);
     let Some(Ok((output, status))) = ending else {
         // It may have ended by itself just now.

@@ -197,6 +197,29 @@ impl Window {
         self.schedule.never_fires() || self.open_until(at.as_second().div_euclid(60)).is_some()
     }
 
+    /// The stretches in which it is active, from the one that holds `from`, for a year. Windows that touch are one.
+    pub fn openings(&self, from: Timestamp) -> impl Iterator<Item = Range<Timestamp>> {
+        let (now, length) = (from.as_second().div_euclid(60), self.duration.whole_minutes());
+        let horizon = now + 366 * DAY;
+        let days =
+            ((now - length.min(366 * DAY)).div_euclid(DAY)..=horizon / DAY).filter(|&day| self.schedule.fires_on(day));
+        let fires_at = |minute: &i64| {
+            self.schedule.hours.has((minute % DAY / 60) as i8) && self.schedule.minutes.has((minute % 60) as i8)
+        };
+        let mut starts = days.flat_map(|day| day * DAY..(day + 1) * DAY).filter(fires_at).peekable();
+        let stretches = std::iter::from_fn(move || {
+            let start = starts.next()?;
+            let mut end = start + length;
+            while let Some(next) = starts.next_if(|&next| next <= end) {
+                end = next + length;
+            }
+            // One that runs into the horizon has no known end.
+            (end < horizon).then_some(start..end)
+        });
+        let time = |minute: i64| Timestamp::from_second(minute * 60).ok();
+        stretches.filter(move |it| it.end > now && length > 0).map_while(move |it| Some(time(it.start)?..time(it.end)?))
+    }
+
     /// The minute at which the window that holds `minute` closes.
     fn open_until(&self, minute: i64) -> Option<i64> {
         let length = self.duration.whole_minutes();
@@ -250,6 +273,20 @@ mod tests {
         ] {
             assert_eq!(&text[Schedule::parse(text).unwrap_err().at], blamed);
         }
+    }
+
+    #[test]
+    fn lists_the_next_openings() {
+        let next = |schedule, duration| {
+            let window = window(schedule, duration);
+            let openings = window.openings("2026-01-02T10:00:00Z".parse().unwrap()).take(2);
+            openings
+                .map(|it| format!("{} {}", it.start.strftime("%a %R"), it.end.strftime("%a %R")))
+                .collect::<Vec<_>>()
+        };
+        assert_eq!(next("0 9 * * mon-fri", "8h"), ["Fri 09:00 Fri 17:00", "Mon 09:00 Mon 17:00"]);
+        assert_eq!(next("0 0 * * sat,sun", "24h"), ["Sat 00:00 Mon 00:00", "Sat 00:00 Mon 00:00"]);
+        assert!(next("@hourly", "1h").is_empty() && next("0 0 30 2 *", "1h").is_empty());
     }
 
     #[test]

@@ -21,6 +21,11 @@ impl<K: Eq + Hash, V: Clone> Memo<K, V> {
         cell.get_or_init(make).clone()
     }
 
+    /// Forgets the values that `keep` refuses.
+    pub fn retain(&self, keep: impl Fn(&V) -> bool) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).retain(|_, cell| cell.get().is_none_or(&keep));
+    }
+
     /// In no fixed order.
     pub fn values(&self) -> Vec<V> {
         let cells = self.0.lock().unwrap_or_else(PoisonError::into_inner);

@@ -22,7 +22,7 @@ pub use deploy::{Reach, SourceKind};
 pub use discover::{context_of, kustomization_in, list_files};
 pub use focus::Focus;
 pub use guess::Form;
-pub use request::{Change, Request};
+pub use request::{Change, Renderings, Request};
 pub use roles::{Role, Roles};
 pub use scope::{Rendering, Scope, ScopeSource};
 

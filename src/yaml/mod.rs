@@ -10,6 +10,7 @@ mod lookalike;
 mod map;
 mod mask;
 mod node;
+pub mod outline;
 mod path;
 pub mod placeholder;
 mod problem;

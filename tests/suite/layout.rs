@@ -24,6 +24,7 @@ const LAYERS: &[&str] = &[
     "check",
     "report",
     "commands",
+    "lsp",
     "cli",
 ];
 

@@ -3,8 +3,8 @@
 mod groups;
 mod human;
 mod overview;
-mod pools;
-mod workloads;
+pub(super) mod pools;
+pub(super) mod workloads;
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};

@@ -16,7 +16,7 @@ const CHEAPEST: usize = 5;
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct PoolView {
+pub struct PoolView {
     pub name: String,
     pub kind: String,
     /// `None` when there is no catalog for the provider.
@@ -38,20 +38,20 @@ pub(super) struct PoolView {
 }
 
 #[derive(Serialize)]
-pub(super) struct Step {
+pub struct Step {
     pub step: String,
     pub left: usize,
 }
 
 #[derive(Clone, Copy, Serialize)]
-pub(super) struct Range<T> {
+pub struct Range<T> {
     pub min: T,
     pub max: T,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct TypeView {
+pub struct TypeView {
     pub name: String,
     pub usd_per_hour: Option<f64>,
     #[serde(serialize_with = "exact")]
@@ -96,7 +96,7 @@ fn cheapest(launch: &Launch, types: &TypeSet, most: usize) -> Vec<TypeView> {
     views
 }
 
-pub(super) fn view(cluster: &Cluster, pool: &Pool) -> PoolView {
+pub fn view(cluster: &Cluster, pool: &Pool) -> PoolView {
     let id = &pool.object.id;
     let named = PoolView { name: id.name.to_string(), kind: id.kind.to_string(), ..PoolView::default() };
     let Some(launch) = Launch::of(cluster, pool) else {
@@ -135,15 +135,9 @@ fn funnel(launch: &Launch, usable: &TypeSet) -> Vec<Step> {
     let catalog = launch.catalog();
     let mut left = catalog.all();
     let mut steps = vec![Step { step: launch.provider_catalog.describe(), left: catalog.count(&left) }];
-    for (position, requirement) in launch.pool.requirements.iter().enumerate() {
-        let allowed = crate::simulate::launch::allowed_on(&launch.pool.requirements[..=position], requirement.key);
-        let keeps = launch.matching(requirement.key, &allowed);
-        if let Some(keeps) = &keeps {
-            left.keep(keeps);
-        }
-        if keeps.is_some() || !requirement.is_label {
-            steps.push(Step { step: requirement.to_string(), left: catalog.count(&left) });
-        }
+    for (requirement, after) in launch.narrowing() {
+        left = after;
+        steps.push(Step { step: requirement.to_string(), left: catalog.count(&left) });
     }
     let restrictions = launch.filters.iter().filter(|filter| filter.requirement().is_none());
     let room = ("the kubelet's reservations must fit".to_owned(), usable);

@@ -18,7 +18,7 @@ const MOST_POOLS: usize = 20;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct WorkloadView {
+pub struct WorkloadView {
     pub name: String,
     pub kind: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -36,12 +36,12 @@ pub(super) struct WorkloadView {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Refused {
+pub struct Refused {
     pub node_pool: Text,
     pub reason: String,
 }
 
-pub(super) struct Viewer<'s, 'a> {
+pub struct Viewer<'s, 'a> {
     pub scheduler: &'s Scheduler<'a>,
     /// What each pool of a live cluster has launched.
     pub usage: Option<&'s BTreeMap<Text, Json>>,

@@ -13,7 +13,7 @@ static DESCRIPTIONS: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| {
 });
 
 /// The description under the longest ending of the path.
-fn description(path: &str) -> Option<&'static str> {
+pub fn description(path: &str) -> Option<&'static str> {
     let shorter = path.match_indices('.').map(|(dot, _)| &path[dot + 1..]);
     [path].into_iter().chain(shorter).find_map(|ending| DESCRIPTIONS.get(ending).copied())
 }

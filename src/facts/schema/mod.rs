@@ -10,6 +10,6 @@ mod table;
 
 pub use constraint::Constraint;
 pub use crd::{Crd, read_crds};
-pub use description::describe;
+pub use description::{describe, description};
 pub use field::{CelRule, Facts, Field, FieldType, ListType};
 pub use table::{Section, Table};

@@ -176,6 +176,21 @@ impl<'a> Launch<'a> {
         }
     }
 
+    /// The types that are left after each requirement in turn. A label is listed only where it filters.
+    pub fn narrowing(&self) -> Vec<(&'a Requirement<'a>, TypeSet)> {
+        let (mut left, mut steps) = (self.catalog().all(), Vec::new());
+        for (position, requirement) in self.pool.requirements.iter().enumerate() {
+            let allowed = allowed_on(&self.pool.requirements[..=position], requirement.key);
+            match self.matching(requirement.key, &allowed) {
+                Some(keeps) => left.keep(&keeps),
+                None if requirement.is_label => continue,
+                None => {}
+            }
+            steps.push((requirement, left.clone()));
+        }
+        steps
+    }
+
     /// The resource of which the kubelet would hold back more than the machine has.
     pub fn overdrawn(&self, instance: InstanceType<'_>) -> Option<Resource> {
         let is_overdrawn =

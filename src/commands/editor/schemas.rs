@@ -75,7 +75,7 @@ fn offering(values: &[&str]) -> Json {
     json!({"anyOf": [{"enum": values}, {"type": "string"}]})
 }
 
-fn known_values(provider: Provider, key: &str) -> Vec<&'static str> {
+pub(super) fn known_values(provider: Provider, key: &str) -> Vec<&'static str> {
     // A simulation mostly copies AWS's types.
     let facts =
         provider::of(if matches!(provider, Provider::Kwok | Provider::Other) { Provider::Aws } else { provider });
