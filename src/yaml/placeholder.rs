@@ -62,7 +62,7 @@ fn measure(text: &str, starts_word: bool) -> Option<(usize, Role)> {
             let comment = until("*/")?;
             Some((comment + text[comment..].find("}}")? + 2, Role::Silent))
         }
-        [b'{', b'{', ..] => statement(balanced(text).or_else(|| until("}}"))?, Role::Value),
+        [b'{', b'{', ..] => statement(action(text).or_else(|| until("}}"))?, Role::Value),
         [b'{', b'%', ..] => statement(until("%}")?, Role::Value),
         [b'{', b'#', ..] => Some((until("#}")?, Role::Silent)),
         [b'%', b'{', ..] => statement(balanced(text)?, Role::Value),
@@ -101,6 +101,24 @@ fn balanced(text: &str) -> Option<usize> {
         byte == b'}' && depth == 0
     });
     closing.map(|at| at + 1)
+}
+
+/// The same for `{{ … }}`, where a brace in a string does not count.
+fn action(text: &str) -> Option<usize> {
+    let (mut depth, mut quote, mut is_escaped) = (0, None, false);
+    for (at, byte) in text.bytes().enumerate() {
+        match (quote, byte) {
+            (Some(b'"'), b'\n') => return balanced(text),
+            (Some(open), _) if byte == open && !is_escaped => quote = None,
+            (None, b'"' | b'`') => quote = Some(byte),
+            (None, b'{') => depth += 1,
+            (None, b'}') if depth == 1 => return Some(at + 1),
+            (None, b'}') => depth -= 1,
+            _ => {}
+        }
+        is_escaped = quote == Some(b'"') && byte == b'\\' && !is_escaped;
+    }
+    balanced(text)
 }
 
 /// The length of `<your-role>` or `<path:secret/data#key>`. The PowerShell tags of userData are not placeholders,

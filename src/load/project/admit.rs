@@ -110,7 +110,16 @@ impl Admission<'_> {
         if let Some(mut copy) = copy {
             object.target.pinned &= surely.release.is_some();
             if !admitted.findings.findings.is_empty() {
-                lower_unless_also_in(&mut admitted.findings, &self.registry.admit(&mut copy, surely, sources));
+                let unpinned = self.registry.admit(&mut copy, surely, sources);
+                lower_unless_also_in(&mut admitted.findings, &unpinned);
+                // A release from elsewhere that does not even serve the object must not keep it from being checked.
+                if admitted.validator.is_none() && unpinned.validator.is_some() {
+                    let doubts = std::mem::replace(&mut admitted, unpinned).findings;
+                    *object = copy;
+                    if !self.scope.is_example {
+                        admitted.findings.append(doubts);
+                    }
+                }
             }
         }
         admitted.findings.skips.extend(unchecked);

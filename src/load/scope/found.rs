@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::group::{Basis, Group, conflicting};
 use crate::base::paths::{file_name, parent, shared_depth};
+use crate::k8s::object::Kind;
 use crate::load::deploy::{Destination, SourceKind, Unit};
 use crate::load::discover::Files;
 use crate::load::guess::folders;
@@ -32,8 +33,9 @@ pub fn by_destination(units: &mut Vec<Unit>, files: &Files) -> Vec<Group> {
         let folder = folder_of(&destination, &units, files);
         let name = match &destination {
             Destination::Named(name) | Destination::Server(name) => name.clone(),
-            Destination::Local(path) | Destination::Module { path, repeat: 0 } => files.name(path),
-            Destination::Module { path, repeat } => files.name(&path.join(format!("#{}", repeat + 1))),
+            Destination::Local(path) => files.name(path),
+            Destination::Module { path, repeat: 0 } => files.name(&without_tfvars(path)),
+            Destination::Module { path, repeat } => files.name(&without_tfvars(path).join(format!("#{}", repeat + 1))),
         };
         let is_named = matches!(destination, Destination::Named(_) | Destination::Server(_));
         let is_bootstrapped =
@@ -67,6 +69,15 @@ pub fn by_destination(units: &mut Vec<Unit>, files: &Files) -> Vec<Group> {
         groups.push(group);
     }
     groups
+}
+
+/// `infra/prod` for `infra/prod.tfvars`, and `envs/prod` for `envs/prod/terraform.tfvars`.
+fn without_tfvars(path: &Path) -> PathBuf {
+    match file_name(path).split_once(".tfvars") {
+        Some(("terraform" | "", _)) => parent(path).to_owned(),
+        Some((stem, _)) => path.with_file_name(stem),
+        None => path.to_owned(),
+    }
 }
 
 fn chart_and_values(unit: &Unit) -> Option<(&Path, &[PathBuf])> {
@@ -154,6 +165,29 @@ pub fn name_after_clusters(groups: &mut Vec<Group>, files: &Files) {
             (groups[host].certainty, groups[host].borrowed) = (groups[index].certainty, borrowed);
             groups[host].units.extend(units);
         }
+    }
+    groups.retain(|group| !group.units.is_empty());
+}
+
+/// A Terraform root with classes and no pool is part of the one other cluster of its name, unless they clash.
+pub fn join_modules(groups: &mut Vec<Group>) {
+    let is_module = |group: &Group| matches!(group.basis, Basis::Deployed(Destination::Module { .. }));
+    let mut namesakes = FxHashMap::<String, Vec<usize>>::default();
+    for (at, group) in groups.iter().enumerate().filter(|(_, group)| group.is_cluster && !is_module(group)) {
+        namesakes.entry(group.name.clone()).or_default().push(at);
+    }
+    for index in 0..groups.len() {
+        let module = &groups[index];
+        let Some(&[host]) = namesakes.get(&module.name).map(Vec::as_slice) else { continue };
+        let has = |test: fn(Kind) -> bool| module.objects().any(|object| test(object.kind));
+        let only_serves = is_module(module) && has(Kind::is_class) && !has(Kind::is_pool);
+        if !only_serves || !conflicting([host, index].into_iter().map(|at| &groups[at].units[..])).is_empty() {
+            continue;
+        }
+        let given: Vec<_> = module.objects().map(|object| object.id.clone()).collect();
+        let units = std::mem::take(&mut groups[index].units);
+        groups[host].borrowed.retain(|object| !given.contains(&object.id));
+        groups[host].take_guessed(units);
     }
     groups.retain(|group| !group.units.is_empty());
 }

@@ -132,6 +132,7 @@ pub fn infer(mut units: Vec<Unit>, setting: &Setting) -> Vec<Scope> {
     borrow::lend_to_all(&mut apart, &mut shared);
     apart.extend(shared);
     found::name_after_clusters(&mut apart, files);
+    found::join_modules(&mut apart);
     claims::join_namesakes(&mut groups, &mut apart, files);
     groups.retain(|group| group.is_worth_checking(setting));
     apart.retain(|group| group.is_worth_checking(setting));

@@ -91,3 +91,33 @@ fn a_values_file_is_known_by_its_keys() {
     )
     .check();
 }
+
+#[test]
+fn a_pool_that_is_off_is_checked_although_a_part_of_it_cannot_be_forced_on() {
+    with_chart(
+        r#"
+        # file: charts/pools/values.yaml
+        weight: 10
+        spare: 500  # fault: schema/invalid-value warning
+        labels: {}
+        # file: charts/pools/templates/spare.yaml
+        {{- if and .Values.hasSpare (contains "${" .Values.hasSpare) }}
+        apiVersion: karpenter.sh/v1
+        kind: NodePool
+        metadata:
+          name: spare
+          {{- if .Values.labels }}
+          labels:
+            team: web
+            {{- toYaml .Values.labels | nindent 4 }}
+          {{- end }}
+        spec:
+          weight: {{ .Values.spare }}
+          template:
+            spec:
+              nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}
+              requirements: []
+        {{- end }}"#,
+    )
+    .check();
+}

@@ -47,11 +47,10 @@ impl<'a> ValueIndex<'a> {
     }
 
     fn add_children(&mut self, node: &'a Node, keys: &mut Vec<&'a str>) {
-        if node.is_map()
-            && node.children().all(|value| is_blank(value) || value.as_int() == Some(0))
-            && node.children().any(is_blank)
-        {
-            self.stubs.extend(node.children().filter(|value| !is_blank(value)).map(|zero| zero.span));
+        let scalars = || node.entries().map(|entry| &entry.value).filter(|value| value.children().next().is_none());
+        let is_zero = |value: &&Node| value.as_int() == Some(0);
+        if scalars().all(|value| is_blank(value) || is_zero(&value)) && scalars().any(is_blank) {
+            self.stubs.extend(scalars().filter(is_zero).map(|zero| zero.span));
         }
         for entry in node.entries() {
             keys.push(&entry.key);

@@ -84,7 +84,9 @@ pub fn fault(said: &str, release: &Release, values: &Node, repo: &Repo) -> Optio
 pub fn fault_in_branch(said: &str, release: &Release, repo: &Repo) -> Option<Finding> {
     let message = format!("Helm refuses this chart as soon as values turn this part on: {}", gist(said));
     let finding = RENDER_FAILURE.at(place_of(said, release, repo), message).severity(Severity::Warning);
-    (cause_of(said) == Cause::Template).then(|| finding.help("correct the template"))
+    // The chart parsed as it is written, so a parse error would come from the change to its conditions.
+    (cause_of(said) == Cause::Template && !said.contains("parse error at"))
+        .then(|| finding.help("correct the template"))
 }
 
 /// Where a loop fails on `$item.key.more`: the entry without that key, among others that have it.

@@ -4,6 +4,7 @@ use super::actions::{self, Branch};
 use super::run::Changes;
 use super::{Release, lenient, refusal};
 use crate::base::source::{FileId, Span};
+use crate::diagnostic::SkipKind;
 use crate::diagnostic::finding::Findings;
 use crate::host::RunError;
 use crate::k8s::object::Object;
@@ -33,43 +34,66 @@ pub fn of(release: &Release, rendered: &[&Object], repo: &Repo) -> SwitchedOff {
     for object in rendered {
         gather_spans(&object.root, &mut seen);
     }
-    let templates: Vec<_> = release.pool_templates(repo).map(|id| Template::new(id, &seen, repo)).collect();
+    let mut templates: Vec<_> = release.pool_templates(repo).map(|id| Template::new(id, &seen, repo)).collect();
 
     let mut release = release.clone();
     release.install.values.is_partial = true;
     release.install.post_renderers.clear();
-    let values = release.effective_values(repo);
     let mut found = SwitchedOff::default();
-    // One rendering cannot take both an `if` and its `else`.
-    for takes_else in [false, true] {
-        let taken: Vec<_> = templates.iter().map(|template| template.branches_to_take(takes_else)).collect();
-        if !taken.iter().flatten().any(|branch| is_else(branch) == takes_else) {
-            continue;
-        }
-        let mut changes = Changes::default();
-        for (template, branches) in templates.iter().zip(&taken) {
-            let edits = branches.iter().filter_map(|branch| branch.taken()).flatten().collect();
-            let path = repo.files.sources().file(template.id).path.clone().unwrap_or_default();
-            changes.templates.insert(path, actions::edited(template.text, edits));
-        }
-        let objects = match lenient::render(&release, &values, changes, repo) {
-            Ok(lenient) => lenient.built.content.objects,
-            Err(RunError::Refused(_, said)) => {
-                found.findings.findings.extend(refusal::fault_in_branch(&said, &release, repo));
-                continue;
-            }
-            Err(_) => continue,
-        };
-        for (template, branches) in templates.iter().zip(&taken) {
-            let is_new =
-                |branch: &&&Branch| !takes_else || branches.iter().any(|it| is_else(it) && it.contains(branch));
-            for branch in branches.iter().filter(is_new) {
-                let pools = objects.iter().filter(|object| object.kind.provisions_nodes());
-                found.what_ifs.extend(pools.filter_map(|object| template.what_if(object, branch, branches)));
-            }
-        }
+    if found.try_branches(&release, &templates, repo).is_ok() {
+        return found;
+    }
+    // A branch inside an object often prints the very value that is unset. Without those, the objects may still render.
+    for Template { off, text, .. } in &mut templates {
+        off.retain(|branch| holds_object(&text[branch.body.clone()]));
+    }
+    if let Err(said) = found.try_branches(&release, &templates, repo) {
+        let reason =
+            format!("the pools and classes that its values leave off are not checked: {}", refusal::gist(&said));
+        found.findings.skip(release.skip(SkipKind::Unrendered, reason, repo));
     }
     found
+}
+
+impl SwitchedOff {
+    /// Fails with Helm's words, if it refuses the chart for no fault of the templates.
+    fn try_branches(&mut self, release: &Release, templates: &[Template], repo: &Repo) -> Result<(), String> {
+        let values = release.effective_values(repo);
+        // One rendering cannot take both an `if` and its `else`.
+        for takes_else in [false, true] {
+            let taken: Vec<_> = templates.iter().map(|template| template.branches_to_take(takes_else)).collect();
+            if !taken.iter().flatten().any(|branch| is_else(branch) == takes_else) {
+                continue;
+            }
+            let mut changes = Changes::default();
+            for (template, branches) in templates.iter().zip(&taken) {
+                let edits = branches.iter().filter_map(|branch| branch.taken()).flatten().collect();
+                let path = repo.files.sources().file(template.id).path.clone().unwrap_or_default();
+                changes.templates.insert(path, actions::edited(template.text, edits));
+            }
+            let objects = match lenient::render(release, &values, changes, repo) {
+                Ok(lenient) => lenient.built.content.objects,
+                Err(RunError::Refused(_, said)) => {
+                    self.findings.findings.push(refusal::fault_in_branch(&said, release, repo).ok_or(said)?);
+                    continue;
+                }
+                Err(_) => continue,
+            };
+            for (template, branches) in templates.iter().zip(&taken) {
+                let is_new =
+                    |branch: &&&Branch| !takes_else || branches.iter().any(|it| is_else(it) && it.contains(branch));
+                for branch in branches.iter().filter(is_new) {
+                    let pools = objects.iter().filter(|object| object.kind.provisions_nodes());
+                    self.what_ifs.extend(pools.filter_map(|object| template.what_if(object, branch, branches)));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn holds_object(body: &str) -> bool {
+    body.contains("apiVersion:") && body.contains("spec:")
 }
 
 fn is_else(branch: &Branch) -> bool {
@@ -86,7 +110,7 @@ impl<'a> Template<'a> {
         };
         // Where the API version is a choice, the other branches go with it, and may not be taken apart from it.
         let sets_version = |branch: &Branch| text[branch.body.clone()].contains("apiVersion:");
-        let holds_object = |branch: &Branch| sets_version(branch) && text[branch.body.clone()].contains("spec:");
+        let holds_object = |branch: &Branch| holds_object(&text[branch.body.clone()]);
         let mut off = actions::branches(text);
         let chooses_version = off.iter().any(|branch| sets_version(branch) && !holds_object(branch))
             || sniff::values_of(text, "apiVersion").any(|version| version.contains("{{"));
