@@ -8,6 +8,7 @@ use crate::repos::{deployment, pool_and_class};
 use crate::support::{BINARY, Folder, Run};
 
 const ENVIRONMENTS: [&str; 3] = ["dev", "staging", "prod"];
+pub const HOOK: [&str; 5] = ["lint", "--quiet", "--base", "HEAD", "--tracked-only"];
 const POOLS: usize = 4;
 const WORKLOADS: usize = 31;
 
@@ -86,7 +87,7 @@ fn write_bases(folder: &Folder) {
 }
 
 /// A committed fleet in which one file has been edited since.
-fn edited(clusters: usize, file: &str, more: &str) -> Folder {
+pub fn edited(clusters: usize, file: &str, more: &str) -> Folder {
     let folder = generate(clusters);
     let commit = "git init -q && git add -A && git -c user.name=a -c user.email=a@example.com commit -qm fleet";
     Run::of(folder.command("sh").args(["-c", commit]), "").success();
@@ -104,17 +105,24 @@ fn rendering_alone(folder: &Folder) -> Command {
     command(folder, "sh", &["-c", &script])
 }
 
+pub fn overlay() -> String {
+    format!("clusters/{}/karpenter/kustomization.yaml", cluster_name(2))
+}
+
+/// More lines for the overlay.
+pub fn patch(weight: usize) -> String {
+    format!("  - target: {{kind: NodePool}}\n    patch: '- {{op: replace, path: /spec/weight, value: {weight}}}'\n")
+}
+
 pub fn compare_with_rendering(clusters: usize) {
-    let overlay = format!("clusters/{}/karpenter/kustomization.yaml", cluster_name(2));
-    let patch = "  - target: {kind: NodePool}\n    patch: '- {op: replace, path: /spec/weight, value: 7}'\n";
-    let (readme, one) = (edited(clusters, "README.md", "More.\n"), edited(clusters, &overlay, patch));
+    let overlay = overlay();
+    let (readme, one) = (edited(clusters, "README.md", "More.\n"), edited(clusters, &overlay, &patch(7)));
     assert_eq!(one.run(&["scopes", "-o", "json"]).json()["scopes"].as_array().unwrap().len(), clusters);
-    let hook = ["lint", "--quiet", "--base", "HEAD", "--tracked-only"];
     let mut commands = [
         ("rendering alone", rendering_alone(&one)),
         ("lint .", command(&one, BINARY, &["lint", "."])),
-        ("the hook, for a file that nothing reads", command(&readme, BINARY, &hook)),
-        ("the hook, for one cluster's overlay", command(&one, BINARY, &[&hook[..], &[&overlay]].concat())),
+        ("the hook, for a file that nothing reads", command(&readme, BINARY, &HOOK)),
+        ("the hook, for one cluster's overlay", command(&one, BINARY, &[&HOOK[..], &[&overlay]].concat())),
         ("diff --base, for one cluster's overlay", command(&one, BINARY, &["diff", "--base", "HEAD"])),
     ];
     let costs = measure(&mut commands, 5);

@@ -1,10 +1,11 @@
 //! `cargo bench --bench lint`: times `lint`, and the peers that it finds, on generated repos.
 //!
 //! `-- --quick` leaves out the runs at ten times the size, `-- --fleet` runs only the fleets and the rows on growth,
-//! and `-- --keep DIR` writes the repos there and stops.
+//! `-- --editor` only the language server, and `-- --keep DIR` writes the repos there and stops.
 #![allow(clippy::disallowed_methods, reason = "it sets up files and runs the binary")]
 #![allow(clippy::unwrap_used)]
 
+mod editor;
 mod fleet;
 mod measure;
 mod repos;
@@ -106,6 +107,10 @@ fn main() {
         return;
     }
     let is_quick = args.contains(&"--quick".into());
+    editor::compare(if is_quick { 1_000 } else { 10_000 });
+    if args.contains(&"--editor".into()) {
+        return;
+    }
     for &clusters in if is_quick { &[12][..] } else { &[12, 120] } {
         fleet::compare_with_rendering(clusters);
     }

@@ -13,6 +13,7 @@ mod conditionals;
 mod deploy;
 mod diff;
 mod docs;
+mod editor;
 mod formats;
 mod imitations;
 mod kwok;

@@ -1,0 +1,19 @@
+// Starts `kubectl-karp lsp`. All else is the server's work.
+import { workspace } from "vscode";
+import { LanguageClient } from "vscode-languageclient/node";
+
+// By name, since a file's language depends on which other extensions are installed.
+const FILES = "**/*.{yaml,yml,tpl,tftpl,tmpl,gotmpl,j2,tf,tofu,tfvars,hcl}";
+
+let client: LanguageClient | undefined;
+
+export async function activate(): Promise<void> {
+  const command = workspace.getConfiguration("karp").get<string>("path", "kubectl-karp");
+  const documentSelector = [{ scheme: "file", pattern: FILES }];
+  client = new LanguageClient("karp", "kubectl karp", { command, args: ["lsp"] }, { documentSelector });
+  await client.start();
+}
+
+export async function deactivate(): Promise<void> {
+  await client?.stop();
+}
