@@ -32,6 +32,11 @@ jobs:
           rustup update stable
           rustup target add "$TARGET"
           scripts/release archive dist "$TARGET"
+      # The Linux programs are static, so one wheel serves glibc and musl.
+      - if: runner.os == 'Linux'
+        run: pipx run maturin build --profile dist --target "$TARGET" --out dist --compatibility manylinux2014 musllinux_1_1
+      - if: runner.os != 'Linux'
+        run: pipx run maturin build --profile dist --target "$TARGET" --out dist
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}
@@ -48,8 +53,10 @@ jobs:
         with:
           path: dist
           merge-multiple: true
+      - working-directory: editors/vscode
+        run: npm ci && npm run package && mv kubectl-karp.vsix ../../dist
       - env:
           GH_TOKEN: ${{ github.token }}
         run: |
           scripts/release krew dist "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/releases/download/$GITHUB_REF_NAME"
-          gh release create "$GITHUB_REF_NAME" --generate-notes dist/*
+          gh release create "$GITHUB_REF_NAME" --generate-notes dist/* scripts/install scripts/post-plan

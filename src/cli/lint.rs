@@ -13,7 +13,7 @@ use super::report_file::ReportFile;
 use crate::base::paths::normalize;
 use crate::commands::lint::{self, Linted, fix};
 use crate::commands::{diff, rules};
-use crate::report::{Format, Report, Terminal};
+use crate::report::{Format, Report, Terminal, summary_line};
 
 /// Check files, folders or standard input.
 #[derive(clap::Args)]
@@ -40,10 +40,16 @@ pub struct Args {
     /// Print only errors, warnings, and the files that were not checked.
     #[arg(short, long)]
     quiet: bool,
-    /// Hide the findings that this file holds. Default: the config's.
+    /// Show each note with its source lines. By default, a rule's notes take one line.
+    #[arg(long, conflicts_with = "quiet")]
+    notes: bool,
+    /// Print only how often each rule fired, the most severe first.
+    #[arg(long, conflicts_with_all = ["output", "notes", "diff"])]
+    statistics: bool,
+    /// Hide the findings and skips that this file holds. Default: the config's.
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
-    /// Write today's findings to the baseline.
+    /// Write today's findings and skips to the baseline.
     #[arg(long, conflicts_with = "fix")]
     update_baseline: bool,
     /// Make the fixes that are certain.
@@ -111,13 +117,22 @@ pub fn run(args: Args, terminal: Terminal, out: &mut dyn Write) -> anyhow::Resul
     let mut report = Report::new(&project.sources, found, summary);
     report.cwd = cwd;
     report.host = host;
+    report.shows_notes = args.notes;
     for file in &args.report {
         file.write(|format, bytes| report.write(format, Terminal::PLAIN, bytes))?;
     }
     if args.quiet {
         report.make_quiet();
     }
-    report.write(args.output, terminal, out)?;
+    if args.statistics {
+        report.write_statistics(terminal, out)?;
+        // A table that is empty or incomplete must not look like a pass.
+        if report.findings.is_empty() || report.summary.skipped > 0 {
+            super::tell(&summary_line(&report));
+        }
+    } else {
+        report.write(args.output, terminal, out)?;
+    }
 
     let has_failed = match args.fail_on {
         FailOn::Error => report.summary.errors > 0 || report.is_blind(),

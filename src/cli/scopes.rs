@@ -1,12 +1,17 @@
 //! `scopes`: the clusters that a repo deploys to.
 
+use std::collections::BTreeMap;
 use std::io::Write;
 
 use super::Outcome;
 use super::input::InputArgs;
 use crate::base::text::{count, printable};
 use crate::commands::scopes::{self, Listed};
+use crate::load::ScopeSource;
 use crate::report::write_json;
+
+/// How many lines the sources of one kind may take.
+const MOST_SOURCES: usize = 4;
 
 /// List the clusters that the repo deploys to, and what each is made of.
 #[derive(clap::Args)]
@@ -48,15 +53,25 @@ fn write_scope(scope: &Listed, out: &mut dyn Write) -> std::io::Result<()> {
     let certainty = if scope.known { "known" } else { "guessed" };
     let release = scope.release.as_ref().map(|release| format!(", {release}")).unwrap_or_default();
     writeln!(out, "{} ({certainty}, {}{release})", printable(&scope.name), count(scope.objects, "object"))?;
+    let mut alike = BTreeMap::<_, Vec<&ScopeSource>>::new();
     for source in &scope.sources {
-        let mut line = format!("{:<12} {}", source.kind.to_string(), source.path);
-        if !source.values.is_empty() {
-            line += &format!(" with {}", source.values.join(", "));
+        alike.entry(source.kind).or_default().push(source);
+    }
+    for (kind, sources) in alike {
+        let shown = if sources.len() > MOST_SOURCES { MOST_SOURCES - 1 } else { MOST_SOURCES };
+        for source in sources.iter().take(shown) {
+            let mut line = format!("{:<12} {}", kind.to_string(), source.path);
+            if !source.values.is_empty() {
+                line += &format!(" with {}", source.values.join(", "));
+            }
+            if let Some(file) = &source.deployed_by {
+                line += &format!(", deployed by {file}");
+            }
+            writeln!(out, "  {}", printable(&line))?;
         }
-        if let Some(file) = &source.deployed_by {
-            line += &format!(", deployed by {file}");
+        if sources.len() > shown {
+            writeln!(out, "  {:<12} and {} more, which `-o json` lists", kind.to_string(), sources.len() - shown)?;
         }
-        writeln!(out, "  {}", printable(&line))?;
     }
     for guess in &scope.guesses {
         writeln!(out, "  {:<12} {}", "guess", printable(guess))?;

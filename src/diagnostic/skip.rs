@@ -1,6 +1,6 @@
 //! What was not checked, and why.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::base::source::{Sources, Span};
 
@@ -19,7 +19,7 @@ pub struct Skip {
     pub concerns: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum SkipKind {
     /// The bytes could not be had, or are not text.

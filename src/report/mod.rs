@@ -9,12 +9,13 @@ mod json;
 mod junit;
 mod sarif;
 mod short;
+mod statistics;
 mod terminal;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-pub use human::write_finding;
+pub use human::{summary_line, write_finding};
 pub use json::{JsonFinding, write_json};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -53,6 +54,11 @@ pub struct Summary {
     pub fixable: usize,
     /// The skips, without those that are only placeholders.
     pub skipped: usize,
+    /// The skips that the baseline holds.
+    pub accepted: usize,
+    /// Only what a change reaches was checked.
+    #[serde(skip)]
+    pub is_of_change: bool,
     /// What the objects were checked against.
     pub releases: Vec<String>,
 }
@@ -64,6 +70,8 @@ pub struct Report<'a> {
     pub summary: Summary,
     /// Leave the summary out of the formats for people.
     quiet: bool,
+    /// `-o human` shows each note in full.
+    pub shows_notes: bool,
     /// The folder that files are named from.
     pub cwd: PathBuf,
     /// Tells where the repository is.
@@ -114,6 +122,7 @@ impl<'a> Report<'a> {
             skips,
             summary: Summary { errors, warnings, notes, fixable, skipped, ..summary },
             quiet: false,
+            shows_notes: false,
             cwd: PathBuf::new(),
             host: SharedHost::default(),
         }

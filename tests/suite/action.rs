@@ -166,13 +166,18 @@ fn a_token_that_cannot_comment_leaves_the_summary_and_a_refusal_fails_the_job() 
     assert_eq!(["error", "never"].map(|level| plan(&forge, [&day, &immutable], &[("fail-on", level)]).0.code), [1, 0]);
 }
 
-#[test]
-fn the_recipe_for_gitlab_keeps_one_note() {
+/// One list of commands from the manual's recipe.
+fn gitlab_script(pointer: &str) -> String {
     let page = std::fs::read_to_string(checkout("docs/ci.md")).unwrap();
     let recipe = page.split("```yaml\n").find(|block| block.contains("karp-plan:")).unwrap().split("```").next();
     let recipe: Value = serde_yaml::from_str(recipe.unwrap()).unwrap();
-    let lines: Vec<_> = recipe["karp-plan"]["script"].as_array().unwrap().iter().filter_map(Value::as_str).collect();
-    let script = lines.join("\n").replace("/opt/karp/", &checkout("").display().to_string());
+    let lines = recipe.pointer(pointer).unwrap().as_array().unwrap().iter().filter_map(Value::as_str);
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+#[test]
+fn the_recipe_for_gitlab_keeps_one_note() {
+    let script = gitlab_script("/karp-plan/script").replace("/opt/karp/", &checkout("").display().to_string());
 
     let (forge, folder) = (Forge::with(Vec::new()), Folder::committed(&[("nodes.yaml", &nodes("24h"))]));
     let variables = [
@@ -219,7 +224,28 @@ fn a_release_is_downloaded_and_anything_else_is_built() {
     for unreleased in ["main", "v9.9.9"] {
         assert!(install(unreleased).0.success().stdout.contains("tools/cargo install --locked --path"));
     }
+
+    let (repo, bin) = (format!("{}/us/karp", server.url()), made.path().join("bin"));
+    let recipe = gitlab_script("/default/before_script");
+    let line = recipe.lines().find(|line| line.contains("scripts/install")).unwrap();
+    let line = line.replace("/opt/karp/", &checkout("").display().to_string()).replace("/usr/local/bin", "bin");
+    let mut job = made.command("sh");
+    job.args(["-ec", &line.replace("REPO_URL", &repo).replace("TAG", tag)]).env("no_proxy", "127.0.0.1");
+    Run::of(&mut job, "").success();
+    assert_eq!(Run::of(&mut made.command(bin.join("kubectl-karp")), "").stdout, "kubectl-karp\n");
+
+    let package: toml::Table = include_str!("../../Cargo.toml").parse().unwrap();
+    let targets = package["package"]["metadata"]["binstall"]["overrides"].as_table().unwrap();
+    let system = std::env::consts::OS.replace("macos", "darwin");
+    let (_, ours) =
+        targets.iter().find(|(it, _)| it.starts_with(std::env::consts::ARCH) && it.contains(&system)).unwrap();
+    let address = ours["pkg-url"].as_str().unwrap().replace("{ repo }", &repo).replace("v{ version }", tag);
+    made.shell(&format!(
+        "curl -fs --noproxy '*' '{}' | tar -tz kubectl-karp",
+        address.replace("{ name }", "kubectl-karp")
+    ));
+
     std::fs::write(archive.trim(), "something else").unwrap();
     let (run, _) = install(tag);
-    assert!(run.code == 1 && run.stdout.contains("does not match its published checksum"), "{run:?}");
+    assert!(run.code == 1 && run.stderr.contains("does not match its published checksum"), "{run:?}");
 }

@@ -68,7 +68,9 @@ pub fn run(mut options: Options) -> anyhow::Result<Linted> {
         }
         let baseline = Baseline::read(&path, &options.request)?;
         linted.summary.baselined = baseline.hide(&mut linted.found.findings, &linted.project.sources, &path);
+        linted.summary.accepted = baseline.accept(&mut linted.found.skips, &options.request.cwd, &path);
     }
+    linted.summary.is_of_change = changes.is_some();
     Ok(linted)
 }
 

@@ -1,7 +1,7 @@
 //! A group that stands apart takes what it lacks from those that any cluster may share.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -46,6 +46,17 @@ pub fn lend_to_all(apart: &mut [Group], shared: &mut Option<Group>) {
             module,
             borrowers.filter(|group| group.basis != Basis::Layout || !group.has_provisioning() || lacks_classes(group)),
         );
+    }
+}
+
+/// Paths that are named together go together, as far as one holds classes alone and another the pools for them.
+pub fn lend_between_named(groups: &mut [Group], named: &FxHashSet<PathBuf>) {
+    let in_named = groups.iter_mut().filter(|group| group.basis == Basis::Layout && named.contains(&group.folder));
+    let (mut borrowers, lenders): (Vec<_>, Vec<_>) =
+        in_named.partition(|group| group.objects().any(|object| object.kind.is_pool()));
+    borrowers.retain(|group| lacks_classes(group));
+    for lender in lenders {
+        lend(lender, borrowers.iter_mut().map(|group| &mut **group));
     }
 }
 

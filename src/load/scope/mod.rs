@@ -131,6 +131,9 @@ pub fn infer(mut units: Vec<Unit>, setting: &Setting) -> Vec<Scope> {
     }
     borrow::lend_to_all(&mut apart, &mut shared);
     apart.extend(shared);
+    let named: FxHashSet<PathBuf> =
+        files.request.paths.iter().map(|path| normalize(&files.request.cwd, path)).collect();
+    borrow::lend_between_named(&mut apart, &named);
     found::name_after_clusters(&mut apart, files);
     found::join_modules(&mut apart);
     claims::join_namesakes(&mut groups, &mut apart, files);
@@ -138,8 +141,6 @@ pub fn infer(mut units: Vec<Unit>, setting: &Setting) -> Vec<Scope> {
     apart.retain(|group| group.is_worth_checking(setting));
 
     let is_only = setting.is_whole && apart.len() + groups.len() == 1;
-    let named: FxHashSet<PathBuf> =
-        files.request.paths.iter().map(|path| normalize(&files.request.cwd, path)).collect();
     for group in apart.iter_mut().filter(|group| group.basis == Basis::Layout) {
         if is_beyond_doubt(group, &named, is_only) {
             group.certainty = Certainty::Known;

@@ -13,8 +13,8 @@ use crate::simulate::launch::Cause;
 rules! {
     /// A listed value is never chosen, because another requirement or the node class excludes it.
     ///
-    /// This is a warning for a type or a family, which someone chose by name, and a note for a category, a size,
-    /// a number or an architecture, which are often listed generously.
+    /// This is a warning for a type or a family, which someone chose by name, and a note for a category, which is
+    /// often listed generously. Sizes, numbers and architectures are listed as filters, so only the class counts there.
     UNREACHABLE_VALUE = "requirements/unreachable-value", Warning, Runtime,
     bad: r#"
         # NodePool spec.template.spec
@@ -70,7 +70,8 @@ fn against_types(candidates: &Candidates, requirement: &Requirement, out: &mut F
             left.is_empty()
         })
     });
-    let Some(culprit) = culprit else { return };
+    let is_only_a_filter = named_by(requirement.key).is_none();
+    let Some(culprit) = culprit.filter(|culprit| !is_only_a_filter || culprit.requirement().is_none()) else { return };
     let (cause, is_sure) = match &culprit.cause {
         Cause::Requirement(other) => {
             (format!("`{}` rules `{}` out", text::excerpt(&other.to_string()), first.value), true)

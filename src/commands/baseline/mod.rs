@@ -1,4 +1,6 @@
-//! The findings that a repo had when it adopted the tool, so that only new ones fail.
+//! The findings and skips that a repo had when it adopted the tool, so that only new ones fail.
+
+mod skips;
 
 use std::path::Path;
 
@@ -19,10 +21,12 @@ use crate::report::write_json;
 
 const VERSION: u32 = 1;
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Baseline {
     version: u32,
     findings: Vec<Entry>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    skips: Vec<skips::Entry>,
 }
 
 /// Only the last two fields are matched. The others are for whoever reviews the file.
@@ -69,7 +73,7 @@ impl Baseline {
         // A file that is missing, or in a merge conflict, is written anew.
         let is_intact =
             request.host.text(path).is_ok_and(|text| !text.trim().is_empty() && conflict_line(&text).is_none());
-        let old = if is_intact { Self::read(path, request)?.findings } else { Vec::new() };
+        let old = if is_intact { Self::read(path, request)? } else { Self::default() };
 
         let named: Vec<_> = request.paths.iter().map(|typed| normalize(&request.cwd, typed)).collect();
         let mut skipped: FxHashSet<_> =
@@ -83,7 +87,7 @@ impl Baseline {
         for entry in &findings {
             *recorded.entry(entry.fingerprint.clone()).or_default() += 1;
         }
-        for entry in old {
+        for entry in old.findings {
             if let Some(count @ 1..) = recorded.get_mut(&entry.fingerprint) {
                 *count -= 1;
                 continue;
@@ -97,8 +101,17 @@ impl Baseline {
             }
         }
         findings.sort();
+
+        let mut skips = skips::entries(&found.skips, skips::Folders { cwd: &request.cwd, baseline: parent(path) });
+        let was_seen = |entry: &skips::Entry| {
+            let file = normalize(parent(path), &entry.file);
+            request.scopes.is_empty() && named.iter().any(|folder| file.starts_with(folder))
+        };
+        let unseen: Vec<_> = old.skips.into_iter().filter(|entry| !was_seen(entry) && !skips.contains(entry)).collect();
+        skips.extend(unseen);
+        skips.sort();
         let mut bytes = Vec::new();
-        write_json(&Self { version: VERSION, findings }, &mut bytes)?;
+        write_json(&Self { version: VERSION, findings, skips }, &mut bytes)?;
         write::replace(path, &bytes).with_context(|| format!("cannot write {}", relative(&request.cwd, path).display()))
     }
 
@@ -124,6 +137,11 @@ impl Baseline {
             "{name} is a baseline of version {version}, and this release reads {VERSION}; upgrade kubectl-karp"
         );
         serde_json::from_str(&text).map_err(located)
+    }
+
+    /// Takes out the skips that it holds. Returns how many.
+    pub fn accept(&self, skips: &mut Vec<Skip>, cwd: &Path, path: &Path) -> usize {
+        skips::hide(&self.skips, skips, skips::Folders { cwd, baseline: parent(path) })
     }
 
     /// Takes out the findings that it holds, each entry once, unless one has grown more severe. Returns how many.
