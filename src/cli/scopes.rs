@@ -73,6 +73,9 @@ fn write_scope(scope: &Listed, out: &mut dyn Write) -> std::io::Result<()> {
             writeln!(out, "  {:<12} and {} more, which `-o json` lists", kind.to_string(), sources.len() - shown)?;
         }
     }
+    for source in &scope.cloud {
+        writeln!(out, "  {:<12} {}, since {}", "cloud", printable(&source.path), printable(&source.why))?;
+    }
     for guess in &scope.guesses {
         writeln!(out, "  {:<12} {}", "guess", printable(guess))?;
     }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::load::project::{AdmittedScope, Project};
-use crate::load::{Request, ScopeSource};
+use crate::load::{CloudSource, Request, ScopeSource};
 use crate::model::Certainty;
 
 #[derive(Serialize)]
@@ -26,6 +26,8 @@ pub struct Listed {
     pub sources: Vec<ScopeSource>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub guesses: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cloud: Vec<CloudSource>,
 }
 
 pub fn run(request: Request) -> anyhow::Result<Listing> {
@@ -43,5 +45,6 @@ fn listed(admitted: &AdmittedScope) -> Listed {
         objects: scope.objects.iter().filter(|object| !object.context).count(),
         sources: scope.sources.clone(),
         guesses: scope.guesses.clone(),
+        cloud: scope.cloud_sources.clone(),
     }
 }

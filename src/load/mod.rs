@@ -24,7 +24,7 @@ pub use focus::Focus;
 pub use guess::Form;
 pub use request::{Change, Renderings, Request};
 pub use roles::{Role, Roles};
-pub use scope::{Rendering, Scope, ScopeSource};
+pub use scope::{CloudSource, Rendering, Scope, ScopeSource};
 
 use crate::base::source::Sources;
 use crate::diagnostic::finding::Findings;
@@ -59,6 +59,7 @@ pub fn load(request: &Request, extra_kinds: &[&str], live: &[Object], sources: &
     let mut scopes = scope::infer(units, &setting);
     let mut findings = findings.merge(files.findings.clone());
     scope::select(&mut scopes, &mut findings, &files)?;
+    scope::cloud::join(&mut scopes, &files);
     let focus = Focus::narrow(&plan, &files, &mut scopes);
     for scope in &mut scopes {
         findings.skips.append(&mut scope.unread_workloads);

@@ -1,6 +1,6 @@
 //! An add-on in the scope, the same whether it is a release of its chart or a rendered workload.
 
-use super::field::{Field, List, Place, Setting, View, views};
+use super::field::{Field, List, Place, Setting, Strings, View, views};
 use super::metadata::config_map_data;
 use super::release::ChartRelease;
 use super::taint::Taint;
@@ -37,6 +37,11 @@ views! {
         controller_image_digest: Place<'a> = "controller.image.digest",
         /// The values of a chart that wraps Karpenter's.
         wrapped_karpenter: Place<'a> = "karpenter",
+        makes_service_account: Field<'a, bool> = "serviceAccount.create",
+        service_account_name: Field<'a, &'a str> = "serviceAccount.name",
+        service_account_annotations: Strings<'a> = "serviceAccount.annotations",
+        full_name: Place<'a> = "fullnameOverride",
+        short_name: Place<'a> = "nameOverride",
         vpc_id: Place<'a> = "vpcId",
         vpc_tags: Place<'a> = "vpcTags",
         tolerates_all_taints: Field<'a, bool> = "node.tolerateAllTaints",

@@ -3,16 +3,18 @@
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::addon::Install;
+use super::cloud::{Cloud, NO_CLOUD};
 use super::controller::{Controller, Tuning};
 use super::eks::EksctlCluster;
 use super::replicas::{Autoscaler, Replicas};
-use super::{ChartRelease, Class, Kubelet, Pdb, Pool, Workload};
+use super::{ChartRelease, Class, Kubelet, Pdb, Pool, Setting, Workload};
 use crate::base::sole;
 use crate::base::source::{FileId, Sources, Span};
 use crate::config::Settings;
+use crate::facts::provider::controller::CLUSTER_NAME;
 use crate::facts::supplied::Supplied;
 use crate::k8s::object::{Kind, Object};
 use crate::k8s::provider::Release;
@@ -27,8 +29,8 @@ pub enum Certainty {
 #[derive(Clone, Copy, Debug)]
 pub struct KubernetesVersion {
     pub release: Release,
-    /// Where eksctl's config has it, if it comes from there. The cluster may have been upgraded since.
-    pub in_eksctl: Option<Span>,
+    /// Where Terraform or eksctl's config has it, if it comes from there. The cluster may have been upgraded since.
+    pub defined_at: Option<Span>,
 }
 
 #[derive(Debug)]
@@ -45,6 +47,7 @@ pub struct Cluster<'a> {
     pub classes: Vec<Class<'a>>,
     /// The releases of charts that are not in the repo.
     pub releases: &'a [ChartRelease],
+    pub cloud: &'a Cloud,
     supplied: OnceLock<Supplied>,
     eks_addons: OnceLock<Vec<ChartRelease>>,
     tuning: OnceLock<Tuning>,
@@ -74,6 +77,7 @@ impl<'a> Cluster<'a> {
             pools,
             classes,
             releases: &[],
+            cloud: &NO_CLOUD,
             supplied: OnceLock::new(),
             eks_addons: OnceLock::new(),
             tuning: OnceLock::new(),
@@ -147,13 +151,28 @@ impl<'a> Cluster<'a> {
         sole(self.of_kind(Kind::EksctlCluster)).map(EksctlCluster::of)
     }
 
-    /// The version that the config gives, or else that of eksctl's config.
+    /// The version that the config gives, or else that of the cluster's definition.
     pub fn kubernetes_version(&self) -> Option<KubernetesVersion> {
         if let Some(release) = self.settings.kubernetes_version {
-            return Some(KubernetesVersion { release, in_eksctl: None });
+            return Some(KubernetesVersion { release, defined_at: None });
         }
-        let written = self.eksctl()?.version().written()?;
-        Some(KubernetesVersion { release: written.value.parse().ok()?, in_eksctl: Some(written.span) })
+        let written = self.cloud.cluster()?.version.as_ref()?;
+        Some(KubernetesVersion { release: written.known()?.parse().ok()?, defined_at: Some(written.span) })
+    }
+
+    /// The cluster's name, as the only controller is given it.
+    pub fn name_in_controller(&self) -> Option<String> {
+        let installs = self.installs();
+        let Setting::Set(name) = sole(self.controllers(&installs))?.setting(CLUSTER_NAME) else { return None };
+        Some(name.value.into())
+    }
+
+    /// The one value that the classes select by `karpenter.sh/discovery`, which by convention is the cluster's name.
+    pub fn name_in_discovery_tags(&self) -> Option<String> {
+        let specs = self.classes.iter().filter_map(Class::as_aws);
+        let terms = specs.flat_map(|spec| spec.subnet_terms().iter().chain(spec.security_group_terms().iter()));
+        let values: FxHashSet<_> = terms.filter_map(|term| term.tags().get("karpenter.sh/discovery").value()).collect();
+        sole(values).map(String::from)
     }
 
     /// The one ConfigMap of this name.

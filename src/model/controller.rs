@@ -2,6 +2,7 @@
 
 use super::addon::{Form, Given, Install, given};
 use super::field::{Place, Setting};
+use super::name::Name;
 use crate::base::source::{Span, Spanned};
 use crate::facts::addon::Addon;
 use crate::facts::provider;
@@ -26,6 +27,14 @@ pub struct Controller<'a> {
 pub struct Gate {
     pub is_on: bool,
     pub span: Option<Span>,
+}
+
+/// The service account that a release of the chart makes.
+pub struct ServiceAccount {
+    pub namespace: String,
+    pub name: String,
+    /// The ARN that it is annotated with.
+    pub role: Option<Name>,
 }
 
 /// What Go's `strconv.ParseBool` takes.
@@ -147,6 +156,34 @@ impl<'a> Controller<'a> {
             }
             _ => None,
         }
+    }
+
+    pub fn annotated_role(self) -> Option<Name> {
+        self.install.values().service_account_annotations().get("eks.amazonaws.com/role-arn").template().map(Name::from)
+    }
+
+    /// `None` unless all of it is known, and the controller has no other way to its credentials.
+    pub fn service_account(self) -> Option<ServiceAccount> {
+        let (Form::Chart(release), values) = (self.install.form, self.install.values()) else { return None };
+        let has_keys =
+            ["AWS_ACCESS_KEY_ID", "AWS_ROLE_ARN"].iter().any(|name| !matches!(self.install.env(name), Setting::Unset));
+        let is_plain =
+            values.makes_service_account().setting().or(true)? && !values.service_account_annotations().is_open();
+        if !self.install.is_complete() || has_keys || !is_plain {
+            return None;
+        }
+        let name = match values.service_account_name().setting().or("")? {
+            "" if !values.full_name().is_unset() || !values.short_name().is_unset() => return None,
+            "" if release.name.contains("karpenter") => release.name.clone(),
+            "" => format!("{}-karpenter", release.name),
+            given => given.to_owned(),
+        };
+        let is_known = !crate::yaml::placeholder::contains(&name);
+        is_known.then_some(ServiceAccount {
+            namespace: self.install.namespace()?.into(),
+            name,
+            role: self.annotated_role(),
+        })
     }
 
     /// Whether it resolves names through the cluster's DNS, and not through its node's.

@@ -1,6 +1,6 @@
 //! What a repo can say of an EKS cluster itself: eksctl's config, and the roles in `aws-auth`.
 
-use super::field::{Field, List, Place, View, views};
+use super::field::{Field, List, Place, Strings, View, views};
 use super::metadata::config_map_data;
 use super::release::ChartRelease;
 use crate::base::source::{Sources, Spanned};
@@ -10,6 +10,8 @@ use crate::yaml::{Embedded, Node};
 views! {
     EksctlCluster {
         version: Place<'a> = "metadata.version",
+        region: Field<'a, &'a str> = "metadata.region",
+        has_auto_mode: Field<'a, bool> = "autoModeConfig.enabled",
         authentication_mode: Field<'a, &'a str> = "accessConfig.authenticationMode",
         access_entries: List<'a, Principal<'a>> = "accessConfig.accessEntries",
         identity_mappings: List<'a, Principal<'a>> = "iamIdentityMappings",
@@ -17,7 +19,7 @@ views! {
         karpenter: Place<'a> = "karpenter",
         node_groups: List<'a, NodeGroup<'a>> = "nodeGroups",
         managed_node_groups: List<'a, NodeGroup<'a>> = "managedNodeGroups",
-        fargate_profiles: Place<'a> = "fargateProfiles",
+        fargate_profiles: List<'a, FargateProfile<'a>> = "fargateProfiles",
         auto_mode: Place<'a> = "autoModeConfig",
         addons: List<'a, EksAddon<'a>> = "addons",
     }
@@ -30,6 +32,16 @@ views! {
 
     NodeGroup {
         desired_capacity: Field<'a, i64> = "desiredCapacity",
+        labels: Strings<'a> = "labels",
+    }
+
+    FargateProfile {
+        selectors: List<'a, FargateSelector<'a>> = "selectors",
+    }
+
+    FargateSelector {
+        namespace: Field<'a, &'a str> = "namespace",
+        labels: Strings<'a> = "labels",
     }
 
     /// The data of the ConfigMap `aws-auth`.

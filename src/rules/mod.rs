@@ -2,6 +2,7 @@
 
 mod candidates;
 pub mod causes;
+mod cloud;
 mod conditionals;
 mod controller;
 mod disruption;
@@ -37,6 +38,7 @@ static CATEGORIES: &[&[&[&Rule]]] = &[
     userdata::CATEGORY,
     workloads::CATEGORY,
     controller::CATEGORY,
+    cloud::CATEGORY,
     disruption::CATEGORY,
     kwok::CATEGORY,
     conditionals::CATEGORY,
@@ -80,6 +82,7 @@ fn check_surroundings(cluster: &Cluster) -> Findings {
     let checks: [fn(&surroundings::Surroundings) -> Findings; _] = [
         |around| workloads::check(around).depending_on(Dependence::PoolsAndClasses),
         controller::check,
+        cloud::check,
         disruption::check,
         nodepool::readiness::check,
         nodepool::devices::check,

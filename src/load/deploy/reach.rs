@@ -1,5 +1,6 @@
 //! Which clusters a change reaches, so that the others need not be rendered.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::path::Path;
 
@@ -9,7 +10,7 @@ use super::audience;
 use super::engine::Job;
 use crate::load::declared::Declared;
 use crate::load::discover::Files;
-use crate::load::guess::Form;
+use crate::load::guess::{Form, sniff};
 use crate::load::request::{Audience, Change};
 
 /// Empty if the change reaches nothing. With [`Audience::Shared`] it reaches everything.
@@ -23,6 +24,9 @@ impl Reach {
 
     pub fn of(change: &Change, jobs: &[Job], files: &Files) -> Self {
         let mut audiences = change.also.clone();
+        let defines_cluster = LazyCell::new(|| {
+            files.kept.values().any(|file| file.form == Form::Terraform && sniff::defines_cluster(files.text(file.id)))
+        });
         for path in &change.paths {
             let is_in =
                 |job: &&Job| job.reads.includes(path) || job.chain.files.iter().any(|file| file.starts_with(path));
@@ -43,7 +47,9 @@ impl Reach {
                     audience::of(None, path, files)
                 });
             }
-            if path.ends_with(crate::config::FILE_NAME) {
+            // Which scopes a cluster's definition is joined to shows only once they are rendered.
+            let is_terraform = matches!(Form::of(path), Some(Form::Terraform | Form::Variables));
+            if path.ends_with(crate::config::FILE_NAME) || is_terraform && *defines_cluster {
                 audiences.insert(Audience::Shared);
             }
         }

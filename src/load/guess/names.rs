@@ -30,6 +30,19 @@ pub fn is_for_karpenter(text: &str) -> bool {
     text.to_lowercase().contains(KARPENTER)
 }
 
+/// Whether a queue is named as one for interruption notices.
+pub fn is_for_interruptions(name: &str) -> bool {
+    is_for_karpenter(name) || name.to_lowercase().contains("interrupt")
+}
+
+/// Whether the source of a module suggests that it makes a cluster, its network or its roles.
+pub fn may_be_for_cluster(source: &str) -> bool {
+    const WORDS: [&str; 12] =
+        ["eks", "k8s", "kubernetes", "cluster", "karpenter", "iam", "irsa", "role", "vpc", "network", "subnet", "node"];
+    let source = source.to_lowercase();
+    WORDS.iter().any(|word| source.contains(word))
+}
+
 /// Whether a `.tfvars` file is named as one that is given beside each of the others.
 pub fn is_shared_layer(path: &Path) -> bool {
     word_in(

@@ -176,7 +176,55 @@ pub fn may_apply(text: &str) -> bool {
         "inputs",
         "include",
         "configuration_values"
+    ) || defines_cloud(text)
+}
+
+/// Whether Terraform code could define a cluster, or a resource that its nodes or its controller depend on.
+pub fn defines_cloud(text: &str) -> bool {
+    defines_cluster(text) || contains_any!(text, "\"aws_eks_", "arpenter", "kubernetes.io/", "\"aws_ec2_tag\"")
+}
+
+pub fn defines_cluster(text: &str) -> bool {
+    contains_any!(
+        text,
+        "resource \"aws_eks_cluster\"",
+        "_kubernetes_cluster\"",
+        "terraform-aws-modules/eks/",
+        "terraform-aws-eks"
     )
+}
+
+/// Whether a resource type could be one of those.
+pub fn is_cloud_resource(kind: &str) -> bool {
+    contains_any!(
+        kind,
+        "_eks_",
+        "_iam_",
+        "_sqs_queue",
+        "_kms_",
+        "_subnet",
+        "_security_group",
+        "_ec2_tag",
+        "_autoscaling_group",
+        "_kubernetes_cluster"
+    )
+}
+
+/// Whether a resource could make roles, access entries or tags by other means than the provider's own resources.
+pub fn may_change_cloud_unseen(text: &str) -> bool {
+    contains_any!(
+        text,
+        "cloudformation",
+        "aws iam ",
+        "create-tags",
+        "create-access-entry",
+        "pod-identity-association",
+        "eksctl "
+    )
+}
+
+pub fn speaks_of_aws_auth(text: &str) -> bool {
+    contains_any!(text, "aws-auth", "aws_auth", "mapRoles")
 }
 
 /// Whether Terraform code could apply a manifest or a chart without calling a module of the repo.

@@ -130,6 +130,7 @@ impl Project {
         let mut cluster =
             Cluster::new(&self.sources, &scope.settings, scope.certainty, scope.instance_types, &scope.objects);
         cluster.releases = &scope.releases;
+        cluster.cloud = &scope.cloud;
         cluster.is_live = self.live.contains(&None) || self.live.contains(&scope.declared);
         cluster
     }

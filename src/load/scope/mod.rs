@@ -2,6 +2,7 @@
 
 mod borrow;
 mod claims;
+pub mod cloud;
 mod found;
 mod group;
 mod layout;
@@ -21,7 +22,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use select::select;
 use serde::Serialize;
 
-use super::deploy::{Deployer, Reads, SourceKind, Tool, Unit};
+use super::deploy::{Deployer, Destination, Reads, SourceKind, Tool, Unit};
 use super::discover::{Files, WhatIf, parse_workload};
 use crate::base::paths::{normalize, parent};
 use crate::base::source::{FileId, Span};
@@ -30,6 +31,7 @@ use crate::diagnostic::finding::Skip;
 use crate::facts::schema::Crd;
 use crate::k8s::object::{Kind, Object, ObjectId};
 use crate::load::guess::{CONTROLLER_IMAGE, Clue, sniff};
+use crate::model::cloud::Cloud;
 use crate::model::{Certainty, ChartRelease};
 
 /// The objects that go to one cluster.
@@ -53,6 +55,10 @@ pub struct Scope {
     pub objects: Vec<Object>,
     pub what_ifs: Vec<WhatIf>,
     pub releases: Vec<ChartRelease>,
+    pub cloud: Cloud,
+    pub cloud_sources: Vec<CloudSource>,
+    /// The root modules that apply some of it, each by its folder or its file of variables.
+    pub(super) modules: FxHashSet<PathBuf>,
     /// Its ConfigMaps and Namespaces, where an admission policy may look one up.
     pub parameters: Vec<Object>,
     /// Admission policies, their bindings and their parameters, from the config or the live cluster.
@@ -86,6 +92,13 @@ pub struct ScopeSource {
     pub values: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub deployed_by: Option<String>,
+}
+
+/// What defines cloud resources of a scope's cluster, and why it is taken to.
+#[derive(Clone, Debug, Serialize)]
+pub struct CloudSource {
+    pub path: String,
+    pub why: String,
 }
 
 /// A deployment, and what it yielded.
@@ -240,6 +253,9 @@ fn finish(group: Group, repo_wide: &RepoWide, setting: &Setting) -> Scope {
         objects: Vec::new(),
         what_ifs: Vec::new(),
         releases: Vec::new(),
+        cloud: Cloud::default(),
+        cloud_sources: Vec::new(),
+        modules: FxHashSet::default(),
         parameters: Vec::new(),
         given_policies: Vec::new(),
         unrendered: FxHashSet::default(),
@@ -258,6 +274,9 @@ fn finish(group: Group, repo_wide: &RepoWide, setting: &Setting) -> Scope {
         let is_placed = declared.is_some() || unit.destination.is_some() && group.basis != Basis::Layout;
         if !unit.content.has_provisioning() && !is_placed && parent(&unit.path) != scope.folder {
             scope.guessed_files.extend(group::files_of(&unit));
+        }
+        if let Some(Destination::Module { path, repeat: 0 }) = &unit.destination {
+            scope.modules.insert(path.clone());
         }
         workloads.append(&mut unit.content.workloads);
         scope.add(unit, files);

@@ -66,6 +66,11 @@ impl<'a> Class<'a> {
     pub fn auto_mode(&self) -> Option<AutoModeClass<'a>> {
         self.spec_of(&[Kind::AutoNodeClass])
     }
+
+    /// The role, the profile and the selector terms, of either kind of class on AWS.
+    pub fn as_aws(&self) -> Option<Ec2Class<'a>> {
+        self.ec2().or(self.auto_mode().map(AutoModeClass::as_ec2))
+    }
 }
 
 impl<'a> AutoModeClass<'a> {

@@ -22,6 +22,8 @@ views! {
         network_interfaces: List<'a, NetworkInterface<'a>> = "networkInterfaces",
         ip_prefix_count: Field<'a, i64> = "ipPrefixCount",
         public_address: Place<'a> = "associatePublicIPAddress",
+        auto_mode_public_address: Place<'a> = "advancedNetworking.associatePublicIPAddress",
+        placement_group: Place<'a> = "placementGroupSelector",
         connection_tracking: Place<'a> = "connectionTracking",
         nested_virtualization: Field<'a, &'a str> = "cpuOptions.nestedVirtualization",
         /// An AWSNodeTemplate has this and the next three in place of the terms.

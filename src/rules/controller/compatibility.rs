@@ -23,7 +23,7 @@ macro_rules! beta_class {
 rules! {
     /// The controller's release is older than the first that supports the cluster's Kubernetes version.
     ///
-    /// The version is `kubernetesVersion` in the config, or else that of an eksctl config in the scope.
+    /// The version is `kubernetesVersion` in the config, or else that of its definition in Terraform or eksctl.
     KUBERNETES_VERSION = "controller/kubernetes-version", Warning, Runtime,
     bad: concat!(pool!(), release!("karpenter", "1.4.0", "settings: {clusterName: demo}"), "# file: .karp.yaml\nkubernetesVersion: \"1.33\"\n"),
     good: concat!(pool!(), release!("karpenter", "1.5.0", "settings: {clusterName: demo}"), "# file: .karp.yaml\nkubernetesVersion: \"1.33\"\n");
@@ -65,7 +65,7 @@ fn withdrawn(controller: Controller) -> Option<Finding> {
 }
 
 fn kubernetes(around: &Surroundings, controller: Controller, release: Spanned<Release>) -> Option<Finding> {
-    let KubernetesVersion { release: version, in_eksctl } = around.cluster.kubernetes_version()?;
+    let KubernetesVersion { release: version, defined_at } = around.cluster.kubernetes_version()?;
     let (_, needed) = controller.facts.kubernetes.iter().rfind(|(kubernetes, _)| *kubernetes <= version)?;
     if release.value >= *needed {
         return None;
@@ -74,7 +74,7 @@ fn kubernetes(around: &Surroundings, controller: Controller, release: Spanned<Re
         "Karpenter {} does not support Kubernetes {version}, and may crash or launch nodes that fail",
         release.value
     );
-    let finding = KUBERNETES_VERSION.at(release.span, message).related_all(in_eksctl, "the cluster's version");
+    let finding = KUBERNETES_VERSION.at(release.span, message).related_all(defined_at, "the cluster's version");
     Some(finding.help(format!("upgrade Karpenter to {needed} or later")))
 }
 

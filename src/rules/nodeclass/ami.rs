@@ -47,7 +47,7 @@ rules! {
     /// The class selects an EKS image for a Kubernetes version that the cluster does not support.
     ///
     /// A kubelet must not be newer than the API server, or more than three minor versions older. The cluster's version
-    /// is `kubernetesVersion` in the config, or else that of an eksctl config in the scope.
+    /// is `kubernetesVersion` in the config, or else that of its definition in Terraform or eksctl.
     AMI_SKEW = "nodeclass/ami-kubernetes-version", Warning, Runtime,
     bad: "# EC2NodeClass spec\namiFamily: AL2023\namiSelectorTerms: [{name: amazon-eks-node-al2023-x86_64-standard-1.34-*}]\n# file: .karp.yaml\nkubernetesVersion: \"1.33\"\n",
     good: "# EC2NodeClass spec\namiFamily: AL2023\namiSelectorTerms: [{name: amazon-eks-node-al2023-x86_64-standard-1.33-*}]\n# file: .karp.yaml\nkubernetesVersion: \"1.33\"\n";
@@ -217,9 +217,9 @@ fn skewed(name: Spanned<&str>, cluster: KubernetesVersion) -> Option<Finding> {
     ))
 }
 
-/// eksctl's config may be out of date, so what rests on it is no error.
+/// The cluster's definition may be out of date, so what rests on it is no error.
 fn citing(version: KubernetesVersion, finding: Finding) -> Finding {
-    let Some(span) = version.in_eksctl else { return finding };
+    let Some(span) = version.defined_at else { return finding };
     finding.severity(Severity::Warning).related(span, "the cluster's version").rests_on(Evidence::SameCluster)
 }
 

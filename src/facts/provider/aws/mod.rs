@@ -2,8 +2,10 @@
 
 mod columns;
 mod controller;
+pub mod iam;
 pub mod images;
 mod import;
+pub mod modules;
 pub mod names;
 mod values;
 

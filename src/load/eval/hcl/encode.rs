@@ -30,6 +30,13 @@ pub fn json(value: &Value) -> Traced {
     out
 }
 
+impl Value {
+    /// As `jsonencode` gives it.
+    pub fn to_json_text(&self) -> Self {
+        Self::traced(json(self), self.span)
+    }
+}
+
 /// The keys of a map with their places and values. A key that may or may not be there is unknown.
 fn entries_of(map: &Value) -> Vec<(Option<&str>, Span, Value)> {
     let Some(entries) = map.entries() else { return Vec::new() };

@@ -1,5 +1,6 @@
 //! Evaluates Terraform and OpenTofu root modules, as far as that needs no provider and no state.
 
+pub mod cloud;
 mod data_sources;
 mod eks_addons;
 pub mod heredocs;
@@ -20,7 +21,7 @@ use super::helm::Release;
 use super::{Built, Repo};
 use crate::base::source::{FileId, Span};
 use crate::diagnostic::SkipKind;
-use crate::load::eval::hcl::module::Unparsed;
+use crate::load::eval::hcl::module::{Block, Unparsed};
 use crate::load::eval::hcl::{Context, MAX_DEPTH, MAX_INSTANCES, MAX_VALUES, Modules, Run, Value};
 use crate::load::guess::{Form, sniff};
 use crate::yaml::Node;
@@ -54,13 +55,9 @@ struct Call {
 
 /// Every root module that could apply something of ours.
 pub fn apply_all(repo: &Repo) -> Vec<Applied> {
-    let survey = Survey::of(repo);
+    let survey = Survey::of(repo, sniff::applies_itself);
     let modules = Modules::default();
-    let (mut calls, mut all) = terragrunt::calls(&modules, repo);
-    let called: FxHashSet<_> = calls.iter().map(|call| call.root.clone()).collect();
-    calls.retain(|call| survey.is_relevant(&call.root));
-    let by_hand: Vec<_> = survey.roots().filter(|root| !called.contains(*root) && survey.is_relevant(root)).collect();
-    calls.extend(variables::calls(&by_hand, &modules, repo));
+    let (calls, mut all) = calls(&survey, &modules, repo);
 
     let evaluated: Vec<_> = calls.into_par_iter().map(|call| evaluate(call, &modules, &survey, repo)).collect();
     let live: FxHashSet<_> = evaluated.iter().flat_map(|(_, resources)| resources.live_parts()).collect();
@@ -74,8 +71,23 @@ pub fn apply_all(repo: &Repo) -> Vec<Applied> {
     all
 }
 
+/// The ways in which the relevant root modules are applied, and what is known of Terragrunt's modules from elsewhere.
+fn calls(survey: &Survey, modules: &Modules, repo: &Repo) -> (Vec<Call>, Vec<Applied>) {
+    let (mut calls, elsewhere) = terragrunt::calls(modules, repo);
+    let called: FxHashSet<_> = calls.iter().map(|call| call.root.clone()).collect();
+    calls.retain(|call| survey.is_relevant(&call.root));
+    let by_hand: Vec<_> = survey.roots().filter(|root| !called.contains(*root) && survey.is_relevant(root)).collect();
+    calls.extend(variables::calls(&by_hand, modules, repo));
+    (calls, elsewhere)
+}
+
+/// An attribute that a provider, or a module from elsewhere, works out.
+fn external(block: &Block, name: &str, context: &Context) -> Option<Value> {
+    data_sources::attribute(block, name, context).or_else(|| cloud::attribute(block, name, context))
+}
+
 fn evaluate(call: Call, modules: &Modules, survey: &Survey, repo: &Repo) -> (Applied, Resources) {
-    let run = Run::new(&call.root, modules, data_sources::attribute, repo.files);
+    let run = Run::new(&call.root, modules, external, repo.files);
     let mut resources = Resources::default();
     let mut broken = run.module(&call.root).broken.clone();
     if let Some(given) = variables::given(&call, &run, &mut broken, repo) {

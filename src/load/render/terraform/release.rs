@@ -9,41 +9,65 @@ use crate::load::render::Repo;
 use crate::load::render::helm::{Chart, ChartSource, Install, RemoteChart, Typing, Values};
 use crate::yaml::Node;
 
-pub fn read(block: &Block, context: &Context, repo: &Repo) -> Option<(ChartSource, Install)> {
-    let text = |name| context.argument(block, name).and_then(|value| value.as_str().map(str::to_owned));
-    let chart = context.argument(block, "chart")?;
-    let repository = context.argument(block, "repository");
+/// The arguments of a `helm_release` that decide what it installs.
+pub fn arguments_of(block: &Block, context: &Context) -> Value {
+    const READ: [&str; 10] = [
+        "name",
+        "namespace",
+        "chart",
+        "repository",
+        "version",
+        "values",
+        "set",
+        "set_list",
+        "set_sensitive",
+        "postrender",
+    ];
+    let argument = |name: &'static str| {
+        // `set` and its kin are blocks before version 3 of the provider, and lists since.
+        let blocks = || {
+            Some(context.nested_blocks(block, name)).filter(|it| !it.is_empty()).map(|it| Value::tuple(it, block.span))
+        };
+        Some((name, context.argument(block, name).or_else(blocks)?))
+    };
+    Value::object(READ.into_iter().filter_map(argument), block.span)
+}
+
+pub fn read(arguments: &Value, block: &Block, context: &Context, repo: &Repo) -> Option<(ChartSource, Install)> {
+    let text = |name| Some(arguments.get(name)?.written().to_owned()).filter(|text| !text.is_empty());
+    let (chart, repository) = (arguments.get("chart")?, arguments.get("repository"));
     let mut install =
-        Install::new(text("name").as_deref(), text("namespace").as_deref(), values_of(block, context), block.span);
+        Install::new(text("name").as_deref(), text("namespace").as_deref(), values_of(arguments, context), block.span);
     // A repository may be a folder.
     let folder = match &repository {
         Some(repository) => context.run.path_in(repository).zip(chart.as_str()).map(|(folder, name)| folder.join(name)),
-        None => context.run.path_in(&chart),
+        None => context.run.path_in(chart),
     };
     if let Some(local) = folder.and_then(|folder| Chart::at(&folder, repo)) {
         return Some((ChartSource::Local(local), install));
     }
     install.name.get_or_insert_with(|| block.label(1).into());
     install.span = block.name_span;
-    let repository = text("repository").or(chart.as_str().and_then(|path| Some(path.rsplit_once('/')?.0.into())));
-    let version = context.argument(block, "version").map(|version| version.to_node(&context.run.traces));
+    let repository = repository
+        .and_then(Value::as_str)
+        .map(String::from)
+        .or(chart.as_str().and_then(|path| Some(path.rsplit_once('/')?.0.into())));
+    let version = arguments.get("version").map(|version| version.to_node(&context.run.traces));
     let name = Spanned { value: chart.written(), span: chart.span };
     Some((ChartSource::Remote(RemoteChart::new(name, repository.as_deref(), version.as_ref(), repo)), install))
 }
 
 /// The provider applies `values` in order, then `set`, `set_list` and `set_sensitive`.
-fn values_of(block: &Block, context: &Context) -> Values {
-    let mut values = Values::new(block.span);
-    values.is_partial =
-        block.attribute("postrender").is_some() || !context.nested_blocks(block, "postrender").is_empty();
-    if let Some(texts) = context.argument(block, "values") {
-        add_texts(&texts, &mut values);
+fn values_of(arguments: &Value, context: &Context) -> Values {
+    let mut values = Values::new(arguments.span);
+    values.is_partial = arguments.get("postrender").is_some();
+    if let Some(texts) = arguments.get("values") {
+        add_texts(texts, &mut values);
     }
     for kind in ["set", "set_list", "set_sensitive"] {
-        // Blocks before version 3 of the provider, and a list since.
-        let listed = context.argument(block, kind);
-        values.is_partial |= listed.as_ref().is_some_and(Value::is_unknown);
-        for assignment in listed.iter().flat_map(Value::members).chain(&context.nested_blocks(block, kind)) {
+        let Some(listed) = arguments.get(kind) else { continue };
+        values.is_partial |= listed.is_unknown();
+        for assignment in listed.members() {
             if let ("set_sensitive", Some(value)) = (kind, assignment.get("value")) {
                 context.run.mark_secret(value);
             }
@@ -54,7 +78,7 @@ fn values_of(block: &Block, context: &Context) -> Values {
 }
 
 /// Adds a list of values documents.
-pub fn add_texts(texts: &Value, values: &mut Values) {
+fn add_texts(texts: &Value, values: &mut Values) {
     values.is_partial |= texts.is_open();
     for text in texts.members() {
         match text.as_traced() {
@@ -65,7 +89,7 @@ pub fn add_texts(texts: &Value, values: &mut Values) {
 }
 
 /// The provider reads `name=value` as `--set` does, with a list as `{a,b}`.
-pub fn assign(assignment: &Value, values: &mut Values) {
+fn assign(assignment: &Value, values: &mut Values) {
     let (Some(name), Some(value)) = (assignment.get("name").and_then(Value::as_str), assignment.get("value")) else {
         values.is_partial = true;
         return;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::survey::Survey;
-use super::{eks_addons, release};
+use super::{cloud, eks_addons, release};
 use crate::base::source::Span;
 use crate::diagnostic::SkipKind;
 use crate::k8s::object::Object;
@@ -204,8 +204,11 @@ impl Yield {
             "kubectl_manifest" => self.add_manifest(block, "yaml_body", context, repo),
             "k8s_manifest" => self.add_manifest(block, "content", context, repo),
             "kubernetes_manifest" => self.add_manifest(block, "manifest", context, repo),
-            "helm_release" => self.add_release(block, context, repo),
+            "helm_release" => self.add_release(&release::arguments_of(block, context), block, context, repo),
             _ => {
+                if let Some(arguments) = cloud::karpenter_release(block, context) {
+                    self.add_release(&arguments, block, context, repo);
+                }
                 let text = context.run.sources().text(block.span);
                 self.manifests.extend(eks_addons::are_configured_in(text).then(|| eks_addons::build(block, context)));
                 self.manifests.extend(may_hold_pools(block, text).then(|| among_arguments(block, context, repo)));
@@ -226,8 +229,8 @@ impl Yield {
         }
     }
 
-    fn add_release(&mut self, block: &Block, context: &Context, repo: &Repo) {
-        match release::read(block, context, repo) {
+    fn add_release(&mut self, arguments: &Value, block: &Block, context: &Context, repo: &Repo) {
+        match release::read(arguments, block, context, repo) {
             Some((ChartSource::Local(chart), install)) => {
                 self.releases.push((format!("helm_release.{}", block.label(1)), Release::deployed(chart, install)));
             }

@@ -6,19 +6,21 @@ use std::path::{Path, PathBuf};
 use crate::base::heredoc::Dialect;
 use crate::base::paths::{file_name, normalize, parent};
 use crate::load::eval::hcl::module::{code_in, is_code};
-use crate::load::guess::{Form, sniff};
+use crate::load::guess::Form;
 use crate::load::memo::Memo;
 use crate::load::render::Repo;
 
 pub struct Survey<'a> {
     repo: &'a Repo<'a>,
+    /// Whether the text of a file makes its module relevant.
+    matters: fn(&str) -> bool,
     /// The modules that each module calls.
     calls: BTreeMap<PathBuf, BTreeSet<PathBuf>>,
     relevance: Memo<PathBuf, bool>,
 }
 
 impl<'a> Survey<'a> {
-    pub fn of(repo: &'a Repo<'a>) -> Self {
+    pub fn of(repo: &'a Repo<'a>, matters: fn(&str) -> bool) -> Self {
         let mut calls = BTreeMap::<PathBuf, BTreeSet<PathBuf>>::new();
         for (path, file) in &repo.files.kept {
             if file.form == Form::Terraform && is_code(file_name(path)) {
@@ -28,7 +30,7 @@ impl<'a> Survey<'a> {
                     .extend(calls_in(repo.files.text(file.id), parent(path)));
             }
         }
-        Self { repo, calls, relevance: Memo::default() }
+        Self { repo, matters, calls, relevance: Memo::default() }
     }
 
     pub fn roots(&self) -> impl Iterator<Item = &Path> {
@@ -36,14 +38,14 @@ impl<'a> Survey<'a> {
         self.calls.keys().filter(move |folder| !called.contains(folder)).map(PathBuf::as_path)
     }
 
-    /// Whether the module, or one that it calls, applies a manifest or a chart.
+    /// Whether the module, or one that it calls, has a file that matters.
     pub fn is_relevant(&self, folder: &Path) -> bool {
         self.relevance.get_or_make(folder.to_owned(), || {
             let files = self.repo.files;
             let (mut pending, mut seen) = (vec![folder.to_owned()], BTreeSet::new());
             while let Some(folder) = pending.pop() {
                 for text in code_in(&folder, files).iter().filter_map(|path| files.text_that_matters(path)) {
-                    if sniff::applies_itself(text) {
+                    if (self.matters)(text) {
                         return true;
                     }
                     pending.extend(calls_in(text, &folder).filter(|called| seen.insert(called.clone())));

@@ -1,0 +1,169 @@
+//! What `terraform-aws-modules/eks/aws` and `terraform-aws-modules/vpc/aws` make.
+
+use super::declared::{Declared, field, iam_arn, members, name, tags};
+use super::karpenter_module::{managed, trusting};
+use super::resources::{self, Defaults};
+use crate::facts::provider::aws::modules::{ModuleVersion, SUBNET_TIERS};
+use crate::load::eval::hcl::Value;
+use crate::model::cloud::*;
+
+/// Version 21 took `cluster_` off the start of many arguments.
+fn renamed(it: &Declared, argument: &str) -> Option<Value> {
+    it.first(&[argument, &format!("cluster_{argument}")])
+}
+
+fn cluster_name(it: &Declared) -> Name {
+    renamed(it, "name").as_ref().map_or_else(|| it.generated("cluster_name"), name)
+}
+
+fn version(it: &Declared) -> Option<Name> {
+    it.first(&["kubernetes_version", "cluster_version"]).as_ref().map(name)
+}
+
+/// The role of Auto Mode's nodes.
+fn node_role(it: &Declared) -> Name {
+    let start = it.name_or("node_iam_role_name", &format!("{}-eks-auto", cluster_name(it).text));
+    it.prefixed(start, it.flag("node_iam_role_use_name_prefix", true), "node_iam_role_name")
+}
+
+pub fn output(output: &str, it: &Declared) -> Option<Name> {
+    match output {
+        "cluster_name" => Some(cluster_name(it)),
+        "cluster_version" => version(it),
+        "node_iam_role_name" => Some(node_role(it)),
+        "node_iam_role_arn" => Some(iam_arn("role", it.name("node_iam_role_path"), &node_role(it))),
+        _ => None,
+    }
+}
+
+pub fn add_cluster(it: &Declared, module: ModuleVersion, defaults: &Defaults, stack: &mut Stack) {
+    let compute = renamed(it, "compute_config");
+    let makes_role = it.flag("create_node_iam_role", true) != Some(false);
+    let role = if makes_role {
+        Some(node_role(it))
+    } else {
+        compute.as_ref().and_then(|it| field(it, "node_role_arn")).as_ref().map(name)
+    };
+    let cluster = ManagedCluster {
+        span: it.span,
+        name: cluster_name(it),
+        version: version(it),
+        region: it.name("region").or(defaults.region.clone()),
+        has_only_entries: it.get("authentication_mode").map_or(Some(false), |mode| Some(mode.as_str()? == "API")),
+        auto_mode: resources::auto_mode(compute.as_ref(), role),
+        subnet_ids: it.get("subnet_ids").as_ref().map(resources::ids_in).unwrap_or_default(),
+    };
+    if makes_role
+        && (!matches!(cluster.auto_mode, AutoMode::Off)
+            || it.flag("create_auto_mode_iam_resources", false) != Some(false))
+    {
+        let role = node_role(it);
+        stack.grants.push(managed(&role, "AmazonEC2ContainerRegistryPullOnly"));
+        stack.roles.push(Role { span: it.span, name: role, trust: trusting("ec2.amazonaws.com", it.span) });
+    }
+    // Before version 20 it had no access entries, and wrote the ConfigMap.
+    stack.may_map_roles |= module.0 < 20;
+    add_groups(it, &cluster, defaults, stack);
+    add_compute(it, stack);
+    for entry in it.members("access_entries") {
+        let entry = Declared::of_object(&entry, "", entry.span);
+        let kind = entry.name_or("type", "STANDARD");
+        stack.access_entries.extend(entry.name("principal_arn").map(|role| AccessEntry {
+            span: entry.span,
+            role,
+            kind,
+        }));
+    }
+    let addons = renamed(it, "addons").and_then(|addons| addons.turns().ok()).unwrap_or_default();
+    stack.addons.extend(addons.iter().map(|addon| name(&field(&addon.value, "name").unwrap_or(addon.key.clone()))));
+    stack.clusters.push(cluster);
+}
+
+/// The module puts `tags` on all three of the cluster's security groups.
+fn add_groups(it: &Declared, cluster: &ManagedCluster, defaults: &Defaults, stack: &mut Stack) {
+    let (span, common) = (it.span, it.tags("tags"));
+    let is_made = |new: &str, old: &str| it.first(&[new, old]).is_none_or(|flag| flag.to_bool() != Some(false));
+    let group = |output: &str, tags: Tags| {
+        let tags = defaults.tags.clone().and(&common).with("Name", Name::new("*", span)).and(&tags);
+        SecurityGroup { span, id: it.generated(output), tags, owns_tags: !defaults.ignores_tags }
+    };
+    let mut primary = resources::primary_group(cluster, it.generated("cluster_primary_security_group_id"));
+    if is_made("create_primary_security_group_tags", "create_cluster_primary_security_group_tags") {
+        primary.tags = common.clone().and(&it.tags("cluster_tags")).and(&primary.tags);
+    }
+    stack.security_groups.push(primary);
+    if is_made("create_security_group", "create_cluster_security_group") {
+        let given = renamed(it, "security_group_tags").as_ref().map(tags).unwrap_or_default();
+        stack.security_groups.push(group("cluster_security_group_id", given));
+    }
+    if is_made("create_node_security_group", "create_node_security_group") {
+        let key = format!("kubernetes.io/cluster/{}", cluster.name.text);
+        let given = it.get("node_security_group_tags");
+        // Setting the cluster's tag to null is the module's way to take it off.
+        let keeps_tag = given.as_ref().is_none_or(|tags| tags.get(&key).is_none() && !tags.is_open());
+        let owned = if keeps_tag { Tags::default().with(&key, Name::new("owned", span)) } else { Tags::default() };
+        stack
+            .security_groups
+            .push(group("node_security_group_id", owned.and(&given.as_ref().map(tags).unwrap_or_default())));
+    }
+}
+
+fn add_compute(it: &Declared, stack: &mut Stack) {
+    let has_defaults = it
+        .get("eks_managed_node_group_defaults")
+        .is_some_and(|it| field(&it, "labels").or(field(&it, "taints")).is_some());
+    for (argument, is_managed) in [("eks_managed_node_groups", true), ("self_managed_node_groups", false)] {
+        for turn in it.get(argument).and_then(|groups| groups.turns().ok()).unwrap_or_default() {
+            let group = Declared::of_object(&turn.value, &it.address, turn.key.span);
+            let is_read = is_managed && !has_defaults && !turn.is_doubtful;
+            stack.node_groups.push(if is_read {
+                resources::node_group(&group, "taints")
+            } else {
+                resources::unread_group(&group)
+            });
+            let start = group.name_or("name", &name(&turn.key).text).text;
+            let default = format!("{start}-{}node-group", if is_managed { "eks-" } else { "" });
+            let made = Name::new(&format!("{}*", group.name_or("iam_role_name", &default).text), group.span);
+            let role = group.name("iam_role_arn").unwrap_or(made);
+            stack.access_entries.push(AccessEntry { span: group.span, role, kind: Name::new("EC2_*", group.span) });
+        }
+    }
+    for profile in it.members("fargate_profiles") {
+        let selectors = field(&profile, "selectors").as_ref().map(members).unwrap_or_default();
+        stack.fargate_selectors.extend(
+            selectors
+                .iter()
+                .map(|it| resources::fargate_selector(&it.clone().doubted(it.is_doubtful || profile.is_doubtful))),
+        );
+    }
+    // The defaults may name one role for all groups.
+    for defaults in
+        ["eks_managed_node_group_defaults", "self_managed_node_group_defaults"].iter().filter_map(|key| it.get(key))
+    {
+        let role = field(&defaults, "iam_role_arn").or(field(&defaults, "iam_role_name"));
+        stack.mentions.extend(role.map(|role| name(&role).text));
+    }
+}
+
+pub fn add_network(it: &Declared, module: ModuleVersion, defaults: &Defaults, stack: &mut Stack) {
+    for tier in SUBNET_TIERS {
+        let Some(ranges) = it.get(&format!("{tier}_subnets")).filter(|ranges| !members(ranges).is_empty()) else {
+            continue;
+        };
+        let tier_tags = it.get(&format!("{tier}_subnet_tags"));
+        let mut tags = defaults.tags.clone().with("Name", Name::new("*", it.span)).and(&it.tags("tags"));
+        tags = tags.and(&tier_tags.as_ref().map(super::declared::tags).unwrap_or_default());
+        tags.is_open |= it.get(&format!("{tier}_subnet_tags_per_az")).is_some();
+        // Version 4 changed the default.
+        let lacks_address = tier == "public" && it.flag("map_public_ip_on_launch", module.0 < 4) == Some(false);
+        let span = tier_tags.map_or(ranges.span, |tags| tags.span);
+        stack.subnets.push(Subnet {
+            span,
+            id: it.generated(&format!("{tier}_subnets")),
+            tags,
+            lacks_public_address: lacks_address
+                .then(|| it.get("map_public_ip_on_launch").map_or(span, |flag| flag.span)),
+            owns_tags: !defaults.ignores_tags,
+        });
+    }
+}

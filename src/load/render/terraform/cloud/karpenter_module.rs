@@ -1,0 +1,221 @@
+//! What the EKS module's `karpenter` and the blueprints' add-ons make for Karpenter: two roles, a queue and their ties.
+
+use super::declared::{self, Declared, iam_arn, name, queue_arn};
+use crate::base::source::Span;
+use crate::facts::provider::aws::iam::CONTROLLER_NEEDS;
+use crate::facts::provider::aws::modules::{KnownModule, LATE_ACTIONS, ModuleVersion};
+use crate::load::eval::hcl::Value;
+use crate::model::cloud::policy::{Condition, Patterns, Policy, Statement};
+use crate::model::cloud::*;
+
+pub fn trusting(service: &str, span: Span) -> Policy {
+    let actions = Patterns::of([Name::new("sts:*", span)]);
+    let statement = Statement { actions, principals: vec![Name::new(service, span)], ..Statement::default() };
+    Policy { span, statements: vec![statement], is_open: false }
+}
+
+pub fn managed(role: &Name, policy: &str) -> Grant {
+    Grant {
+        role: role.clone(),
+        policy: Granted::Attached(Name::new(&format!("arn:aws:iam::aws:policy/{policy}"), role.span)),
+    }
+}
+
+/// One call of either module.
+pub struct KarpenterModule<'a> {
+    pub it: &'a Declared<'a>,
+    pub module: KnownModule,
+    pub version: ModuleVersion,
+}
+
+impl KarpenterModule<'_> {
+    fn is_blueprint(&self) -> bool {
+        self.module == KnownModule::BlueprintsAddons
+    }
+
+    /// Before version 20, the arguments of the nodes' role had the names that the controller's now has.
+    fn is_old(&self) -> bool {
+        !self.is_blueprint() && self.version.0 < 20
+    }
+
+    /// Calls `read` with the arguments of the nodes' role, and the start of their names.
+    fn of_nodes<T>(&self, read: impl FnOnce(&Declared, &str) -> T) -> T {
+        if !self.is_blueprint() {
+            return read(self.it, if self.is_old() { "" } else { "node_" });
+        }
+        let given = self.it.get("karpenter_node").unwrap_or_else(|| Value::object::<&str>([], self.it.span));
+        read(&Declared::of_object(&given, &self.it.address, self.it.span), "")
+    }
+
+    fn default_name(&self) -> String {
+        format!("{}arpenter-{}", if self.is_blueprint() { "k" } else { "K" }, self.it.name_or("cluster_name", "").text)
+    }
+
+    fn makes_node_role(&self) -> Option<bool> {
+        self.of_nodes(|it, start| it.flag(&format!("create_{start}iam_role"), true))
+    }
+
+    /// `attribute` tells the ending that AWS gives the role's name from that of its profile.
+    fn node_name(&self, attribute: &str) -> Name {
+        self.of_nodes(|it, start| {
+            let name = it.name_or(&format!("{start}iam_role_name"), &self.default_name());
+            it.prefixed(name, it.flag(&format!("{start}iam_role_use_name_prefix"), true), attribute)
+        })
+    }
+
+    fn node_role_arn(&self) -> Name {
+        self.of_nodes(|it, start| match self.makes_node_role() {
+            Some(true) => iam_arn("role", it.name(&format!("{start}iam_role_path")), &self.node_name("node_role")),
+            Some(false) => it.name_or(&format!("{start}iam_role_arn"), "*"),
+            None => it.generated("node_role"),
+        })
+    }
+
+    fn controller_role(&self) -> Name {
+        if self.is_blueprint() {
+            return self.it.generated("controller_role");
+        }
+        let (start, default) = match self.is_old() {
+            true => ("irsa", format!("KarpenterIRSA-{}", self.it.name_or("cluster_name", "").text)),
+            false => ("iam_role", "KarpenterController".into()),
+        };
+        let uses_prefix = self.it.flag(&format!("{start}_use_name_prefix"), true);
+        self.it.prefixed(self.it.name_or(&format!("{start}_name"), &default), uses_prefix, "controller_role")
+    }
+
+    pub fn controller_role_arn(&self) -> Name {
+        iam_arn("role", None, &self.controller_role())
+    }
+
+    /// `None` where it is turned off.
+    pub fn queue(&self) -> Option<Name> {
+        let switch = if self.is_blueprint() { "karpenter_enable_spot_termination" } else { "enable_spot_termination" };
+        let given = self.it.get("queue_name").or_else(|| declared::field(&self.it.get("karpenter_sqs")?, "queue_name"));
+        let queue = given.as_ref().map_or_else(|| Name::new(&self.default_name(), self.it.span), name);
+        (self.it.flag(switch, true) != Some(false)).then_some(queue)
+    }
+
+    pub fn output(&self, output: &str) -> Option<Value> {
+        if self.is_blueprint() {
+            let known =
+                [("node_iam_role_name", self.node_role_arn().last_part()), ("node_iam_role_arn", self.node_role_arn())];
+            let mut all = crate::load::eval::hcl::Entries::default();
+            all.merge(&Value::unknown("karpenter", self.it.span));
+            all.merge(&Value::object(known.map(|(key, name)| (key, declared::value(&name))), self.it.span));
+            return (output == "karpenter").then(|| all.into_object(self.it.span));
+        }
+        let result = match output {
+            "node_iam_role_name" | "role_name" if self.makes_node_role() == Some(true) => self.node_name("node_role"),
+            "node_iam_role_arn" | "role_arn" => self.node_role_arn(),
+            "instance_profile_name" | "instance_profile_id" => self.node_name("profile"),
+            "iam_role_name" | "irsa_name" => self.controller_role(),
+            "iam_role_arn" | "irsa_arn" => self.controller_role_arn(),
+            "queue_name" => self.queue()?,
+            "queue_arn" => queue_arn(&self.queue()?),
+            "namespace" => self.it.name_or("namespace", "kube-system"),
+            "service_account" => self.it.name_or("service_account", "karpenter"),
+            _ => return None,
+        };
+        Some(declared::value(&result))
+    }
+
+    pub fn add(&self, stack: &mut Stack) {
+        stack.serves.extend(self.it.name("cluster_name"));
+        stack.queues.extend(self.queue());
+        self.add_nodes(stack);
+        let switch = if self.is_old() { "create_irsa" } else { "create_iam_role" };
+        if self.is_blueprint() || self.it.flag(switch, true) != Some(false) {
+            self.add_controller(stack);
+        }
+    }
+
+    fn add_nodes(&self, stack: &mut Stack) {
+        let (it, span, arn) = (self.it, self.it.span, self.node_role_arn());
+        let role = arn.last_part();
+        if self.makes_node_role() != Some(false) {
+            stack.roles.push(Role { span, name: role.clone(), trust: trusting("ec2.amazonaws.com", span) });
+            stack.grants.extend(
+                ["AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegistryPullOnly"].map(|it| managed(&role, it)),
+            );
+        }
+        let makes_profile = if self.is_blueprint() { None } else { it.flag("create_instance_profile", self.is_old()) };
+        if makes_profile != Some(false) {
+            let name = if self.is_blueprint() { Name::new("*", span) } else { self.node_name("profile") };
+            stack.profiles.push(Profile { name, role });
+        }
+        if !self.is_blueprint() && !self.is_old() && it.flag("create_access_entry", true) != Some(false) {
+            stack.access_entries.push(AccessEntry {
+                span,
+                role: arn,
+                kind: it.name_or("access_entry_type", "EC2_LINUX"),
+            });
+        }
+    }
+
+    fn add_controller(&self, stack: &mut Stack) {
+        let (it, span, role) = (self.it, self.it.span, self.controller_role());
+        stack.roles.push(Role { span, name: role.clone(), trust: self.controller_trust() });
+        stack.controller_roles.push(role.clone());
+        if !self.is_blueprint()
+            && !self.is_old()
+            && it.flag("create_pod_identity_association", self.version.0 > 20) != Some(false)
+        {
+            let (namespace, service_account) =
+                (it.name_or("namespace", "kube-system"), it.name_or("service_account", "karpenter"));
+            stack.pod_identities.push(PodIdentity { span, namespace, service_account, role: role.clone() });
+        }
+        let is_late = |action: &str| {
+            LATE_ACTIONS
+                .iter()
+                .any(|&(module, late, since)| module == self.module && late == action && self.version < since)
+        };
+        let actions: Vec<_> =
+            CONTROLLER_NEEDS.iter().flat_map(|need| need.actions).copied().filter(|it| !is_late(it)).collect();
+        let (on_queue, others): (Vec<_>, Vec<_>) = actions.into_iter().partition(|action| action.starts_with("sqs:"));
+        let mut policies = vec![
+            Policy::allowing(&others, Name::new("*", span), span),
+            Policy::allowing(&["iam:PassRole"], Name { span, ..self.node_role_arn() }, span),
+            declared::policy(Some(declared::policy_text(&it.members("iam_policy_statements"), span)), span),
+        ];
+        policies.extend(self.queue().map(|queue| Policy::allowing(&on_queue, queue_arn(&queue), span)));
+        let settings = it.get("karpenter").filter(|_| self.is_blueprint());
+        let adds_policies = |key: &&str| settings.as_ref().is_some_and(|it| declared::field(it, key).is_some());
+        if ["role_policies", "policy_statements", "source_policy_documents", "override_policy_documents"]
+            .iter()
+            .any(adds_policies)
+        {
+            policies.push(Policy::unread(span));
+        }
+        let attached = ["iam_role_policies", "policies"].iter().flat_map(|argument| it.members(argument));
+        let granted =
+            policies.into_iter().map(Granted::Inline).chain(attached.map(|arn| Granted::Attached(name(&arn))));
+        stack.grants.extend(granted.map(|policy| Grant { role: role.clone(), policy }));
+    }
+
+    fn controller_trust(&self) -> Policy {
+        let (it, span) = (self.it, self.it.span);
+        let is_changed = it
+            .first(&["iam_role_source_assume_policy_documents", "iam_role_override_assume_policy_documents"])
+            .is_some();
+        let mut trust = Policy { span, statements: Vec::new(), is_open: is_changed };
+        if !self.is_blueprint() && !self.is_old() && it.flag("enable_pod_identity", true) != Some(false) {
+            trust.statements.extend(trusting("pods.eks.amazonaws.com", span).statements);
+        }
+        if self.is_blueprint() || self.is_old() || it.flag("enable_irsa", false) != Some(false) {
+            let default = Value::string(if self.is_blueprint() { "*" } else { "karpenter:karpenter" }, span);
+            let accounts = it.get("irsa_namespace_service_accounts").as_ref().map_or(vec![default], declared::members);
+            let subject =
+                |account: &Value| Name::new(&format!("system:serviceaccount:{}", name(account).text), account.span);
+            let condition = Condition {
+                test: "StringLike".into(),
+                key: Some(":sub".into()),
+                values: accounts.iter().map(subject).collect(),
+            };
+            let provider = trusting("arn:*:oidc-provider/*", span).statements.into_iter();
+            trust
+                .statements
+                .extend(provider.map(|statement| Statement { conditions: vec![condition.clone()], ..statement }));
+        }
+        trust
+    }
+}

@@ -1,0 +1,62 @@
+//! What an eksctl config says of the cluster. Its roles, subnets and groups are made by CloudFormation, and are not modelled.
+
+use super::stack::{AutoMode, FargateSelector, ManagedCluster, NodeGroup, Stack};
+use crate::k8s::object::Object;
+use crate::model::eks::EksctlCluster;
+use crate::model::field::Strings;
+use crate::model::name::{Name, Tags};
+
+impl Stack {
+    pub fn of_eksctl(object: &Object, origin: String) -> Self {
+        let config = EksctlCluster::of(object);
+        let is_on = config.has_auto_mode();
+        let auto_mode = match is_on.setting().or(false) {
+            Some(true) => is_on
+                .span()
+                .map_or(AutoMode::Unknown, |span| AutoMode::On { span, built_in_role: Some(Name::new("*", span)) }),
+            // It can be turned on later, and the config is seldom kept up.
+            _ => AutoMode::Unknown,
+        };
+        let cluster = ManagedCluster {
+            span: object.name_span(),
+            name: Name::new(&object.id.name, object.name_span()),
+            version: config.version().written().map(Name::from),
+            region: config.region().template().map(Name::from),
+            has_only_entries: None,
+            auto_mode,
+            subnet_ids: Vec::new(),
+        };
+        let lists = [config.managed_node_groups(), config.node_groups()];
+        let node_group = |group: crate::model::eks::NodeGroup| {
+            Some(NodeGroup { span: group.start()?, labels: tags(group.labels()), taints: Vec::new() })
+        };
+        let mut node_groups: Vec<_> = lists.iter().flat_map(|list| list.iter()).filter_map(node_group).collect();
+        if lists.iter().any(|list| list.is_open()) {
+            node_groups.push(NodeGroup {
+                span: cluster.span,
+                labels: Tags { entries: Vec::new(), is_open: true },
+                taints: Vec::new(),
+            });
+        }
+        let selectors = config.fargate_profiles().iter().flat_map(|profile| profile.selectors().iter());
+        let fargate_selectors = selectors
+            .filter_map(|it| {
+                Some(FargateSelector { namespace: it.namespace().template()?.into(), labels: tags(it.labels()) })
+            })
+            .collect();
+        Self {
+            origin,
+            clusters: vec![cluster],
+            node_groups,
+            fargate_selectors,
+            is_open: true,
+            may_map_roles: true,
+            ..Self::default()
+        }
+    }
+}
+
+fn tags(labels: Strings) -> Tags {
+    let entries = labels.iter().filter_map(|(key, value)| Some((key.value.into(), value.written()?.into())));
+    Tags { entries: entries.collect(), is_open: labels.holds_unknown() }
+}

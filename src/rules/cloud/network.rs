@@ -1,0 +1,137 @@
+//! A class's selectors, against the tags of the subnets and security groups that the repo makes.
+
+use super::examples::{eks, vpc};
+use crate::diagnostic::finding::Finding;
+use crate::diagnostic::rule::{Severity, rules};
+use crate::facts::addon::Addon;
+use crate::model::class::ec2::{Ec2Class, Terms};
+use crate::model::cloud::selection::{Selection, Tagged};
+use crate::model::cloud::{Cloud, SecurityGroup, Subnet};
+use crate::rules::examples::release;
+use crate::rules::surroundings::Surroundings;
+
+macro_rules! subnet {
+    ($tags:literal, $more:literal) => {
+        concat!("resource \"aws_subnet\" \"nodes\" {\n  tags = { ", $tags, " }\n}\n", $more)
+    };
+}
+
+rules! {
+    /// No subnet or no security group that the repo makes for the cluster has the tags that a class selects.
+    ///
+    /// The class never becomes ready. This is reported only where the repo makes the cluster's network, or gives the
+    /// tag another value, and nothing else in it could add the tag.
+    NOTHING_SELECTED = "cloud/nothing-selected", Warning, Runtime,
+    bad: concat!("# NodePool spec\n", eks!([], vpc!("private_subnet_tags = { \"karpenter.sh/discovery\" = \"test\" }"))),
+    good: concat!("# NodePool spec\n", eks!([], vpc!("private_subnet_tags = { \"karpenter.sh/discovery\" = \"demo\" }")));
+
+    /// A class selects public subnets that give an instance no public address.
+    ///
+    /// Those have no route through a NAT gateway, so a node there reaches neither EC2 nor a registry. The VPC module
+    /// gives no address by default since its version 4.
+    NO_PUBLIC_ADDRESS = "cloud/no-public-address", Warning, Runtime,
+    bad: concat!("# NodePool spec\n", eks!([], vpc!("public_subnet_tags = { \"karpenter.sh/discovery\" = \"demo\" }"))),
+    good: concat!("# NodePool spec\n", eks!([], vpc!("private_subnet_tags = { \"karpenter.sh/discovery\" = \"demo\" }")));
+
+    /// A class selects two security groups that have the cluster's tag, and load balancers want exactly one on a node.
+    ///
+    /// The EKS module puts its `tags` on all of the cluster's groups. It is a note where the AWS Load Balancer
+    /// Controller is not among the inputs.
+    TWO_CLUSTER_GROUPS = "cloud/two-cluster-groups", Warning, Runtime,
+    bad: concat!("# NodePool spec\n", release!("aws-load-balancer-controller", "1.13.4", "vpcId: vpc-1, region: us-east-1"), eks!(["tags = { \"karpenter.sh/discovery\" = \"demo\" }"])),
+    good: concat!("# NodePool spec\n", release!("aws-load-balancer-controller", "1.13.4", "vpcId: vpc-1, region: us-east-1"), eks!(["node_security_group_tags = { \"karpenter.sh/discovery\" = \"demo\" }"]));
+
+    /// An `aws_ec2_tag` adds a tag that a class selects to a resource which lists its own tags.
+    ///
+    /// Each apply takes the tag off or puts it back, and while it is off the class finds nothing.
+    TAG_HAS_TWO_OWNERS = "cloud/tag-has-two-owners", Warning, Runtime,
+    bad: concat!("# NodePool spec\n", eks!([], subnet!("Name = \"nodes\"", "resource \"aws_ec2_tag\" \"discovery\" {\n  resource_id = aws_subnet.nodes.id\n  key         = \"karpenter.sh/discovery\"\n  value       = \"demo\"\n}\n"))),
+    good: concat!("# NodePool spec\n", eks!([], subnet!("\"karpenter.sh/discovery\" = \"demo\"", "")));
+}
+
+pub(super) fn check(spec: Ec2Class, around: &Surroundings) -> Vec<Finding> {
+    let cloud = around.cluster.cloud;
+    let (subnet_terms, group_terms) = (spec.subnet_terms(), spec.security_group_terms());
+    let subnets = Selection::of(subnet_terms, |stack| &stack.subnets, cloud);
+    let groups = Selection::of(group_terms, |stack| &stack.security_groups, cloud);
+    let findings = [
+        nothing_selected(subnet_terms, &subnets, "subnet", cloud),
+        nothing_selected(group_terms, &groups, "security group", cloud),
+        no_public_address(spec, &subnets),
+        two_cluster_groups(group_terms, &groups, around),
+        two_owners(subnet_terms, &subnets, cloud),
+        two_owners(group_terms, &groups, cloud),
+    ];
+    findings.into_iter().flatten().collect()
+}
+
+fn nothing_selected<T: Tagged>(terms: Terms, selection: &Selection<T>, noun: &str, cloud: &Cloud) -> Option<Finding> {
+    if !selection.certain.is_empty() || selection.may_hold_more || cloud.is_open() {
+        return None;
+    }
+    let (key, value) = terms.iter().next()?.tags().iter().next().and_then(|(key, value)| Some((key, value.get()?)))?;
+    let other_value = selection
+        .all
+        .iter()
+        .find_map(|resource| resource.tags().get(key.value).filter(|other| other.text != value.value));
+    let (span, note) = match other_value {
+        Some(other) => (other.span, format!("here `{}` is `{other}`", key.value)),
+        None => (
+            selection.all.last().filter(|_| cloud.makes_network())?.span(),
+            format!("the cluster's {noun}s are made here"),
+        ),
+    };
+    let message = format!("no {noun} that the repo makes has these tags, so the class never becomes ready");
+    let help =
+        format!("tag the nodes' {noun}s with `{}: {}`, or select the tags that they have", key.value, value.value);
+    Some(NOTHING_SELECTED.at(value.span, message).related(span, note).help(help))
+}
+
+fn no_public_address(spec: Ec2Class, subnets: &Selection<Subnet>) -> Option<Finding> {
+    let asks_for_none =
+        spec.public_address().is_unset() || spec.public_address().written().is_some_and(|it| it.value == "false");
+    // Auto Mode has the field elsewhere.
+    if !asks_for_none || !spec.auto_mode_public_address().is_unset() {
+        return None;
+    }
+    let cause = subnets.certain.iter().find_map(|subnet| subnet.lacks_public_address)?;
+    let message = "this selects public subnets that give no public address, so nodes there reach nothing outside the VPC and never become ready";
+    let finding = NO_PUBLIC_ADDRESS.at(spec.subnet_terms().start()?, message).related(cause, "the public subnets");
+    Some(finding.help("select only private subnets, or set `associatePublicIPAddress: true`"))
+}
+
+fn two_cluster_groups(terms: Terms, groups: &Selection<SecurityGroup>, around: &Surroundings) -> Option<Finding> {
+    let key = format!("kubernetes.io/cluster/{}", around.cluster.cloud.cluster()?.name.text);
+    let [first, _, ..] = groups.certain.iter().filter(|group| group.tags.get(&key).is_some()).collect::<Vec<_>>()[..]
+    else {
+        return None;
+    };
+    let selected_by = terms.iter().flat_map(|term| term.tags().iter()).find_map(|(key, _)| first.tags.get(key.value));
+    let message =
+        "this selects two security groups with the cluster's tag, so load balancers cannot open a way to these nodes";
+    let finding = TWO_CLUSTER_GROUPS
+        .at(terms.start()?, message)
+        .related(selected_by.map_or(first.span, |tag| tag.span), "this reaches both");
+    let severity = if around.has(Addon::LoadBalancerController) { Severity::Warning } else { Severity::Note };
+    Some(finding.severity(severity).help("tag only the nodes' group, as with `node_security_group_tags`"))
+}
+
+fn two_owners<T: Tagged>(terms: Terms, selection: &Selection<T>, cloud: &Cloud) -> Option<Finding> {
+    let selects = |key: &str| terms.iter().any(|term| term.tags().iter().any(|(other, _)| other.value == key));
+    let mut tags = cloud.certain(|stack| &stack.added_tags).filter(|tag| selects(&tag.key.text));
+    tags.find_map(|tag| {
+        let is_rival =
+            |it: &&&T| it.is_at(&tag.resource) && it.owns_tags() && it.tags().has(&tag.key.text, "*") == Some(false);
+        let owner = selection.all.iter().find(is_rival)?;
+        let message = format!(
+            "another resource lists all tags of this one, so each apply takes `{}` off or puts it back",
+            tag.key
+        );
+        let finding = TAG_HAS_TWO_OWNERS.at(tag.span, message).related(owner.span(), "this owns the tags");
+        Some(
+            finding
+                .related_all(terms.start(), "the class selects by it")
+                .help("move the tag to the resource's own `tags`"),
+        )
+    })
+}
