@@ -91,6 +91,8 @@ impl Registry {
             (Some(crd), _) => self.admit_by_crd(object, crd, sources),
             (None, Ok(Some(choice))) => self.admit_by_bundle(object, choice, sources),
             (None, Err(finding)) => refuse(object, *finding),
+            // Its CRD is not public, so the rules judge its fields.
+            (None, Ok(None)) if object.kind == Kind::AutoNodeClass => Admitted::default(),
             (None, Ok(None)) => {
                 let mut admitted = Admitted::default();
                 let reason = format!(
@@ -103,6 +105,7 @@ impl Registry {
     }
 
     fn admit_by_crd(&self, object: &mut Object, crd: &Crd, sources: &Sources) -> Admitted {
+        object.has_crd = true;
         let Some(position) = crd.versions.iter().position(|(version, _)| version == object.id.version()) else {
             return refuse(
                 object,

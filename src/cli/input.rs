@@ -40,6 +40,9 @@ pub struct InputArgs {
     /// Let Kustomize fetch remote bases.
     #[arg(long, help_heading = HEADING)]
     remote_bases: bool,
+    /// Let Helm pull the charts that deployers name in registries, and render them.
+    #[arg(long, help_heading = HEADING)]
+    remote_charts: bool,
     /// Read only the named files, not the rest of their scope.
     #[arg(long, help_heading = HEADING)]
     no_context: bool,
@@ -73,6 +76,7 @@ impl InputArgs {
             flags,
             scopes: self.scopes,
             remote_bases: self.remote_bases,
+            remote_charts: self.remote_charts,
             context: !self.no_context,
             ..request_for(self.paths, self.config, &files)?
         })

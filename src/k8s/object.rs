@@ -38,6 +38,8 @@ pub struct Object {
     pub root: Node,
     /// Set at admission.
     pub target: Target,
+    /// Admission has held it against a CRD from the inputs.
+    pub has_crd: bool,
     /// It was read only to judge other objects by: it is not in a named file, or is borrowed from a shared folder.
     pub context: bool,
     /// It may be a patch, not a whole object.
@@ -65,6 +67,7 @@ impl Object {
             id,
             root,
             target: Target::default(),
+            has_crd: false,
             context: false,
             partial: false,
         })

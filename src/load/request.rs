@@ -10,7 +10,7 @@ use super::boundary;
 use super::memo::Memo;
 use crate::base::paths::{normalize, parent, relative};
 use crate::config::{self, Config, Settings};
-use crate::host::{Memory, RunError, SharedHost, Unsaved};
+use crate::host::{Memory, RunError, Scratch, SharedHost, Unsaved};
 
 /// What to read.
 #[derive(Clone, Debug, Default)]
@@ -29,6 +29,8 @@ pub struct Request {
     pub may_lack_scopes: bool,
     /// Let Kustomize fetch remote bases.
     pub remote_bases: bool,
+    /// Let Helm pull the charts that are not in the repo.
+    pub remote_charts: bool,
     /// Read the rest of a named file's scope too.
     pub context: bool,
     /// Also read the workloads that ask for no particular node.
@@ -41,6 +43,8 @@ pub struct Request {
     pub copy_of: Option<PathBuf>,
     /// Shared by the clones of a request, so that the two sides of a comparison render equal inputs once.
     pub renderings: Arc<Renderings>,
+    /// The folder of each chart that has been pulled, by a hash of its address.
+    pub pulled_charts: Arc<Memo<u64, Result<Arc<Scratch>, RunError>>>,
 }
 
 /// What a renderer wrote, by a hash of all that it was given.

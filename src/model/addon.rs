@@ -48,6 +48,8 @@ views! {
         sets_node_taints: Field<'a, bool> = "operator.setNodeTaints",
         removes_node_taints: Field<'a, bool> = "operator.removeNodeTaints",
         not_ready_taint: Field<'a, &'a str> = "agentNotReadyTaintKey",
+        has_eni: Field<'a, bool> = "eni.enabled",
+        delegates_prefixes: Field<'a, bool> = "eni.awsEnablePrefixDelegation",
         untaints: Field<'a, bool> = "taint.enabled",
         pilot: ChartValues<'a> = "pilot",
         serves_windows: Place<'a> = "enableWindowsIpam",

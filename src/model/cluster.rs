@@ -12,7 +12,7 @@ use super::eks::EksctlCluster;
 use super::replicas::{Autoscaler, Replicas};
 use super::{ChartRelease, Class, Kubelet, Pdb, Pool, Setting, Workload};
 use crate::base::sole;
-use crate::base::source::{FileId, Sources, Span};
+use crate::base::source::{FileId, Sources, Span, Spanned};
 use crate::config::Settings;
 use crate::facts::provider::controller::CLUSTER_NAME;
 use crate::facts::supplied::Supplied;
@@ -47,6 +47,8 @@ pub struct Cluster<'a> {
     pub classes: Vec<Class<'a>>,
     /// The releases of charts that are not in the repo.
     pub releases: &'a [ChartRelease],
+    /// The charts from outside that the repo installs in any of its clusters, each with one place that does.
+    pub charts_of_repo: &'a [Spanned<String>],
     pub cloud: &'a Cloud,
     supplied: OnceLock<Supplied>,
     eks_addons: OnceLock<Vec<ChartRelease>>,
@@ -77,6 +79,7 @@ impl<'a> Cluster<'a> {
             pools,
             classes,
             releases: &[],
+            charts_of_repo: &[],
             cloud: &NO_CLOUD,
             supplied: OnceLock::new(),
             eks_addons: OnceLock::new(),

@@ -137,6 +137,10 @@ impl<'a> Controller<'a> {
         self.install.values().at_path("settings.featureGates")
     }
 
+    pub fn gate_value(self, key: &'a str) -> Place<'a> {
+        self.gate_values().key(key)
+    }
+
     /// `None` where that is not known, or the release has no such gate.
     pub fn gate(self, name: &str) -> Option<Gate> {
         let facts = self.facts.gates.iter().find(|gate| gate.name == name && self.may_be_in(gate.releases))?;
@@ -209,8 +213,30 @@ pub struct Tuning {
     pub vm_overhead: Setting<f64>,
     pub reserved_interfaces: Setting<i64>,
     pub enforces_min_values: bool,
-    /// The CNI may give a node more addresses than its interfaces have: by prefixes, IPv6 or an overlay.
-    pub has_spare_addresses: bool,
+    pub addressing: Addressing,
+}
+
+/// Where the CNI takes the addresses of pods from. Each gives a node more of them than the one before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Addressing {
+    Interfaces,
+    /// Only types on the Nitro system take prefixes.
+    Prefixes,
+    /// IPv6, an overlay, or what is not known.
+    Unbounded,
+}
+
+impl Addressing {
+    fn of(cni: &Install) -> Self {
+        let may_be_on = |name| !matches!(cni.env(name), Setting::Unset) && cni.switch(name) != Some(false);
+        match cni.facts.addon {
+            Addon::Cilium if cni.values().has_eni().is(true) && cni.values().delegates_prefixes().is(true) => Self::Prefixes,
+            Addon::Cilium => Self::Unbounded,
+            Addon::VpcCni if may_be_on("ENABLE_IPv6") => Self::Unbounded,
+            Addon::VpcCni if may_be_on("ENABLE_PREFIX_DELEGATION") => Self::Prefixes,
+            _ => Self::Interfaces,
+        }
+    }
 }
 
 impl Tuning {
@@ -218,7 +244,7 @@ impl Tuning {
         vm_overhead: Setting::Unset,
         reserved_interfaces: Setting::Unset,
         enforces_min_values: true,
-        has_spare_addresses: false,
+        addressing: Addressing::Interfaces,
     };
 
     pub(super) fn of(installs: &[Install], controllers: &[Controller]) -> Self {
@@ -231,20 +257,13 @@ impl Tuning {
             let first = all.next().unwrap_or_default();
             if all.all(|other| other == first) { first } else { Setting::Unknown }
         };
-        let has_prefixes = |cni: &Install| {
-            ["ENABLE_PREFIX_DELEGATION", "ENABLE_IPv6"]
-                .into_iter()
-                .any(|name| !matches!(cni.env(name), Setting::Unset) && cni.switch(name) != Some(false))
-        };
         Self {
             vm_overhead: number(setting(controller::VM_OVERHEAD), 0.0..1.0),
             reserved_interfaces: number(setting(controller::RESERVED_ENIS), 0..100),
             enforces_min_values: setting(controller::MIN_VALUES_POLICY)
                 .or(Text::default())
                 .is_some_and(|policy| policy != "BestEffort"),
-            has_spare_addresses: installs
-                .iter()
-                .any(|install| install.is(Addon::Cilium) || install.is(Addon::VpcCni) && has_prefixes(install)),
+            addressing: installs.iter().map(Addressing::of).max().unwrap_or(Addressing::Interfaces),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! A Helm release of a chart that is not in the repo, such as Karpenter's own or an add-on's.
 
 use crate::base::source::{Span, Spanned};
+use crate::k8s::object::Object;
 use crate::yaml::Node;
 
 /// The same for a HelmRelease, an Application, a helmfile release, a `helm_release`, and a chart's dependency.
@@ -20,11 +21,23 @@ pub struct ChartRelease {
     pub values: Node,
     /// Nothing outside the repo adds values, so a key that is missing here has the chart's default.
     pub has_all_values: bool,
+    /// For a chart's dependency, the parent's values that the parent does not read. The dependency never sees them.
+    pub values_beside: Option<Node>,
+    /// What it makes is among the cluster's objects.
+    pub is_rendered: bool,
     /// Where a finding about the release as a whole points.
     pub span: Span,
 }
 
 impl ChartRelease {
+    /// The `apiVersion` and `kind` of a workload that is known only from a release's values.
+    pub const WORKLOAD: (&'static str, &'static str) = ("helm.sh/v3", "Release");
+
+    /// Whether the object is such a workload. The chart may add to it, or make nothing of it.
+    pub fn describes(object: &Object) -> bool {
+        (object.id.api_version.as_str(), object.id.kind.as_str()) == Self::WORKLOAD
+    }
+
     /// An EKS add-on is a chart that AWS installs, with the add-on's configuration as its values.
     pub fn of_eks_addon(name: Spanned<&str>, configuration: Node) -> Self {
         Self {
@@ -35,6 +48,8 @@ impl ChartRelease {
             namespace: None,
             has_all_values: !configuration.is_open(),
             values: configuration,
+            values_beside: None,
+            is_rendered: false,
             span: name.span,
         }
     }

@@ -7,6 +7,7 @@ mod admission;
 mod admission_policies;
 mod adoption;
 mod boundary;
+mod cloud;
 mod cluster;
 mod command_line;
 mod conditionals;

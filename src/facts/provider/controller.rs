@@ -48,6 +48,8 @@ pub struct ChartFacts {
     pub prefixed: Releases,
     /// A repository that it has left, and the last version there.
     pub abandoned: (&'static str, &'static str),
+    /// A version of the chart that renders a feature gate blank unless it is given, and that gate's key.
+    pub gate_without_default: Option<(&'static str, &'static str)>,
 }
 
 pub fn reads(keys: Keys, key: &str) -> Option<Releases> {

@@ -131,6 +131,7 @@ impl Project {
             Cluster::new(&self.sources, &scope.settings, scope.certainty, scope.instance_types, &scope.objects);
         cluster.releases = &scope.releases;
         cluster.cloud = &scope.cloud;
+        cluster.charts_of_repo = &scope.charts_of_repo;
         cluster.is_live = self.live.contains(&None) || self.live.contains(&scope.declared);
         cluster
     }

@@ -25,7 +25,7 @@ use serde::Serialize;
 use super::deploy::{Deployer, Destination, Reads, SourceKind, Tool, Unit};
 use super::discover::{Files, WhatIf, parse_workload};
 use crate::base::paths::{normalize, parent};
-use crate::base::source::{FileId, Span};
+use crate::base::source::{FileId, Span, Spanned};
 use crate::config::Settings;
 use crate::diagnostic::finding::Skip;
 use crate::facts::schema::Crd;
@@ -55,6 +55,8 @@ pub struct Scope {
     pub objects: Vec<Object>,
     pub what_ifs: Vec<WhatIf>,
     pub releases: Vec<ChartRelease>,
+    /// The charts from outside that any cluster of the repo installs, each once.
+    pub charts_of_repo: Arc<[Spanned<String>]>,
     pub cloud: Cloud,
     pub cloud_sources: Vec<CloudSource>,
     /// The root modules that apply some of it, each by its folder or its file of variables.
@@ -212,6 +214,7 @@ struct RepoWide {
     is_only: bool,
     /// The names and label values of all pools.
     pool_marks: FxHashSet<String>,
+    charts: Arc<[Spanned<String>]>,
 }
 
 impl RepoWide {
@@ -220,7 +223,11 @@ impl RepoWide {
         let taken = clusters.filter_map(|group| pins.within(&group.units, files)).map(|pin| pin.span).collect();
         let pools = groups.iter().flat_map(Group::objects).filter(|object| object.kind.is_pool());
         let pool_marks = pools.flat_map(borrow::marks_of).map(str::to_owned).collect();
-        Self { free_pins: pins.without(&taken), pins, crds, is_only, pool_marks }
+        let units = groups.iter().filter(|group| group.has_provisioning()).flat_map(|group| &group.units);
+        let releases = units.flat_map(|unit| &unit.content.releases);
+        let by_name: BTreeMap<_, _> = releases.map(|release| (&release.chart.value, &release.chart)).collect();
+        let charts = by_name.into_values().cloned().collect();
+        Self { free_pins: pins.without(&taken), pins, crds, is_only, pool_marks, charts }
     }
 }
 
@@ -253,6 +260,7 @@ fn finish(group: Group, repo_wide: &RepoWide, setting: &Setting) -> Scope {
         objects: Vec::new(),
         what_ifs: Vec::new(),
         releases: Vec::new(),
+        charts_of_repo: repo_wide.charts.clone(),
         cloud: Cloud::default(),
         cloud_sources: Vec::new(),
         modules: FxHashSet::default(),

@@ -41,27 +41,6 @@ views! {
     }
 }
 
-/// The fields of the spec that the user guide names.
-pub const FIELDS: [&str; 17] = [
-    "role",
-    "instanceProfile",
-    "subnetSelectorTerms",
-    "securityGroupSelectorTerms",
-    "podSubnetSelectorTerms",
-    "podSecurityGroupSelectorTerms",
-    "capacityReservationSelectorTerms",
-    "placementGroupSelector",
-    "snatPolicy",
-    "networkPolicy",
-    "networkPolicyEventLogs",
-    "ephemeralStorage",
-    "advancedCompute",
-    "advancedNetworking",
-    "advancedSecurity",
-    "certificateBundles",
-    "tags",
-];
-
 impl<'a> Class<'a> {
     pub fn auto_mode(&self) -> Option<AutoModeClass<'a>> {
         self.spec_of(&[Kind::AutoNodeClass])

@@ -169,10 +169,10 @@ pub(super) fn cannot_pass(spec: Ec2Class, controller: &Role, cloud: &Cloud) -> O
         Refusal::NoAction => (controller.span, "the controller's role has no `iam:PassRole`"),
     };
     let message = format!("Karpenter may not pass the role `{role}` to EC2, so no node of this class launches");
-    Some(
-        CANNOT_PASS_ROLE
-            .at(written.span, message)
-            .related(span, note)
-            .help(format!("allow the controller `iam:PassRole` on the role `{role}`")),
-    )
+    let finding = CANNOT_PASS_ROLE.at(written.span, message).related(span, note);
+    let finding = finding.help(format!("allow the controller `iam:PassRole` on the role `{role}`"));
+    // Whoever makes the cluster and the role elsewhere may have added to what a module grants by default.
+    let is_modules = cloud.certain(|stack| &stack.controller_roles).any(|made| made.last_part().text == controller.name.text);
+    let is_piece = is_modules && cloud.cluster().is_none() && cloud.role_of_nodes(spec).is_none();
+    Some(if is_piece { finding.advice() } else { finding })
 }

@@ -10,6 +10,7 @@ use crate::facts::catalog::header;
 use crate::facts::provider::controller;
 use crate::k8s::object::{Kind, Object};
 use crate::k8s::provider::{Provider, Releases};
+use crate::model::controller::Addressing;
 use crate::model::controller::{Controller, parse_bool};
 use crate::model::{Pool, Setting};
 use crate::rules::examples::{pool, release};
@@ -166,7 +167,7 @@ fn reserved_interface(around: &Surroundings, controller: Controller, pools: &[&P
         Setting::Unset if controller.install.is_complete() => controller.install.span(),
         _ => return None,
     };
-    if around.cluster.tuning().has_spare_addresses {
+    if around.cluster.tuning().addressing > Addressing::Interfaces {
         return None;
     }
     let pool = pools.iter().find(|pool| around.cluster.kubelet_of(pool).max_pods().is_unset())?;

@@ -65,6 +65,7 @@ pub(super) fn check(controller: Controller, unread: &[Unread]) -> Vec<Finding> {
             findings.extend(check(controller.name_of(variable), given));
         }
     }
+    findings.extend(gate_without_default(controller));
     if controller.may_be_in(Releases::since(0, 33)) {
         findings.extend(gates(controller));
     }
@@ -187,6 +188,20 @@ fn duration(name: &str, given: Spanned<Text>) -> Option<Finding> {
     Duration::parse(&given.value)
         .is_err()
         .then(|| falls_back(given.span, name, "a duration").help("give it a unit, as in `10s`"))
+}
+
+fn gate_without_default(controller: Controller) -> Option<Finding> {
+    let (broken, gate) = controller.facts.chart.as_ref()?.gate_without_default?;
+    let version = controller.install.version().filter(|version| version.value == broken)?;
+    let is_replaced = !matches!(controller.install.env(controller::FEATURE_GATES.name), Setting::Unset);
+    if controller.install.object().is_some() || is_replaced || !controller.gate_value(gate).is_unset() {
+        return None;
+    }
+    let message = format!("Karpenter exits as it starts, because chart {broken} has no default for the gate `{gate}`");
+    let finding = INVALID_SETTING.at(version.span, message);
+    let is_proven = controller.install.is_complete() && controller.is_official();
+    let help = format!("take the next patch release, or set `settings.featureGates.{gate}` to `false`");
+    Some(finding.help(help).severity(if is_proven { Severity::Error } else { Severity::Warning }))
 }
 
 fn gates(controller: Controller) -> Vec<Finding> {

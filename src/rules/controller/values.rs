@@ -7,15 +7,17 @@ use crate::diagnostic::rule::rules;
 use crate::facts::provider::controller::{self, Keys, MOVED_VALUES, Variable};
 use crate::k8s::provider::Releases;
 use crate::model::Place;
+use crate::model::addon::Form;
 use crate::model::controller::Controller;
 use crate::rules::examples::{pool, release};
+use crate::yaml::{Entry, Node};
 
 rules! {
     /// Karpenter's chart does not read a value in this release, so it has no effect.
     ///
     /// The key is misspelt, misplaced, renamed, removed, or newer than the chart. Charts from 0.33 do not read
     /// `settings.aws`, and 1.0 removed the drift gate. It is a note where nothing is lost: the right key is set too, or
-    /// the value asks for what happens anyway.
+    /// the value asks for what happens anyway. A chart that depends on Karpenter's passes on only what is under its name.
     UNREAD_VALUE = "controller/unread-value", Warning, Runtime,
     bad: concat!(pool!(), release!("karpenter", "1.8.2", "settings: {clusterName: demo, interruptionQueueName: demo}")),
     good: concat!(pool!(), release!("karpenter", "1.8.2", "settings: {clusterName: demo, interruptionQueue: demo}"));
@@ -89,7 +91,24 @@ fn successor(controller: Controller, path: &str) -> Option<String> {
 pub(super) fn check(controller: Controller, unread: &[Unread]) -> Vec<Finding> {
     let missing = controller.missing();
     let is_reported = |key: &Unread| missing.iter().any(|variable| key.was_meant_for(controller, *variable));
-    unread.iter().filter(|key| !is_reported(key)).map(|key| report(controller, key)).collect()
+    let reports = unread.iter().filter(|key| !is_reported(key)).map(|key| report(controller, key));
+    reports.chain(beside_the_dependency(controller)).collect()
+}
+
+fn beside_the_dependency(controller: Controller) -> Option<Finding> {
+    let Form::Chart(release) = controller.install.form else { return None };
+    let is_lost = |setting: &&Entry| {
+        controller::reads(controller.facts.settings_keys, &setting.key).is_some()
+            && !Place::of(&setting.value).is_blank()
+            && release.values.get("settings").is_none_or(|given| given.get(&setting.key).is_none_or(Node::is_null))
+    };
+    let lost = release.values_beside.as_ref()?.get("settings")?.entries().find(is_lost)?;
+    let message = format!(
+        "Karpenter never gets `settings.{}`: its chart is a dependency here, and reads only the values under its own name",
+        lost.key
+    );
+    let finding = UNREAD_VALUE.at(lost.key_span, message).related(release.chart.span, "the dependency");
+    Some(finding.help("move `settings` under the dependency's name or alias, as in `karpenter.settings`"))
 }
 
 impl Unread<'_> {

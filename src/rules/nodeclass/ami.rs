@@ -25,21 +25,31 @@ rules! {
     /// An AMI name with wildcards matches EKS images of several families, variants or Kubernetes versions.
     ///
     /// Karpenter takes the newest match for each architecture, so which of them nodes boot changes with AWS's releases.
+    /// The same holds for several names: only an `alias` gives GPU types one variant and other types another.
     AMI_AMBIGUOUS = "nodeclass/ami-ambiguous", Warning, Runtime,
     bad: "# EC2NodeClass spec\namiFamily: AL2023\namiSelectorTerms: [{name: amazon-eks-node-al2023-x86_64-standard-*}]\n",
     good: "# EC2NodeClass spec\namiFamily: AL2023\namiSelectorTerms: [{name: amazon-eks-node-al2023-x86_64-standard-1.33-*}]\n";
 
     /// An alias has a version in a form that its family does not use, so no AMI is found.
     ///
-    /// Amazon Linux versions are dates such as `v20250915`, and Bottlerocket's are like `v1.45.0`.
+    /// Amazon Linux versions are dates such as `v20250915`, and Bottlerocket's are like `v1.45.0`. A name for
+    /// Kubernetes `1.3` is reported too: that is what YAML makes of an unquoted `1.30`.
     AMI_VERSION = "nodeclass/ami-version", Warning, Runtime,
     bad: "# EC2NodeClass spec\namiSelectorTerms: [{alias: al2023@20250915}]\n",
     good: "# EC2NodeClass spec\namiSelectorTerms: [{alias: al2023@v20250915}]\n";
 
+    /// A term looks for the name of an EKS image among an image's tags, so no AMI is found.
+    ///
+    /// An image shows only the tags that the account itself has put on it. It is a note for the tag `Name`, which a
+    /// copy may have.
+    AMI_NAME_AS_TAG = "nodeclass/ami-name-as-tag", Warning, Runtime,
+    bad: "# EC2NodeClass spec\namiFamily: AL2023\namiSelectorTerms: [{tags: {name: amazon-eks-node-al2023-x86_64-standard-1.33-*}}]\n",
+    good: "# EC2NodeClass spec\namiFamily: AL2023\namiSelectorTerms: [{name: amazon-eks-node-al2023-x86_64-standard-1.33-*}]\n";
+
     /// EKS publishes no AMI of this family for the cluster's Kubernetes version.
     ///
     /// Amazon Linux 2 ends with 1.32, and Windows Server 2025 starts with 1.35. Where the version is not known,
-    /// Amazon Linux 2 gets a note.
+    /// Amazon Linux 2 gets a note. An alias that pins a build from before that Kubernetes version finds nothing either.
     AMI_UNAVAILABLE = "nodeclass/ami-unavailable", Error, Runtime,
     bad: "# EC2NodeClass spec\namiSelectorTerms: [{alias: al2@v20250915}]\n# file: .karp.yaml\nkubernetesVersion: \"1.33\"\n",
     good: "# EC2NodeClass spec\namiSelectorTerms: [{alias: al2023@v20250915}]\n# file: .karp.yaml\nkubernetesVersion: \"1.33\"\n";
@@ -90,8 +100,16 @@ pub(super) fn check(class: &Class, spec: Ec2Class, kubernetes: Option<Kubernetes
     if findings.is_empty() {
         findings.extend(spec.ami_terms().iter().filter_map(ambiguous));
     }
-    findings.extend(spec.alias().and_then(|alias| alias_version(alias.get()?)));
-    findings.extend(spec.ami_names().filter_map(|name| skewed(name.get()?, kubernetes?)));
+    if findings.is_empty() {
+        findings.extend(rival_variants(spec));
+    }
+    if let Some(alias) = spec.alias().and_then(|alias| alias.get()) {
+        findings.extend(alias_version(alias).or_else(|| older_than_cluster(alias, kubernetes?)));
+    }
+    for name in spec.ami_names().filter_map(|name| name.get()) {
+        findings.extend(lost_zero(name).or_else(|| skewed(name, kubernetes?)));
+    }
+    findings.extend(spec.ami_terms().iter().filter_map(name_as_tag));
     findings.extend(not_for_eks(spec));
     findings.extend(too_old_for_local_disks(class, spec));
     findings.extend(class.published_family().and_then(|family| unavailable(family, kubernetes)));
@@ -153,6 +171,64 @@ fn ambiguous(term: SelectorTerm) -> Option<Finding> {
     };
     let message = format!("this name matches {matched}, and Karpenter takes the newest, so nodes may {risk}");
     Some(AMI_AMBIGUOUS.at(name.span, message).help(format!("spell out the {part} in the name, or use an `alias`")))
+}
+
+/// Two names that each stand for one variant, on one architecture.
+fn rival_variants(spec: Ec2Class) -> Option<Finding> {
+    let mut first_by_arch = [None, None];
+    for name in spec.ami_terms().iter().filter_map(|term| term.name().get()) {
+        for image in images::matching(name.value) {
+            let (span, variant) = *first_by_arch[usize::from(image.is_arm)].get_or_insert((name.span, image.variant));
+            if variant == image.variant || span == name.span {
+                continue;
+            }
+            let message = format!(
+                "Karpenter tells named images apart only by architecture, so every node gets whichever of the {variant} and {} images is newer",
+                image.variant
+            );
+            let finding = AMI_AMBIGUOUS.at(name.span, message).related(span, "the other image");
+            return Some(finding.help("use an `alias`, or give each variant a class of its own"));
+        }
+    }
+    None
+}
+
+fn name_as_tag(term: SelectorTerm) -> Option<Finding> {
+    let is_image_name = |text: &str| images::PREFIXES.iter().any(|prefix| text.starts_with(prefix));
+    let mut tags = term.tags().iter().filter_map(|(key, value)| Some((key, value.get()?)));
+    let (key, value) = tags.find(|(_, value)| is_image_name(value.value) && !images::matching(value.value).is_empty())?;
+    let message = format!(
+        "this is the name of an EKS image, and AWS does not put it in the tag `{}`, so Karpenter finds no AMI",
+        text::excerpt(key.value)
+    );
+    let finding = AMI_NAME_AS_TAG.at(value.span, message).help("select it by `name` in place of `tags`");
+    Some(if key.value == "Name" { finding.advice() } else { finding })
+}
+
+fn lost_zero(name: Spanned<&str>) -> Option<Finding> {
+    let version = images::kubernetes_of(name.value).filter(|version| version.minor < 10)?;
+    let message = format!("this selects images for Kubernetes {version}, and there are none, so the class is never ready");
+    Some(AMI_VERSION.at(name.span, message).help(format!("quote \"{version}0\" where it is set: as a number it loses its zero")))
+}
+
+fn older_than_cluster(alias: Spanned<Alias>, cluster: KubernetesVersion) -> Option<Finding> {
+    let (first, version) = (images::first_build(cluster.release)?, alias.value.version);
+    let help = match alias.value.family {
+        AmiFamily::Bottlerocket if version.parse::<Release>().ok()? < first.bottlerocket => {
+            format!("pin `v{}.0` or later", first.bottlerocket)
+        }
+        // Amazon Linux 2 has a finding of its own from 1.33 on.
+        AmiFamily::Al2 if cluster.release >= Release::new(1, 33) => return None,
+        AmiFamily::Al2 | AmiFamily::Al2023 if version.strip_prefix('v')?.parse::<u32>().ok()? < first.date => {
+            format!("pin a build that EKS has published for {}", cluster.release)
+        }
+        _ => return None,
+    };
+    let message = format!(
+        "{} {version} is older than Kubernetes {}, so Karpenter finds no AMI and the class is never ready",
+        alias.value.family, cluster.release
+    );
+    Some(citing(cluster, AMI_UNAVAILABLE.at(alias.span, message).help(help)))
 }
 
 fn alias_version(alias: Spanned<Alias>) -> Option<Finding> {

@@ -5,7 +5,10 @@ use rustc_hash::FxHashSet;
 use crate::diagnostic::finding::{Finding, Findings};
 use crate::diagnostic::rule::rules;
 use crate::facts::catalog::InstanceType;
+use crate::facts::provider::aws;
 use crate::k8s::provider::Provider;
+use crate::k8s::requirement::Operator;
+use crate::model::controller::Addressing;
 use crate::model::{Class, Cluster, Pool};
 use crate::simulate::launch::{Launch, Resource};
 
@@ -13,7 +16,8 @@ rules! {
     /// `maxPods` is more than the pool's instance types have IP addresses for.
     ///
     /// Karpenter packs nodes up to the limit, and the pods beyond the addresses stay in `ContainerCreating`, unless
-    /// the CNI uses prefix delegation, IPv6 or an overlay. A VPC CNI or a Cilium in the scope is heeded. It is a note when some of the types have enough.
+    /// the CNI uses prefix delegation, IPv6 or an overlay. A VPC CNI or a Cilium in the scope is heeded. Older types on Xen
+    /// take no prefixes. It is a note when some of the types have enough, unless the pool names one that takes none.
     POD_DENSITY = "nodeclass/pod-density", Warning, Runtime,
     bad: "# NodePool spec.template.spec\nrequirements: [{key: node.kubernetes.io/instance-type, operator: In, values: [t3.medium]}]\n\
           # EC2NodeClass spec\nkubelet: {maxPods: 110}\n",
@@ -40,8 +44,8 @@ fn beyond_addresses(cluster: &Cluster, pool: &Pool) -> Option<Finding> {
     let limit = kubelet.max_pods().get()?;
     let has_prefixes = class.and_then(Class::ec2).is_some_and(|spec| spec.ip_prefix_count().setting().or(0) != Some(0));
     let on_ipv6 = kubelet.cluster_dns().values().any(|address| address.value.contains(':'));
-    if has_prefixes
-        || cluster.tuning().has_spare_addresses
+    let has_prefixes = has_prefixes || cluster.tuning().addressing == Addressing::Prefixes;
+    if cluster.tuning().addressing == Addressing::Unbounded
         || on_ipv6
         || class.and_then(|class| class.ami_family()).is_some_and(|family| family.value.is_windows())
     {
@@ -53,7 +57,11 @@ fn beyond_addresses(cluster: &Cluster, pool: &Pool) -> Option<Finding> {
         let Some(addresses) = addresses(*instance).filter(|addresses| *addresses < limit.value) else { return false };
         launch.sizing.allocatable(*instance, &Resource::Pods).is_some_and(|pods| pods.as_units() > addresses)
     };
-    let short: Vec<_> = launch.catalog().types(&launch.types).filter(falls_short).collect();
+    let mut without_prefixes = launch.types.clone();
+    if has_prefixes {
+        without_prefixes.keep(&launch.catalog().column(aws::HYPERVISOR)?.with_any(["xen"]));
+    }
+    let short: Vec<_> = launch.catalog().types(&without_prefixes).filter(falls_short).collect();
     let (largest, total) =
         (*short.iter().max_by_key(|instance| addresses(**instance))?, launch.catalog().count(&launch.types));
     let share = if short.len() == total {
@@ -68,8 +76,19 @@ fn beyond_addresses(cluster: &Cluster, pool: &Pool) -> Option<Finding> {
         largest.name(),
         addresses(largest)?
     );
-    let finding = POD_DENSITY
-        .at(limit.span, message)
-        .help("remove `maxPods` to use each type's own limit, or turn on prefix delegation in the CNI");
-    Some(if short.len() == total { finding } else { finding.advice() })
+    let help = if has_prefixes {
+        "these types run on Xen and take no prefixes: require `karpenter.k8s.aws/instance-hypervisor` to be `nitro`"
+    } else {
+        "remove `maxPods` to use each type's own limit, or turn on prefix delegation in the CNI"
+    };
+    let finding = POD_DENSITY.at(limit.span, message).help(help);
+    let is_likely = short.len() == total || has_prefixes && short.iter().any(|instance| is_named(pool, *instance));
+    Some(if is_likely { finding } else { finding.advice() })
+}
+
+/// Whether the pool asks for the type or its family by name.
+fn is_named(pool: &Pool, instance: InstanceType) -> bool {
+    let family = instance.name().split('.').next();
+    let lists = pool.requirements.iter().filter(|requirement| requirement.operator == Some(Operator::In));
+    lists.flat_map(|list| &list.values).any(|listed| listed.value == instance.name() || Some(listed.value) == family)
 }

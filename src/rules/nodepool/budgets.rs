@@ -40,8 +40,9 @@ rules! {
 
     /// Every budget for a reason has a schedule, so outside those windows any number of nodes can be disrupted at once.
     ///
-    /// Writing `budgets` replaces the default of 10%.
-    UNLIMITED_DISRUPTION = "nodepool/unlimited-disruption", Note, Advice,
+    /// Writing `budgets` replaces the default of 10%. Budgets that all have a schedule and all allow some nodes read like
+    /// a maintenance window, and are a warning. Any other gap is a note.
+    UNLIMITED_DISRUPTION = "nodepool/unlimited-disruption", Warning, Runtime,
     bad: budgets!("{nodes: 10%, schedule: 0 8 * * mon-fri, duration: 8h}"),
     good: budgets!("{nodes: 10%}", "{nodes: \"0\", schedule: 0 16 * * *, duration: 16h}");
 }
@@ -185,5 +186,7 @@ fn unlimited(pool: &Pool, budgets: &[Known]) -> Option<Finding> {
         pool.object
     );
     let help = "add a budget without a `schedule`; to allow no disruption outside a window, schedule `nodes: \"0\"` for those hours";
-    Some(UNLIMITED_DISRUPTION.at(first_scheduled.span, message).help(help))
+    let finding = UNLIMITED_DISRUPTION.at(first_scheduled.span, message).help(help);
+    let reads_like_a_window = budgets.iter().all(|budget| budget.window.is_some() && budget.nodes.number() > 0);
+    Some(if reads_like_a_window { finding } else { finding.advice() })
 }

@@ -44,6 +44,7 @@ pub(in crate::rules) fn check(around: &Surroundings) -> Findings {
         out.add_all(pool.object, windows_support_off(around, pool));
         out.add_all(pool.object, startup_taints::misspelt(around, pool));
         out.add_all(pool.object, startup_taints::of_other_nodes(around.cluster, pool));
+        out.add_all(pool.object, startup_taints::of_chart_elsewhere(around.cluster, pool));
         out.add_all(pool.object, startup_taints::of_user_data(around.cluster, pool));
     }
     let Some(scheduler) = &around.scheduler else { return out };

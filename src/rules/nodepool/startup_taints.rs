@@ -28,7 +28,8 @@ rules! {
     /// The add-on that should lift one of the pool's `startupTaints` does not, so no node ever takes a pod.
     ///
     /// Its agent is kept off the pool's nodes, the key is misspelt, or the part that lifts the taint is off, as istiod's
-    /// is by default. A key that is spelt right is not reported for an add-on that is not in the scope.
+    /// is by default. A key that is spelt right is not reported for an add-on that is not in the scope, unless
+    /// its domain starts with the name of a chart that the repo installs only in other clusters.
     STARTUP_TAINT_STAYS = "nodepool/startup-taint-stays", Warning, Runtime,
     bad: concat!(pool!("startupTaints: [{key: cni.istio.io/not-ready, effect: NoSchedule}]"), release!("istiod", "1.26.2", "")),
     good: concat!(pool!("startupTaints: [{key: cni.istio.io/not-ready, effect: NoSchedule}]"), release!("istiod", "1.26.2", "taint: {enabled: true}"));
@@ -77,6 +78,26 @@ pub(super) fn of_other_nodes(cluster: &Cluster, pool: &Pool) -> Option<Finding> 
         key.value, pool.object
     );
     Some(STARTUP_TAINT_STAYS.at(key.span, message).help("remove it from this pool"))
+}
+
+/// A taint such as `nidhogg.uswitch.com/…`, whose chart the repo gives to other clusters and not to this one.
+pub(super) fn of_chart_elsewhere(cluster: &Cluster, pool: &Pool) -> Option<Finding> {
+    let keys = pool.startup_taints().iter().filter_map(|taint| taint.key().get());
+    let (key, chart) = keys.into_iter().find_map(|key| {
+        let owner = names::domain(key.value).split('.').next()?;
+        Some((key, cluster.charts_of_repo.iter().find(|chart| chart.value == owner)?))
+    })?;
+    let is_here = cluster.releases.iter().any(|release| release.chart.value.contains(&chart.value))
+        || cluster.workloads().any(|workload| workload.object.id.name.contains(&chart.value));
+    if is_here {
+        return None;
+    }
+    let message = format!(
+        "`{}` lifts the startup taint `{}` and is not installed in this cluster, so no node of {} ever takes a pod",
+        chart.value, key.value, pool.object
+    );
+    let finding = STARTUP_TAINT_STAYS.at(key.span, message).related(chart.span, "other clusters get it");
+    Some(finding.help("install it here too, or leave the taint out here").rests_on(Evidence::WholeCluster))
 }
 
 /// A team's own startup taint. The DaemonSet that names it in a toleration is taken to be the one that lifts it.

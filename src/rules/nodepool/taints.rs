@@ -4,14 +4,16 @@ use rustc_hash::FxHashMap;
 
 use crate::base::text;
 use crate::diagnostic::finding::Finding;
-use crate::diagnostic::rule::rules;
+use crate::diagnostic::rule::{Severity, rules};
 use crate::k8s::names;
+use crate::k8s::provider::Provider;
 use crate::model::{Pool, Taint};
 
 rules! {
     /// A taint is not valid, or its key and effect stand twice across `taints` and `startupTaints`.
     ///
-    /// The CRD admits these, and the pool never becomes ready or its nodes cannot register.
+    /// The CRD admits these, and the pool never becomes ready or its nodes cannot register. On EKS the kubelet adds
+    /// `node.cloudprovider.kubernetes.io/uninitialized` itself, so listing that one is a warning.
     INVALID_TAINT = "nodepool/invalid-taint", Error, Runtime,
     bad: "# NodePool spec.template.spec\ntaints:\n  - {key: team, value: a, effect: NoSchedule}\n  - {key: team, value: b, effect: NoSchedule}\n",
     good: "# NodePool spec.template.spec\ntaints:\n  - {key: team, value: a, effect: NoSchedule}\n";
@@ -24,6 +26,8 @@ rules! {
     bad: "# NodePool spec.template.spec\ntaints: [{key: node.cilium.io/agent-not-ready, effect: NoExecute}]\n",
     good: "# NodePool spec.template.spec\nstartupTaints: [{key: node.cilium.io/agent-not-ready, effect: NoExecute}]\n";
 }
+
+const UNINITIALIZED: &str = "node.cloudprovider.kubernetes.io/uninitialized";
 
 pub(super) fn check(pool: &Pool) -> Vec<Finding> {
     let (mut findings, mut seen) = (Vec::new(), FxHashMap::default());
@@ -51,6 +55,10 @@ pub(super) fn check(pool: &Pool) -> Vec<Finding> {
             let finding = invalid(key.span, format!("the taint `{}:{}` is listed twice", key.value, effect.value));
             let help = "keep one: Karpenter compares only key and effect, across `taints` and `startupTaints`";
             findings.push(finding.related(first, "first listed here").help(help));
+        } else if (key.value, effect.value) == (UNINITIALIZED, "NoSchedule") && pool.object.target.provider == Provider::Aws {
+            let fault = format!("the kubelet adds `{UNINITIALIZED}` itself, and a Node that has it twice is refused");
+            let help = "remove it: Karpenter expects this taint on a new node anyway";
+            findings.push(invalid(key.span, fault).severity(Severity::Warning).help(help));
         } else if is_permanent && let Some(help) = help_if_transient(key.value) {
             let message = format!(
                 "`{}` is a temporary taint, but under `taints` Karpenter launches nodes only for pods that tolerate it",
@@ -67,7 +75,7 @@ fn help_if_transient(key: &str) -> Option<&'static str> {
         "karpenter.sh/unregistered" | "karpenter.sh/disrupted" | "karpenter.sh/disruption" => {
             Some("remove it: Karpenter manages this taint")
         }
-        "node.cloudprovider.kubernetes.io/uninitialized" => Some("move it to `startupTaints`"),
+        UNINITIALIZED => Some("remove it: Karpenter expects this taint on a new node anyway"),
         _ => key.ends_with("not-ready").then_some("move it to `startupTaints`"),
     }
 }

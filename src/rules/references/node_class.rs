@@ -29,7 +29,7 @@ rules! {
     /// A `nodeClassRef` has the wrong group or kind.
     ///
     /// Karpenter passes over a pool whose class is not of a kind that it manages, and reports nothing.
-    /// Where the inputs hold no class this is a note.
+    /// Where the inputs hold no class this is a note, or a warning for one provider's kind in another's group.
     WRONG_KIND = "references/wrong-kind", Error, Runtime,
     bad: "
         # NodePool spec.template.spec
@@ -71,11 +71,20 @@ pub fn check(cluster: &Cluster) -> Findings {
         };
         if classes.live_elsewhere {
             // A slip from a built-in name shows without any class.
-            let is_slip = finding.evidence == Evidence::NearMiss;
+            let is_slip = finding.evidence == Evidence::NearMiss || mixes_providers(reference);
             finding = finding.severity(if is_slip { Severity::Warning } else { Severity::Note });
         }
         out.add(pool.object, finding);
     })
+}
+
+/// Whether it names one provider's kind of class in the group of another.
+fn mixes_providers(reference: ClassRef) -> bool {
+    let Some((group, kind)) = reference.group.zip(reference.kind) else { return false };
+    let classes = || PROVISIONING_KINDS.iter().filter(|known| known.2.is_class());
+    classes().any(|known| known.0 == group.value)
+        && classes().any(|known| known.1 == kind.value && known.2 != Kind::AutoNodeClass)
+        && classes().all(|known| (known.0, known.1) != (group.value, kind.value))
 }
 
 /// The managed services make these themselves.

@@ -5,6 +5,7 @@ pub mod limit;
 mod selector;
 mod spread;
 mod storage;
+mod uncounted;
 mod unschedulable;
 
 use super::surroundings::Surroundings;
@@ -14,7 +15,7 @@ use crate::k8s::object::{Kind, Object};
 use crate::simulate::workload::{POOL_KEYS, Pod, Scheduler, Targeting};
 
 pub static CATEGORY: &[&[&Rule]] =
-    &[selector::RULES, ignored::RULES, unschedulable::RULES, limit::RULES, spread::RULES, storage::RULES];
+    &[selector::RULES, ignored::RULES, unschedulable::RULES, uncounted::RULES, limit::RULES, spread::RULES, storage::RULES];
 
 pub(super) fn check(around: &Surroundings) -> Findings {
     let Some(scheduler) = &around.scheduler else { return Findings::default() };
@@ -46,6 +47,7 @@ pub(super) fn check(around: &Surroundings) -> Findings {
             found.add_all(daemon, unschedulable::check_daemon(scheduler, daemon));
         }
         found.add_all(daemon, misspellings);
+        found.add_all(daemon, uncounted::check(scheduler, daemon));
     }
     limit::check(scheduler, &mut found);
     found
@@ -58,6 +60,9 @@ fn check_selection<'a>(
     pod: &Pod<'a>,
     targeting: Targeting,
 ) -> Vec<Finding> {
+    if let Some(finding) = selector::label_of_pool_itself(scheduler, object, pod) {
+        return vec![finding];
+    }
     let misspellings = scheduler.misspellings(pod, targeting);
     // A misspelt key of Karpenter's is restricted too, and the misspelling is then the better finding.
     let names_old_key = pod.requirements().any(|asked| POOL_KEYS.contains(&asked.key) && !scheduler.defines(asked.key));

@@ -6,7 +6,8 @@ use crate::diagnostic::Evidence;
 use crate::diagnostic::finding::Finding;
 use crate::diagnostic::rule::rules;
 use crate::k8s::object::Object;
-use crate::simulate::workload::{Misspelling, Scheduler, Targeting};
+use crate::k8s::requirement::Operator;
+use crate::simulate::workload::{Misspelling, Pod, Scheduler, Targeting};
 
 rules! {
     /// A workload selects a pool by a name that no pool in the inputs has.
@@ -17,6 +18,8 @@ rules! {
     good: example!(pool: [], pod: ["nodeSelector: {karpenter.sh/nodepool: default}"]);
 
     /// A workload selects on a key that is nearly one of Karpenter's, or nearly one that a pool defines.
+    ///
+    /// A label in a pool's own `metadata` is reported too: nodes get only those of its `template`.
     UNKNOWN_KEY = "workloads/unknown-key", Warning, Runtime,
     bad: example!(pool: [], pod: ["nodeSelector: {karpenter.sh/capacitytype: spot}"]),
     good: example!(pool: [], pod: ["nodeSelector: {karpenter.sh/capacity-type: spot}"]);
@@ -37,6 +40,21 @@ pub(super) fn check_daemon<'a>(scheduler: &Scheduler<'a>, daemon: &'a Object) ->
     let mut misspellings = scheduler.misspellings(&pod, targeting);
     misspellings.retain(|misspelling| !matches!(misspelling, Misspelling::Pool { .. }));
     misspellings.into_iter().map(|misspelling| report(scheduler, daemon, misspelling)).collect()
+}
+
+pub(super) fn label_of_pool_itself<'a>(scheduler: &Scheduler<'a>, object: &Object, pod: &Pod<'a>) -> Option<Finding> {
+    let is_undefined = |key: &str| !scheduler.defines(key) && !scheduler.cluster.settings.known_labels.iter().any(|known| known == key);
+    let mut undefined = pod.requirements().filter(|asked| asked.operator == Some(Operator::In) && is_undefined(asked.key));
+    let (asked, (pool, label)) = undefined.find_map(|asked| Some((asked, scheduler.pool_labelled(asked)?)))?;
+    if scheduler.may_select_a_pool(pod) {
+        return None;
+    }
+    let message = format!(
+        "{object} selects on `{}`, which labels {pool} itself and not its nodes, so this matches none of them",
+        asked.key
+    );
+    let finding = UNKNOWN_KEY.at(asked.written_key.span, message).related(label, "the pool's own label");
+    Some(finding.help("move the label to the pool's `spec.template.metadata.labels`").rests_on(Evidence::WholeCluster))
 }
 
 pub(super) fn report(scheduler: &Scheduler, object: &Object, misspelling: Misspelling) -> Finding {

@@ -6,6 +6,7 @@ use crate::diagnostic::Evidence;
 use crate::diagnostic::finding::Finding;
 use crate::diagnostic::rule::{Severity, rules};
 use crate::k8s::object::Object;
+use crate::model::ChartRelease;
 use crate::simulate::launch::Resource;
 use crate::simulate::workload::{Pod, Refusal, Scheduler, Targeting};
 
@@ -52,7 +53,7 @@ pub(super) fn check<'a>(
         let help = format!("that is fine if it runs on nodes that Karpenter does not launch; otherwise {help}");
         return Some(finding.help(help).advice());
     }
-    let is_proven = targeting == Targeting::ThesePools && refusals.iter().all(|(_, refusal)| is_final(refusal));
+    let is_proven = targeting == Targeting::ThesePools && !ChartRelease::describes(object) && refusals.iter().all(|(_, refusal)| is_final(refusal));
     Some(finding.help(help).severity(if is_proven { Severity::Error } else { Severity::Warning }))
 }
 

@@ -12,17 +12,18 @@ mod template;
 use rustc_hash::FxHashMap;
 
 pub use ignored::Ignored;
-pub use pod::{HOSTNAME, Pod};
+pub use pod::{HOSTNAME, LATE_LABELS_SINCE, Pod};
 pub use refusal::Refusal;
 pub use requests::Request;
 pub use targeting::{Misspelling, Targeting};
 pub use template::NodeClaimTemplate;
 
+use crate::base::source::Span;
 use crate::k8s::object::{Kind, Object};
 use crate::k8s::provider::Target;
-use crate::k8s::requirement::Operator;
+use crate::k8s::requirement::{Operator, Requirement};
 use crate::model::workload::PodSpec;
-use crate::model::{Cluster, Pool, Workload};
+use crate::model::{Cluster, Metadata, Pool, Workload};
 use crate::simulate::launch::Overlay;
 
 pub const POOL_KEYS: [&str; 2] = ["karpenter.sh/nodepool", "karpenter.sh/provisioner-name"];
@@ -41,6 +42,8 @@ pub struct Scheduler<'a> {
     overlays: Vec<Overlay<'a>>,
     /// For each key that a pool defines, the hosts that list each value.
     labels: FxHashMap<&'a str, FxHashMap<&'a str, Vec<usize>>>,
+    /// The labels in the pools' own metadata, which their nodes do not get.
+    pool_labels: FxHashMap<(&'a str, &'a str), (&'a Object, Span)>,
     /// The hosts by the key of their first taint, with and without its value. The empty key is for no taint.
     taints: FxHashMap<(&'a str, Option<&'a str>), Vec<usize>>,
 }
@@ -75,6 +78,12 @@ impl<'a> Scheduler<'a> {
                 }
             }
         }
+        let mut pool_labels = FxHashMap::default();
+        for pool in &cluster.pools {
+            for (key, value) in Metadata::of(pool.object).labels().iter() {
+                pool_labels.extend(value.value().map(|value| ((key.value, value), (pool.object, key.span))));
+            }
+        }
         let daemons =
             cluster.of_kind(Kind::DaemonSet).filter_map(|object| Pod::of(object, provider)).filter(Pod::is_known);
         Some(Self {
@@ -84,6 +93,7 @@ impl<'a> Scheduler<'a> {
             daemons: daemons.collect(),
             overlays: Overlay::all(cluster),
             labels,
+            pool_labels,
             taints,
         })
     }
@@ -91,6 +101,11 @@ impl<'a> Scheduler<'a> {
     /// The pod of an object that has a pod template.
     pub fn pod(&self, object: &'a Object) -> Option<Pod<'a>> {
         Pod::of(object, self.targets.first()?.provider)
+    }
+
+    /// A pool that itself has a label which is asked for, and where.
+    pub fn pool_labelled(&self, asked: &Requirement<'a>) -> Option<(&'a Object, Span)> {
+        asked.values.iter().find_map(|value| self.pool_labels.get(&(asked.key, value.value))).copied()
     }
 
     /// Why every controller here passes the pod over, if all do.

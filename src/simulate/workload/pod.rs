@@ -4,7 +4,7 @@ use super::requests::{self, Request};
 use crate::base::source::{Span, Spanned};
 use crate::facts::provider::eks_auto::COMPUTE_TYPE;
 use crate::k8s::object::Object;
-use crate::k8s::provider::Provider;
+use crate::k8s::provider::{Provider, Release};
 use crate::k8s::requirement::{Requirement, ValueSet};
 use crate::k8s::resource::Resource;
 use crate::model::workload::PodSpec;
@@ -12,6 +12,10 @@ use crate::model::{Taint, Workload};
 use crate::simulate::launch::allowed_on;
 
 pub const HOSTNAME: &str = "kubernetes.io/hostname";
+
+const LATE_LABELS: [&str; 2] = ["karpenter.sh/registered", "karpenter.sh/initialized"];
+/// From this release, Karpenter counts the DaemonSets that need a label which a node gets only once it runs.
+pub const LATE_LABELS_SINCE: Release = Release::new(1, 14);
 
 pub struct Pod<'a> {
     pub spec: PodSpec<'a>,
@@ -85,6 +89,13 @@ impl<'a> Pod<'a> {
     /// Whether it runs only on the nodes of EKS Auto Mode.
     pub fn requires_auto_mode(&self) -> bool {
         self.terms.iter().all(|term| allowed_on(&term.requirements, COMPUTE_TYPE).members() == Some(&["auto"]))
+    }
+
+    /// Its demand for a label that a node gets only once it runs, if each of its terms makes one.
+    pub fn late_label(&self) -> Option<&Requirement<'a>> {
+        let is_late = |asked: &&Requirement| LATE_LABELS.contains(&asked.key) && !asked.allowed().allows_absent();
+        let of_terms: Option<Vec<_>> = self.terms.iter().map(|term| term.requirements.iter().find(is_late)).collect();
+        of_terms?.first().copied()
     }
 
     /// The key of the first field that steers the pod.

@@ -15,6 +15,7 @@ pub(super) static CONTROLLER: ControllerFacts = ControllerFacts {
     releases: Releases::between((0, 27), (1, 14)),
     registries: &["public.ecr.aws/karpenter", "charts.karpenter.sh"],
     chart: Some(ChartFacts {
+        gate_without_default: Some(("1.8.0", "staticCapacity")),
         registry: "public.ecr.aws/karpenter",
         prefixed: Releases::through(0, 34),
         abandoned: ("charts.karpenter.sh", "0.16.3"),

@@ -11,6 +11,7 @@ pub struct Image {
     pub variant: &'static str,
     /// The minor number of its Kubernetes version.
     pub kubernetes: u16,
+    pub is_arm: bool,
 }
 
 /// Each family and variant, its name with `K` for the Kubernetes version and `B` for the build, and its last version.
@@ -35,16 +36,38 @@ const NAMES: [(&str, &str, &str, u16); 17] = [
 ];
 const OLDEST: u16 = 23;
 const NEWEST: u16 = 36;
+pub const PREFIXES: [&str; 3] = ["amazon-eks-", "bottlerocket-aws-k8s", "Windows_Server-"];
 
-/// The kinds of image that a name with `*` or `?` matches. None for a naming scheme that is not AWS's.
+/// No image for a Kubernetes version is older than this.
+#[derive(Clone, Copy)]
+pub struct FirstBuild {
+    /// The day on which Kubernetes released the version, as Amazon Linux writes its builds.
+    pub date: u32,
+    pub bottlerocket: Release,
+}
+
+/// A version beyond the table gets the last row, which still bounds it.
+pub fn first_build(kubernetes: Release) -> Option<FirstBuild> {
+    const MINOR_DATE_BOTTLEROCKET: [(u16, u32, u16); 8] = [
+        (28, 20230815, 15),
+        (29, 20231213, 18),
+        (30, 20240417, 20),
+        (31, 20240813, 22),
+        (32, 20241211, 30),
+        (33, 20250423, 39),
+        (34, 20250827, 47),
+        (35, 20251217, 53),
+    ];
+    let (_, date, minor) = MINOR_DATE_BOTTLEROCKET.into_iter().rfind(|(minor, ..)| *minor <= kubernetes.minor)?;
+    Some(FirstBuild { date, bottlerocket: Release::new(1, minor) })
+}
+
+/// The kinds of image that a name matches, which may hold `*` or `?`. None for a naming scheme that is not AWS's.
 pub fn matching(pattern: &str) -> Vec<Image> {
     static BUILD: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"v\d{8}|v\d+\.\d+\.\d+(-[0-9a-f]+)?").expect("it is a valid pattern"));
-    let Some((start, _)) = pattern.split_once(['*', '?']) else { return Vec::new() };
-    if !["amazon-eks-", "bottlerocket-aws-k8s", "Windows_Server-"]
-        .iter()
-        .any(|prefix| start.starts_with(prefix) || prefix.starts_with(start))
-    {
+    let start = pattern.split(['*', '?']).next().unwrap_or_default();
+    if !PREFIXES.iter().any(|prefix| start.starts_with(prefix) || prefix.starts_with(start)) {
         return Vec::new();
     }
     let Ok(glob) = globset::Glob::new(pattern).map(|glob| glob.compile_matcher()) else { return Vec::new() };
@@ -55,7 +78,8 @@ pub fn matching(pattern: &str) -> Vec<Image> {
         for kubernetes in OLDEST..=last {
             let name = name.replace("{K}", &format!("1.{kubernetes}"));
             if builds.iter().any(|build| glob.is_match(name.replace("{B}", build))) {
-                images.push(Image { family, variant, kubernetes });
+                let is_arm = name.contains("arm64") || name.contains("aarch64");
+                images.push(Image { family, variant, kubernetes, is_arm });
             }
         }
     }
@@ -72,10 +96,13 @@ pub fn lacks_gpu_driver(name: &str) -> bool {
 /// The Kubernetes version that the name or the SSM path of an EKS image states.
 pub fn kubernetes_of(name: &str) -> Option<Release> {
     static VERSION: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?:amazon-eks-[a-z0-9_-]+-|aws-k8s-|/eks/optimized-ami/|EKS_Optimized-)(1\.[0-9]{2})(?:[-/*]|$)")
+        Regex::new(r"(?:amazon-eks-[a-z0-9_-]+-|aws-k8s-|/eks/optimized-ami/|EKS_Optimized-)(1\.[0-9]{1,2})(?:[-/*]|$)")
             .expect("it is a valid pattern")
     });
-    VERSION.captures(name)?[1].parse().ok()
+    let found = VERSION.captures(name)?;
+    // `1.3*` is the start of a version.
+    let is_cut = found[1].len() == "1.3".len() && found[0].ends_with('*');
+    found[1].parse().ok().filter(|_| !is_cut)
 }
 
 /// Whether a name or an SSM path is that of a plain Amazon Linux image, which has no kubelet.

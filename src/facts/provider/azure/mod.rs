@@ -49,6 +49,12 @@ pub fn catalog() -> &'static Catalog {
     &CATALOG
 }
 
+/// Whether a size has a GPU for which the provider has no Azure Linux image.
+pub fn needs_ubuntu(size: &str) -> bool {
+    const GPUS: [&str; 5] = ["_A10_", "_RTXPRO6000", "_GB200_", "_GB300_", "_MI300X_"];
+    size.starts_with("Standard_NV") || GPUS.iter().any(|gpu| size.contains(gpu))
+}
+
 pub(super) struct Azure;
 
 impl ProviderFacts for Azure {

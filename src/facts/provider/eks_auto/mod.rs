@@ -1,5 +1,7 @@
 //! EKS Auto Mode, which runs a closed-source Karpenter on the AWS provider's instance types.
 
+pub mod schema;
+
 use compact_str::format_compact;
 
 use super::aws::{self, Aws};

@@ -135,8 +135,16 @@ impl Type {
         matches!(self, Self::Any) || self.members().into_iter().any(Self::holds_any)
     }
 
-    /// A value that does not fit stays as it is. Terraform reports that itself.
+    /// Terraform refuses a value of another shape itself, so nothing is known of it. A scalar that does not parse stays.
     pub fn convert(&self, value: &Value) -> Value {
+        let is_misfit = match self {
+            Self::List(_) | Self::Set(_) | Self::Tuple(_) => value.entries().is_some(),
+            Self::Map(_) | Self::Object(_) => value.items().is_some(),
+            _ => false,
+        };
+        if is_misfit {
+            return Value::unknown_from("mistyped", [value], value.span);
+        }
         self.try_convert(value).map_or_else(|| value.clone(), |converted| converted.doubted(value.is_doubtful))
     }
 

@@ -6,6 +6,8 @@ mod contents;
 mod install;
 mod lenient;
 mod origin;
+mod pods;
+mod pull;
 mod refusal;
 mod remote;
 mod run;
@@ -16,7 +18,7 @@ mod unread;
 mod values;
 mod values_files;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use chart::Chart;
@@ -35,9 +37,11 @@ use crate::base::source::{FileId, Span};
 use crate::diagnostic::SkipKind;
 use crate::diagnostic::finding::Skip;
 use crate::diagnostic::rule::Severity;
+use crate::facts::addon::Addon;
 use crate::host::RunError;
 use crate::k8s::object::Object;
 use crate::load::guess::sniff;
+use crate::model::ChartRelease;
 use crate::yaml::{self, Entry, Node};
 
 #[derive(Clone, Debug)]
@@ -158,7 +162,13 @@ impl Release {
 
     fn render(&self, values: &Node, changes: &Changes, repo: &Repo) -> Result<Built, RunError> {
         let output = run::render(self, changes, repo)?;
-        secrets::mark_derived(self, changes, &output, repo);
+        secrets::mark_derived(&self.install, &output, repo, |install| {
+            let rendered = run::render(&Self { install, ..self.clone() }, changes, repo);
+            rendered.map(|text| text.to_string()).unwrap_or_else(|_| {
+                let texts = self.files(repo).into_iter().filter_map(|path| repo.files.id_of(&path));
+                texts.flat_map(|id| [repo.files.text(id), "\n"]).collect()
+            })
+        });
         let (sources, index) = (repo.files.sources(), ValueIndex::new(values));
         let is_partial = self.install.values.is_partial
             || !changes.templates.is_empty()
@@ -169,11 +179,7 @@ impl Release {
             None => Vec::new(),
         };
         let mut all = Built::default();
-        for part in output.split("---\n# Source: ").skip(1) {
-            let (source, text) = part.split_once('\n').unwrap_or_default();
-            if !repo.files.sorter.wanted.matters(text) && !repo.is_wanted_data(text) {
-                continue;
-            }
+        for (source, text) in run::parts_that_matter(&output, repo) {
             let (rendered, mut built) = Built::of_output(format!("{source} (rendered)"), text.into(), repo);
             let alignment = match template_at(&self.chart, source, repo) {
                 Some(template) => Alignment::new(sources, template, rendered),
@@ -196,15 +202,7 @@ impl Release {
             built.move_findings(rendered, sources, &|span| alignment.span(span));
             all.append(built);
         }
-        if self.install.post_renderers.is_empty() {
-            return Ok(all);
-        }
-        let mut additions =
-            kustomize::Kustomization::made_up(&self.chart.folder, Node::empty_map(self.install.span), repo);
-        for patches in &self.install.post_renderers {
-            additions = additions.with(patches, repo);
-        }
-        kustomize::patch(&output, all, &additions.root, repo)
+        post_render(&self.install, &self.chart.folder, &output, all, repo)
     }
 
     /// Where a finding in a packed subchart points.
@@ -252,12 +250,16 @@ impl Release {
         let name = self.install.name.as_deref().unwrap_or(&dependency.alias);
         let install = Install::new(Some(name), self.install.namespace.as_deref(), given, declared.span);
         let release = RemoteRelease { chart, install };
-        if matches!(dependency.found, Found::Remote) {
-            return Some(release.build(repo));
-        }
-        // Helm renders an archive with its parent, so only its values are wanted here.
         let mut built = Built::default();
-        built.content.releases.push(release.described());
+        if matches!(dependency.found, Found::Remote) {
+            built = release.build(repo);
+        } else {
+            // Helm renders an archive with its parent, so only its values are wanted here.
+            built.content.releases.push(ChartRelease { is_rendered: true, ..release.described() });
+        }
+        if let Some(described) = built.content.releases.last_mut().filter(|_| release.chart.is(Addon::Karpenter)) {
+            described.values_beside = Some(unread::at_the_top(self, values, repo));
+        }
         Some(built)
     }
 
@@ -326,6 +328,18 @@ impl Release {
         }
         built
     }
+}
+
+/// Applies the deployer's patches to what helm has rendered.
+fn post_render(install: &Install, folder: &Path, output: &str, built: Built, repo: &Repo) -> Result<Built, RunError> {
+    if install.post_renderers.is_empty() {
+        return Ok(built);
+    }
+    let mut additions = kustomize::Kustomization::made_up(folder, Node::empty_map(install.span), repo);
+    for patches in &install.post_renderers {
+        additions = additions.with(patches, repo);
+    }
+    kustomize::patch(output, built, &additions.root, repo)
 }
 
 impl Dependency {

@@ -1,8 +1,9 @@
 //! What can be known of a chart that is not in the repo: its values, and the whole manifests among them.
 
-use super::Install;
+use super::{Install, pods, pull};
 use crate::base::source::Spanned;
 use crate::diagnostic::SkipKind;
+use crate::facts::addon::{ADDONS, Addon, AddonFacts};
 use crate::load::discover::pool_settings_in;
 use crate::load::eval::Traces;
 use crate::load::render::{Built, Repo, mark_secrets_in, nested};
@@ -32,6 +33,14 @@ impl RemoteChart {
             version: version.filter(|node| !node.is_unknown() && !node.is_null()).map(as_written),
         }
     }
+
+    fn facts(&self) -> Option<&'static AddonFacts> {
+        ADDONS.iter().find(|facts| facts.charts.contains(&self.name.value.as_str()))
+    }
+
+    pub fn is(&self, addon: Addon) -> bool {
+        self.facts().is_some_and(|facts| facts.addon == addon)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -52,6 +61,8 @@ impl RemoteRelease {
             namespace: install.namespace.clone(),
             values: install.values.tree.clone(),
             has_all_values: !install.values.is_partial,
+            values_beside: None,
+            is_rendered: false,
             span: install.span,
         }
     }
@@ -61,17 +72,36 @@ impl RemoteRelease {
         let mut release = self.described();
         mark_secrets_in(&release.values, repo);
         forget_placeholders(&mut release.values);
-        let mut built = nested::build(&release.values, &Traces::new(sources), repo);
+        let mut built = Built::default();
+        // The rules know Karpenter's charts by their values.
+        let is_karpenters = self.chart.is(Addon::Karpenter) || self.chart.is(Addon::KarpenterCrds);
+        if repo.files.request.remote_charts && !is_karpenters {
+            match pull::build(self, repo) {
+                Ok(mut rendered) => {
+                    rendered.content.releases.push(ChartRelease { is_rendered: true, ..release });
+                    return rendered;
+                }
+                Err(error) => {
+                    let reason = format!("the chart `{}` is not rendered: {error}", release.chart.value);
+                    built.content.findings.skip(SkipKind::Unrendered.at(sources, release.chart.span, reason));
+                }
+            }
+        }
+        built.append(nested::build(&release.values, &Traces::new(sources), repo));
         if built.content.objects.is_empty()
             && !built.content.incomplete
             && let Some(span) = pool_settings_in(&release.values)
         {
             let reason = format!(
                 "these look like settings for a pool or a class, and the chart `{}` is not in this repo; \
-                 pipe `helm template` to `lint -`",
+                 add `--remote-charts`, or pipe `helm template` to `lint -`",
                 release.chart.value
             );
             built.content.give_up(SkipKind::Unrendered.at(sources, span, reason));
+        }
+        // An agent's chart has tolerations of its own, and the rules on add-ons know them.
+        if !is_karpenters && self.chart.facts().is_none_or(|facts| facts.agent.is_none()) {
+            built.content.objects.extend(pods::described_by(&release));
         }
         built.content.releases.push(release);
         built

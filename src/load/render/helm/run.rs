@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::Release;
 use super::chart::{Chart, Found};
+use super::{Install, Release};
 use crate::base::paths::relative;
 use crate::host::{RunError, Scratch, renderer};
 use crate::k8s::names;
@@ -43,13 +43,10 @@ pub fn render(release: &Release, changes: &Changes, repo: &Repo) -> Result<Arc<s
     let host = repo.files.host();
     let charts = release.chart.with_subcharts(repo);
     let values = release.install.values.tree.to_json().to_string();
-    let mut flags = flags(release, &charts, repo);
+    let uses_capabilities = charts.iter().any(|chart| chart.contents(repo).uses_capabilities);
+    let mut flags = flags(&release.install, uses_capabilities, repo);
     let is_named = values.contains("Release") || charts.iter().any(|chart| chart.contents(repo).uses_release);
-    let is_label = |name: &&str| is_named && names::dns_label(name).is_ok() && name.len() <= MAX_RELEASE_NAME;
-    flags.push(format!("--name-template={}", release.install.name.as_deref().filter(is_label).unwrap_or("release")));
-    flags.extend(
-        release.install.namespace.as_deref().filter(is_label).map(|namespace| format!("--namespace={namespace}")),
-    );
+    flags.extend(name_flags(&release.install, is_named));
 
     let defaults = release.install.defaults.as_ref().map(|defaults| defaults.to_json().to_string());
     let hashes: Vec<_> = charts.iter().map(|chart| chart.contents(repo).hash).collect();
@@ -63,7 +60,6 @@ pub fn render(release: &Release, changes: &Changes, repo: &Repo) -> Result<Arc<s
         changes.templates.iter().map(|(path, text)| (relative(&release.chart.folder, path), text)).collect();
     let key = digest(("helm", hashes, changed, &values, &defaults, &flags));
     repo.files.request.renderings.get_or_make(key, || {
-        let broke = |error: std::io::Error| RunError::Broke("helm".into(), error.to_string());
         let scratch = Scratch::new().map_err(broke)?;
         scratch.write("values.json", &values).map_err(broke)?;
         let is_elsewhere = |found: &Found| matches!(found, Found::Local(_) | Found::Remote);
@@ -84,12 +80,30 @@ pub fn render(release: &Release, changes: &Changes, repo: &Repo) -> Result<Arc<s
     })
 }
 
-fn flags(release: &Release, charts: &[Arc<Chart>], repo: &Repo) -> Vec<String> {
-    let mut flags = release.install.flags.clone();
-    for (name, number) in release.install.values.integers.iter().filter(|(name, _)| !name.contains([',', '='])) {
+pub fn broke(error: std::io::Error) -> RunError {
+    RunError::Broke("helm".into(), error.to_string())
+}
+
+/// The documents of helm's output that are worth parsing, each with the path of its template.
+pub fn parts_that_matter<'a>(output: &'a str, repo: &Repo) -> impl Iterator<Item = (&'a str, &'a str)> {
+    let parts = output.split("---\n# Source: ").skip(1).filter_map(|part| part.split_once('\n'));
+    parts.filter(|(_, text)| repo.files.sorter.wanted.matters(text) || repo.is_wanted_data(text))
+}
+
+/// A chart that reads neither gets one name for all releases, so that they share a rendering.
+pub fn name_flags(install: &Install, is_read: bool) -> Vec<String> {
+    let is_label = |name: &&str| is_read && names::dns_label(name).is_ok() && name.len() <= MAX_RELEASE_NAME;
+    let mut flags = vec![format!("--name-template={}", install.name.as_deref().filter(is_label).unwrap_or("release"))];
+    flags.extend(install.namespace.as_deref().filter(is_label).map(|namespace| format!("--namespace={namespace}")));
+    flags
+}
+
+pub fn flags(install: &Install, uses_capabilities: bool, repo: &Repo) -> Vec<String> {
+    let mut flags = install.flags.clone();
+    for (name, number) in install.values.integers.iter().filter(|(name, _)| !name.contains([',', '='])) {
         flags.push(format!("--set={name}={number}"));
     }
-    if !charts.iter().any(|chart| chart.contents(repo).uses_capabilities) {
+    if !uses_capabilities {
         return flags;
     }
     let settings = repo.files.request.settings();

@@ -2,27 +2,23 @@
 
 use rustc_hash::FxHashSet;
 
-use super::Release;
-use super::run::{self, Changes};
+use super::Install;
 use crate::base::source::Span;
 use crate::load::render::Repo;
 use crate::yaml::{Node, Value};
 
 /// Marks each word of the output that a secret went into, as through `b64enc` or `upper`. Helm does not say which those
 /// are, so the chart is rendered again with other secrets, and the words that change are the ones.
-pub fn mark_derived(release: &Release, changes: &Changes, output: &str, repo: &Repo) {
+/// If the chart refuses those, `render_with` gives whatever text is known to be free of secrets.
+pub fn mark_derived(install: &Install, output: &str, repo: &Repo, render_with: impl FnOnce(Install) -> String) {
     let secrets = &repo.files.sources().secrets;
     if secrets.is_empty() {
         return;
     }
-    let (mut altered, mut found) = (release.clone(), Vec::new());
-    alter(&mut altered.install.values.tree, &|span| secrets.touches(span), &mut found);
+    let (mut altered, mut found) = (install.clone(), Vec::new());
+    alter(&mut altered.values.tree, &|span| secrets.touches(span), &mut found);
     let Some(&(place, _)) = found.first() else { return };
-    // If the chart refuses the other secrets, every word that its own files lack is taken to be from one.
-    let innocent = run::render(&altered, changes, repo).map(|text| text.to_string()).unwrap_or_else(|_| {
-        let texts = release.files(repo).into_iter().filter_map(|path| repo.files.id_of(&path));
-        texts.flat_map(|id| [repo.files.text(id), "\n"]).collect()
-    });
+    let innocent = render_with(altered);
     let innocent: FxHashSet<_> = words(&innocent).collect();
     let verbatim: FxHashSet<_> = found.iter().flat_map(|(_, text)| words(text)).collect();
     for word in words(output).filter(|word| !innocent.contains(word) && !verbatim.contains(word)) {

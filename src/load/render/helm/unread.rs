@@ -45,6 +45,18 @@ pub fn findings(release: &Release, values: &Node, yielded: &str, repo: &Repo) ->
     search.found
 }
 
+/// The values under the top-level keys that no template names.
+pub fn at_the_top(release: &Release, values: &Node, repo: &Repo) -> Node {
+    let templates = release.chart.templates(repo);
+    let mut words: FxHashSet<_> = templates.iter().flat_map(|(_, text)| names_in(text)).collect();
+    gather_template_words(values, &mut words);
+    let mut unread = Node::empty_map(values.span);
+    for entry in values.entries().filter(|entry| !words.contains(entry.key.as_str())) {
+        unread.insert(entry.clone());
+    }
+    unread
+}
+
 fn names_in(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_')
 }

@@ -94,8 +94,12 @@ fn evaluate(call: Call, modules: &Modules, survey: &Survey, repo: &Repo) -> (App
         resources.add_module(&Context::root(&run, &call.root, given), survey, repo);
     }
     // A broken file may hold a pool, or else the values of those that the others hold.
-    let is_ours = |file| repo.files.sorter.wanted.is_mentioned_in(repo.files.text(file));
-    broken.retain(|unparsed| resources.has_pools() || is_ours(unparsed.span.file));
+    // Jinja's templates of Terraform never parse, so those count only if they spell one out.
+    let matters = |text: &str| match text.contains("{%") {
+        true => sniff::defines_object(text),
+        false => resources.has_pools() || repo.files.sorter.wanted.is_mentioned_in(text),
+    };
+    broken.retain(|unparsed| matters(repo.files.text(unparsed.span.file)));
     let manifests = vec![unread(&run, &broken)];
     let reads = [run.take_reads(), call.reads].concat();
     let covered = std::mem::take(&mut resources.covered);

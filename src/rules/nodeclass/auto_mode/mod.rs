@@ -1,16 +1,19 @@
 //! The NodeClass of EKS Auto Mode. Its CRD is not public, so what the EKS user guide states is at most a warning.
 
+mod fields;
 mod kubelet;
+
+use rustc_hash::FxHashSet;
 
 use super::volumes::performance;
 use super::{identity, selectors, tags};
 use crate::base::source::Spanned;
-use crate::base::{suggest, text};
+use crate::base::text;
 use crate::diagnostic::finding::Finding;
 use crate::diagnostic::rule::{Severity, rules};
 use crate::facts::provider;
 use crate::k8s::provider::Provider;
-use crate::model::class::auto_mode::{AutoModeClass, CertificateBundle, FIELDS};
+use crate::model::class::auto_mode::{AutoModeClass, CertificateBundle};
 use crate::model::class::ec2::Ec2Class;
 use crate::model::{Class, Field};
 
@@ -28,7 +31,7 @@ rules! {
     /// An EKS Auto Mode NodeClass breaks a rule of the EKS user guide.
     ///
     /// A value is out of range, a tag is reserved, one of the two pod selectors is missing, a certificate bundle is
-    /// incomplete, or a field is misspelt or belongs to an EC2NodeClass: Auto Mode chooses the image and the bootstrap
+    /// incomplete, or a field is unknown, has the wrong type or belongs to an EC2NodeClass: Auto Mode chooses the image and the bootstrap
     /// itself. The kubelet settings and the name of an instance profile are checked too. A missing role or selector is a
     /// note, and so is a class named `default`.
     AUTO_MODE = "nodeclass/auto-mode", Warning, Runtime,
@@ -39,7 +42,6 @@ rules! {
 pub(super) fn check(class: &Class) -> Vec<Finding> {
     let Some(spec) = class.auto_mode() else { return Vec::new() };
     let mut findings = ec2_only(class, spec.as_ec2());
-    findings.extend(misspelt_fields(spec));
     findings.extend(spec.certificate_bundles().iter().filter_map(certificate_bundle));
     findings.extend(too_many_proxy_exceptions(spec));
     findings.extend(missing(class, spec.as_ec2()));
@@ -65,6 +67,9 @@ pub(super) fn check(class: &Class) -> Vec<Finding> {
     findings.extend(selectors::check_subnets(spec.pod_subnet_terms()));
     findings.extend(selectors::check_security_groups(spec.pod_security_group_terms()));
     findings.extend(tags::check_ec2(class));
+    // The checks above know more about the fields that they report.
+    let reported: FxHashSet<_> = findings.iter().map(|finding| finding.span).collect();
+    findings.extend(fields::check(class).into_iter().filter(|finding| !reported.contains(&finding.span)));
     findings
 }
 
@@ -107,16 +112,6 @@ fn built_in_name(class: &Class) -> Option<Finding> {
     let name = class.object.name().filter(|name| provider::of(Provider::EksAuto).built_in_classes().contains(name))?;
     let message = format!("Auto Mode manages its own class named `{name}` while one of its built-in pools is on");
     Some(AUTO_MODE.at(class.object.name_span(), message).advice().help("give this class another name"))
-}
-
-/// AWS adds fields often, so only one that is nearly a known one is reported.
-fn misspelt_fields(spec: AutoModeClass) -> impl Iterator<Item = Finding> {
-    spec.fields().filter(|field| !FIELDS.contains(&field.field_name())).filter_map(|field| {
-        let meant = suggest::within(field.field_name(), FIELDS, (field.field_name().len() / 4).min(2))?;
-        let message =
-            format!("Auto Mode's NodeClass has no field `{}`, so it is refused or dropped", field.field_name());
-        Some(AUTO_MODE.at(field.key_span()?, message).suggest(Some(meant)))
-    })
 }
 
 fn certificate_bundle(bundle: CertificateBundle) -> Option<Finding> {

@@ -67,6 +67,10 @@ pub(super) fn narrow(constraints: &mut Constraints, cluster: &Cluster, pool: &Po
         let span = spec.gpu_mode().span().unwrap_or(class.object.name_span());
         constraints.restrict(keeps, "the provider offers AMD GPUs only to a class with `gpu.mode: None`", Some(span));
     }
+    if let Some(span) = spec.image_family().span_if("AzureLinux") {
+        let keeps = catalog.filter(&catalog.all(), |instance| !azure::needs_ubuntu(instance.name()));
+        constraints.restrict_probably(keeps, "the provider offers these GPUs only with Ubuntu", Some(span));
+    }
     constraints.sizing = Sizing::Aks(AksSizing {
         vm_overhead: cluster.tuning().vm_overhead,
         max_pods: spec.max_pods().value(),

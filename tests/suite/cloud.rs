@@ -1,0 +1,5 @@
+//! The cloud side of a cluster, and the workloads in charts that are not in the repo.
+
+mod charts;
+mod facts;
+mod terraform;
