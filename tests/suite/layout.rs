@@ -177,7 +177,7 @@ fn a_rule_id_names_its_folder() {
 }
 
 /// Each of these lists the providers that its folder has a file for.
-const PROVIDER_TABLES: [&str; 7] = [
+const PROVIDER_TABLES: [&str; 8] = [
     "k8s::provider",
     "k8s::kind",
     "facts::provider",
@@ -185,6 +185,7 @@ const PROVIDER_TABLES: [&str; 7] = [
     "model::class",
     "simulate::launch::provider",
     "rules::nodeclass",
+    "load::render::terraform::cloud",
 ];
 
 /// Azure stands for any further provider. AWS is also the default, and has rules of its own throughout.

@@ -89,7 +89,7 @@ impl Policy {
 /// Conditions are taken to hold for what allows, and not for what denies.
 pub fn refusal(policies: &[&Policy], action: &str, may_cover: &dyn Fn(&Name) -> bool) -> Option<Refusal> {
     let statements = || policies.iter().flat_map(|policy| &policy.statements);
-    if let Some(denial) = statements().find_map(|statement| statement.denial_of(action)) {
+    if let Some(denial) = statements().find_map(|statement| statement.denial_of(action, &|pattern| pattern.text == "*")) {
         return Some(Refusal::Denied(denial));
     }
     let mut allowing = statements().filter(|statement| !statement.denies && statement.may_have_action(action));
@@ -100,6 +100,15 @@ pub fn refusal(policies: &[&Policy], action: &str, may_cover: &dyn Fn(&Name) -> 
     }
     let other = allowing.find_map(|statement| statement.resources.listed.first());
     Some(other.map_or(Refusal::NoAction, |resource| Refusal::OtherResource(resource.span)))
+}
+
+/// Where one of these policies denies an action under no condition, for a resource such as `role/NAME`.
+pub fn denial(policies: &[&Policy], action: &str, service: &str, resource: &str) -> Option<Span> {
+    let covers = |pattern: &Name| match pattern.text.splitn(6, ':').collect::<Vec<_>>()[..] {
+        [_, _, services, _, _, resources] => matches_wildcards(services, service) && matches_wildcards(resources, resource),
+        _ => false,
+    };
+    policies.iter().flat_map(|policy| &policy.statements).find_map(|statement| statement.denial_of(action, &covers))
 }
 
 /// Whether a pattern of ARNs may hold a resource, such as `role/NAME`, in any account and under any path.
@@ -177,10 +186,10 @@ impl Statement {
         self.actions.listed.iter().any(|pattern| may_overlap(&pattern.text.to_lowercase(), &action.to_lowercase()))
     }
 
-    /// Where it denies the action for every resource and under no condition.
-    fn denial_of(&self, action: &str) -> Option<Span> {
-        let is_everywhere = !self.resources.is_negated && self.resources.listed.iter().any(|it| it.text == "*");
-        let is_certain = self.denies && is_everywhere && self.conditions.is_empty() && !self.actions.is_negated;
+    /// Where it denies the action under no condition, by a pattern of ARNs that `covers` the resource.
+    fn denial_of(&self, action: &str, covers: &dyn Fn(&Name) -> bool) -> Option<Span> {
+        let is_covered = !self.resources.is_negated && self.resources.listed.iter().any(covers);
+        let is_certain = self.denies && is_covered && self.conditions.is_empty() && !self.actions.is_negated;
         self.naming(action).filter(|_| is_certain).map(|pattern| pattern.span)
     }
 }

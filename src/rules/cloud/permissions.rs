@@ -162,7 +162,9 @@ pub(super) fn cannot_pass(spec: Ec2Class, controller: &Role, cloud: &Cloud) -> O
         policy::may_cover(pattern, "iam", &format!("role/{}", role.text))
             && (!pattern.text.contains(":role/") || cloud.may_mean(pattern, &role.text))
     };
-    let refusal = policy::refusal(&policies.iter().collect::<Vec<_>>(), "iam:PassRole", &may_cover)?;
+    let policies: Vec<_> = policies.iter().collect();
+    let denial = role.known().and_then(|name| policy::denial(&policies, "iam:PassRole", "iam", &format!("role/{name}")));
+    let refusal = denial.map(Refusal::Denied).or_else(|| policy::refusal(&policies, "iam:PassRole", &may_cover))?;
     let (span, note) = match refusal {
         Refusal::OtherResource(span) => (span, "it may pass only this"),
         Refusal::Denied(span) => (span, "this denies it"),

@@ -66,10 +66,10 @@ fn a_plan_shows_that_a_renamed_label_strands_a_release() {
 #[test]
 fn a_chart_is_pulled_only_when_asked_and_once() {
     let pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: worker}\nspec:\n  containers: [{name: app, image: app}]\n  \
-               nodeSelector: {karpenter.sh/nodepool: {{ .Values.pool }}}\n  tolerations: [{operator: Exists}]\n";
+               nodeSelector: {karpenter.sh/nodepool: {{ .Values.pool }} }\n  tolerations: [{operator: Exists}]\n";
     let chart = Folder::new(&[
         ("queue/Chart.yaml", "apiVersion: v2\nname: queue\nversion: 1.0.0\n"),
-        ("queue/templates/pod.yaml", &pod.replace("}}}", "}} }")),
+        ("queue/templates/pod.yaml", pod),
     ]);
     chart.shell("helm package queue && helm repo index .");
     let served = chart.path().to_owned();
@@ -81,7 +81,7 @@ fn a_chart_is_pulled_only_when_asked_and_once() {
     let repo = with_values(&registry.url(), &["pool: defualt"]);
     repo.check();
     assert_eq!(registry.take_connections(), 0);
-    assert_eq!(repo.faults(&["--remote-charts"]), ["release.yaml:12 workloads/unknown-pool warning"]);
+    assert_eq!(repo.faults(&["--remote-charts"]), ["release.yaml:12 warning workloads/unknown-pool"]);
     assert_eq!(registry.take_connections(), 2, "the index and the archive");
 
     let missing = with_values(&format!("{}/nowhere", registry.url()), &["pool: default"]);

@@ -42,7 +42,7 @@ fn a_class_of_auto_mode_is_held_against_the_user_guide() {
         spec:
           role: node
           subnetSelectorTerms:
-            - id: subnet-0a1
+            - tags: {tier: private}
               zone: a  # fault: nodeclass/auto-mode warning
           securityGroupSelectorTerms: [{name: nodes}]
           ephemeralStorage:

@@ -1,5 +1,6 @@
 //! Runs a parsed template. What rests on a condition that is not known is written as doubtful.
 
+use super::functions::Caller;
 use super::parse::{self, Base, Definitions, Operand, Part, Pipeline};
 use super::value::{Data, Value};
 use super::{Error, MAX_BYTES, MAX_DEPTH, MAX_STEPS, Syntax, functions};
@@ -8,8 +9,8 @@ use crate::load::eval::draft::Draft;
 use crate::load::eval::{Traced, Traces};
 
 pub struct Execution<'a> {
-    pub syntax: Syntax,
-    pub traces: &'a Traces<'a>,
+    syntax: Syntax,
+    traces: &'a Traces<'a>,
     definitions: Definitions,
     /// The innermost last.
     variables: Vec<(String, Value)>,
@@ -29,6 +30,43 @@ enum Flow {
     Continue,
 }
 
+impl Caller for Execution<'_> {
+    fn syntax(&self) -> Syntax {
+        self.syntax
+    }
+
+    fn traces(&self) -> &Traces<'_> {
+        self.traces
+    }
+
+    fn fill(&mut self, text: &str, place: Span, dot: &Value) -> Result<Traced, Error> {
+        self.spend(text.len() / 8)?;
+        let parts = parse::parse(text, place, &mut self.definitions, self.traces.sources)?;
+        self.capture(&parts, dot)
+    }
+
+    fn include(&mut self, name: &str, dot: &Value) -> Result<Traced, Error> {
+        match self.definitions.get(name).cloned() {
+            Some(parts) => self.capture(&parts, dot),
+            // A file of helpers may define it.
+            None => Ok(Value::unknown(name, dot.span).printed()),
+        }
+    }
+
+    fn is_in_doubt(&self) -> bool {
+        self.doubts > 0 || self.may_have_left_loop
+    }
+
+    fn weigh(&mut self, value: &Value) -> Result<(), Error> {
+        self.depth += 1;
+        let length = if let Data::Text(traced) = &value.data { traced.text.len() } else { 0 };
+        let result =
+            self.spend(1 + length / 16).and_then(|()| value.members().iter().try_for_each(|it| self.weigh(it)));
+        self.depth -= 1;
+        result
+    }
+}
+
 impl<'a> Execution<'a> {
     pub fn new(syntax: Syntax, traces: &'a Traces<'a>) -> Self {
         Self {
@@ -44,22 +82,6 @@ impl<'a> Execution<'a> {
         }
     }
 
-    /// `place` is where the template's text is written.
-    pub fn fill(&mut self, text: &str, place: Span, dot: &Value) -> Result<Traced, Error> {
-        self.spend(text.len() / 8)?;
-        let parts = parse::parse(text, place, &mut self.definitions, self.traces.sources)?;
-        self.capture(&parts, dot)
-    }
-
-    /// What a template that `define` has named writes.
-    pub fn include(&mut self, name: &str, dot: &Value) -> Result<Traced, Error> {
-        match self.definitions.get(name).cloned() {
-            Some(parts) => self.capture(&parts, dot),
-            // A file of helpers may define it.
-            None => Ok(Value::unknown(name, dot.span).printed()),
-        }
-    }
-
     fn capture(&mut self, parts: &[Part], dot: &Value) -> Result<Traced, Error> {
         let draft = std::mem::take(&mut self.draft);
         let variables = std::mem::replace(&mut self.variables, vec![("$".into(), dot.clone())]);
@@ -69,23 +91,9 @@ impl<'a> Execution<'a> {
         flow.map(|_| written.finish())
     }
 
-    pub fn is_in_doubt(&self) -> bool {
-        self.doubts > 0 || self.may_have_left_loop
-    }
-
     pub fn spend(&mut self, steps: usize) -> Result<(), Error> {
         self.steps = self.steps.saturating_add(steps);
         if self.steps > MAX_STEPS || self.depth > MAX_DEPTH { Err(Error::Limit) } else { Ok(()) }
-    }
-
-    /// Pays for a walk of the value. That also refuses a map that holds itself.
-    pub fn weigh(&mut self, value: &Value) -> Result<(), Error> {
-        self.depth += 1;
-        let length = if let Data::Text(traced) = &value.data { traced.text.len() } else { 0 };
-        let result =
-            self.spend(1 + length / 16).and_then(|()| value.members().iter().try_for_each(|it| self.weigh(it)));
-        self.depth -= 1;
-        result
     }
 
     fn run(&mut self, parts: &[Part], dot: &Value) -> Result<Flow, Error> {

@@ -9,6 +9,7 @@ mod value;
 
 use execute::Execution;
 pub use flat::flat;
+use functions::Caller;
 pub use functions::normalize;
 use value::Value;
 

@@ -237,7 +237,7 @@ impl Context<'_> {
             (And | Or, _) if right.to_bool() == decider => truth(operator == Or),
             (Eq | NotEq, _) => {
                 self.run.spend(left.size().min(right.size()));
-                equals(&left, &right).map_or_else(unknown, |is_equal| truth(is_equal == (operator == Eq)))
+                functions::equals(&left, &right).map_or_else(unknown, |is_equal| truth(is_equal == (operator == Eq)))
             }
             _ if !left.is_exact() || !right.is_exact() => unknown(),
             (And | Or, _) => truth(left.to_bool().and(right.to_bool()).ok_or(Failed)?),
@@ -294,19 +294,6 @@ impl Context<'_> {
 
 fn attribute_at(steps: Steps<'_>, position: usize) -> Option<&str> {
     if let TraversalOperator::GetAttr(name) = &**steps.get(position)? { Some(name.as_str()) } else { None }
-}
-
-/// `None` where it depends on what is not known.
-pub(super) fn equals(left: &Value, right: &Value) -> Option<bool> {
-    if left.is_exact() && right.is_exact() {
-        return Some(left.is_same(right));
-    }
-    // What is known in part is at least not null, and text with a known part is not empty.
-    let differs = |partial: &Value, other: &Value| {
-        let has_known_part = partial.as_traced().is_some() && !partial.written().starts_with("${");
-        other.is_null() && !partial.is_unknown() || other.as_str() == Some("") && has_known_part
-    };
-    (differs(left, right) || differs(right, left)).then_some(false)
 }
 
 /// The value of a conditional whose condition is not known.

@@ -4,15 +4,14 @@ use std::sync::Arc;
 
 use super::origin::{Attribution, ValueIndex};
 use super::template::Alignment;
-use super::{Install, RemoteChart, RemoteRelease, post_render, run, secrets};
+use super::{Install, RemoteChart, post_render, run, secrets};
 use crate::base::paths::parent;
 use crate::host::{RunError, Scratch, renderer};
 use crate::load::render::{Built, Repo, digest};
 use crate::yaml::placeholder;
 
 /// What the release makes. Each finding in it points at the value that causes it, or else at the release.
-pub fn build(release: &RemoteRelease, repo: &Repo) -> Result<Built, RunError> {
-    let RemoteRelease { chart, install } = release;
+pub fn build(chart: &RemoteChart, install: &Install, repo: &Repo) -> Result<Built, RunError> {
     let output = render(chart, install, repo)?;
     let render_with = |altered| render(chart, &altered, repo).map(|text| text.to_string()).unwrap_or_default();
     secrets::mark_derived(install, &output, repo, render_with);

@@ -1,47 +1,13 @@
 //! What can be known of a chart that is not in the repo: its values, and the whole manifests among them.
 
-use super::{Install, pods, pull};
-use crate::base::source::Spanned;
+use super::{Install, RemoteChart, pods, pull};
 use crate::diagnostic::SkipKind;
-use crate::facts::addon::{ADDONS, Addon, AddonFacts};
+use crate::facts::addon::Addon;
 use crate::load::discover::pool_settings_in;
 use crate::load::eval::Traces;
 use crate::load::render::{Built, Repo, mark_secrets_in, nested};
 use crate::model::ChartRelease;
 use crate::yaml::Node;
-
-#[derive(Clone, Debug)]
-pub struct RemoteChart {
-    /// Without its repository, such as `karpenter`.
-    pub name: Spanned<String>,
-    pub repository: Option<String>,
-    pub version: Option<Spanned<String>>,
-}
-
-impl RemoteChart {
-    /// `name` may be a path or an address that ends in the name.
-    pub fn new(name: Spanned<&str>, repository: Option<&str>, version: Option<&Node>, repo: &Repo) -> Self {
-        let last_part = name.value.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
-        // A version is taken as it is written, so that `1.10` keeps its zero.
-        let as_written = |node: &Node| Spanned {
-            value: node.as_str().unwrap_or(repo.files.sources().text(node.span)).to_owned(),
-            span: node.span,
-        };
-        Self {
-            name: Spanned { value: last_part.into(), span: name.span },
-            repository: repository.map(str::to_owned),
-            version: version.filter(|node| !node.is_unknown() && !node.is_null()).map(as_written),
-        }
-    }
-
-    fn facts(&self) -> Option<&'static AddonFacts> {
-        ADDONS.iter().find(|facts| facts.charts.contains(&self.name.value.as_str()))
-    }
-
-    pub fn is(&self, addon: Addon) -> bool {
-        self.facts().is_some_and(|facts| facts.addon == addon)
-    }
-}
 
 #[derive(Clone, Debug)]
 pub struct RemoteRelease {
@@ -76,7 +42,7 @@ impl RemoteRelease {
         // The rules know Karpenter's charts by their values.
         let is_karpenters = self.chart.is(Addon::Karpenter) || self.chart.is(Addon::KarpenterCrds);
         if repo.files.request.remote_charts && !is_karpenters {
-            match pull::build(self, repo) {
+            match pull::build(&self.chart, &self.install, repo) {
                 Ok(mut rendered) => {
                     rendered.content.releases.push(ChartRelease { is_rendered: true, ..release });
                     return rendered;

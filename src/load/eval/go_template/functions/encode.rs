@@ -1,13 +1,13 @@
 //! To and from JSON and YAML. The text still knows where each value was set.
 
+use super::Caller;
 use crate::base::source::Span;
 use crate::load::eval::Traced;
 use crate::load::eval::go_template::Syntax;
-use crate::load::eval::go_template::execute::Execution;
 use crate::load::eval::go_template::value::{Data, Value};
 use crate::yaml::{self, Placeholders, UNKNOWN};
 
-pub fn call(name: &str, arguments: &[Value], span: Span, execution: &Execution) -> Option<Value> {
+pub fn call(name: &str, arguments: &[Value], span: Span, caller: &dyn Caller) -> Option<Value> {
     let [value] = arguments else { return None };
     let mut out = Traced::default();
     match name {
@@ -15,17 +15,17 @@ pub fn call(name: &str, arguments: &[Value], span: Span, execution: &Execution) 
         "toYaml" => {
             block(value, 0, &mut out);
             // helmfile's keeps the last line break, and Argo CD's does not.
-            if execution.syntax != Syntax::Helmfile {
+            if caller.syntax() != Syntax::Helmfile {
                 out.truncate(out.text.len() - 1);
             }
         }
-        "fromJson" | "fromYaml" | "fromYamlArray" => return decode(name, value, execution),
+        "fromJson" | "fromYaml" | "fromYamlArray" => return decode(name, value, caller),
         _ => return None,
     }
     Some(Value::traced(out, span))
 }
 
-fn decode(name: &str, text: &Value, execution: &Execution) -> Option<Value> {
+fn decode(name: &str, text: &Value, caller: &dyn Caller) -> Option<Value> {
     let traced = text.as_traced().filter(|_| !text.is_unknown())?;
     let placeholders = if traced.is_partial() { Placeholders::Unknown } else { Placeholders::Literal };
     let root = traced.documents(text.span, placeholders).into_iter().next()?.root?;
@@ -34,8 +34,8 @@ fn decode(name: &str, text: &Value, execution: &Execution) -> Option<Value> {
         "fromYaml" => root.is_map(),
         _ => root.is_list(),
     };
-    let syntax = if name == "fromJson" { Syntax::Go } else { execution.syntax };
-    fits.then(|| Value::from_node(&root, syntax, execution.traces))
+    let syntax = if name == "fromJson" { Syntax::Go } else { caller.syntax() };
+    fits.then(|| Value::from_node(&root, syntax, caller.traces()))
 }
 
 fn quote(text: &str, escapes_html: bool) -> String {

@@ -1,7 +1,6 @@
 //! Terraform's functions on lists, sets and maps.
 
 use crate::base::source::Span;
-use crate::load::eval::hcl::expression::equals;
 use crate::load::eval::hcl::types::Type;
 use crate::load::eval::hcl::value::{Data, Entries, Evaluated, Failed, Value};
 
@@ -209,4 +208,17 @@ fn product(factors: &[Value], span: Span) -> Option<Value> {
     let rows = rows.into_iter().map(|row| Value::tuple(row, span));
     let is_set = factors.iter().any(|factor| matches!(factor.data(), Data::Set(_)));
     Some(if is_set { Value::set(rows, span) } else { Value::list(rows, span) })
+}
+
+/// Terraform's `==`. `None` where it depends on what is not known.
+pub fn equals(left: &Value, right: &Value) -> Option<bool> {
+    if left.is_exact() && right.is_exact() {
+        return Some(left.is_same(right));
+    }
+    // What is known in part is at least not null, and text with a known part is not empty.
+    let differs = |partial: &Value, other: &Value| {
+        let has_known_part = partial.as_traced().is_some() && !partial.written().starts_with("${");
+        other.is_null() && !partial.is_unknown() || other.as_str() == Some("") && has_known_part
+    };
+    (differs(left, right) || differs(right, left)).then_some(false)
 }

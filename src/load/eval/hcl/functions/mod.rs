@@ -5,6 +5,7 @@ mod files;
 mod scalars;
 mod text;
 
+pub use collections::equals;
 pub use files::{file_text, fileset};
 use hcl_edit::expr::FuncCall;
 
