@@ -38,6 +38,7 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-karp' -ScriptBlock {
             [CompletionResult]::new('schema', 'schema', [CompletionResultType]::ParameterValue, 'List the bundled schemas, or export them for an editor')
             [CompletionResult]::new('catalog', 'catalog', [CompletionResultType]::ParameterValue, 'Import or export a catalog of instance types, for `--instance-types`')
             [CompletionResult]::new('completion', 'completion', [CompletionResultType]::ParameterValue, 'Print a completion script for `kubectl-karp`')
+            [CompletionResult]::new('lsp', 'lsp', [CompletionResultType]::ParameterValue, 'Serve findings, completion and hints to an editor, by the Language Server Protocol on standard input and output')
             [CompletionResult]::new('help', 'help', [CompletionResultType]::ParameterValue, 'Print this message or the help of the given subcommand(s)')
             break
         }
@@ -47,7 +48,7 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-karp' -ScriptBlock {
             [CompletionResult]::new('--report', '--report', [CompletionResultType]::ParameterName, 'Also write a report to a file, as in `--report sarif=karp.sarif`')
             [CompletionResult]::new('--select', '--select', [CompletionResultType]::ParameterName, 'Report only these rule ids or categories')
             [CompletionResult]::new('--ignore', '--ignore', [CompletionResultType]::ParameterName, 'Do not report these rule ids or categories')
-            [CompletionResult]::new('--fail-on', '--fail-on', [CompletionResultType]::ParameterName, 'The lowest severity that makes the exit code 1')
+            [CompletionResult]::new('--fail-on', '--fail-on', [CompletionResultType]::ParameterName, 'The lowest severity that makes the exit code 1. Only `never` also passes a run that could not look at a pool')
             [CompletionResult]::new('--baseline', '--baseline', [CompletionResultType]::ParameterName, 'Hide the findings that this file holds. Default: the config''s')
             [CompletionResult]::new('--base', '--base', [CompletionResultType]::ParameterName, 'Check only what changed since this git revision, and what that breaks')
             [CompletionResult]::new('--provider', '--provider', [CompletionResultType]::ParameterName, 'The provider. Default: from each object''s node class')
@@ -75,6 +76,7 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-karp' -ScriptBlock {
             [CompletionResult]::new('--tracked-only', '--tracked-only', [CompletionResultType]::ParameterName, 'With --base, leave out the files that git does not track, as a commit does')
             [CompletionResult]::new('--cluster', '--cluster', [CompletionResultType]::ParameterName, 'Take the CRDs, the release and missing classes, pools and defaults from the cluster')
             [CompletionResult]::new('--remote-bases', '--remote-bases', [CompletionResultType]::ParameterName, 'Let Kustomize fetch remote bases')
+            [CompletionResult]::new('--remote-charts', '--remote-charts', [CompletionResultType]::ParameterName, 'Let Helm pull the charts that deployers name in registries, and render them')
             [CompletionResult]::new('--no-context', '--no-context', [CompletionResultType]::ParameterName, 'Read only the named files, not the rest of their scope')
             [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Say on standard error which files are read or left, which programs run, and how scopes are formed')
             [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Say on standard error which files are read or left, which programs run, and how scopes are formed')
@@ -103,6 +105,7 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-karp' -ScriptBlock {
             [CompletionResult]::new('--request-timeout', '--request-timeout', [CompletionResultType]::ParameterName, 'How long to wait for each request, such as 10s or 1m. 0 waits for ever')
             [CompletionResult]::new('--color', '--color', [CompletionResultType]::ParameterName, 'When to use colour. `auto` honours NO_COLOR')
             [CompletionResult]::new('--remote-bases', '--remote-bases', [CompletionResultType]::ParameterName, 'Let Kustomize fetch remote bases')
+            [CompletionResult]::new('--remote-charts', '--remote-charts', [CompletionResultType]::ParameterName, 'Let Helm pull the charts that deployers name in registries, and render them')
             [CompletionResult]::new('--no-context', '--no-context', [CompletionResultType]::ParameterName, 'Read only the named files, not the rest of their scope')
             [CompletionResult]::new('--cluster', '--cluster', [CompletionResultType]::ParameterName, 'Read the live cluster instead of files, and say why each pending pod has no node')
             [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Say on standard error which files are read or left, which programs run, and how scopes are formed')
@@ -136,6 +139,7 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-karp' -ScriptBlock {
             [CompletionResult]::new('--fail-on-skip', '--fail-on-skip', [CompletionResultType]::ParameterName, 'Exit with 1 when anything but a placeholder was not compared')
             [CompletionResult]::new('--no-prune', '--no-prune', [CompletionResultType]::ParameterName, 'Leave out the objects that only the cluster has')
             [CompletionResult]::new('--remote-bases', '--remote-bases', [CompletionResultType]::ParameterName, 'Let Kustomize fetch remote bases')
+            [CompletionResult]::new('--remote-charts', '--remote-charts', [CompletionResultType]::ParameterName, 'Let Helm pull the charts that deployers name in registries, and render them')
             [CompletionResult]::new('--no-context', '--no-context', [CompletionResultType]::ParameterName, 'Read only the named files, not the rest of their scope')
             [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Say on standard error which files are read or left, which programs run, and how scopes are formed')
             [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Say on standard error which files are read or left, which programs run, and how scopes are formed')
@@ -156,6 +160,7 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-karp' -ScriptBlock {
             [CompletionResult]::new('--output', '--output', [CompletionResultType]::ParameterName, 'The output format')
             [CompletionResult]::new('--color', '--color', [CompletionResultType]::ParameterName, 'When to use colour. `auto` honours NO_COLOR')
             [CompletionResult]::new('--remote-bases', '--remote-bases', [CompletionResultType]::ParameterName, 'Let Kustomize fetch remote bases')
+            [CompletionResult]::new('--remote-charts', '--remote-charts', [CompletionResultType]::ParameterName, 'Let Helm pull the charts that deployers name in registries, and render them')
             [CompletionResult]::new('--no-context', '--no-context', [CompletionResultType]::ParameterName, 'Read only the named files, not the rest of their scope')
             [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Say on standard error which files are read or left, which programs run, and how scopes are formed')
             [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Say on standard error which files are read or left, which programs run, and how scopes are formed')
@@ -165,6 +170,7 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-karp' -ScriptBlock {
         }
         'kubectl-karp;migrate' {
             [CompletionResult]::new('--role', '--role', [CompletionResultType]::ParameterName, 'The nodes'' IAM role, for an AWSNodeTemplate that names no instance profile')
+            [CompletionResult]::new('--karpenter-version', '--karpenter-version', [CompletionResultType]::ParameterName, 'The release that runs the old manifests, whose defaults are kept. Default: the config''s, else what the repo pins')
             [CompletionResult]::new('--color', '--color', [CompletionResultType]::ParameterName, 'When to use colour. `auto` honours NO_COLOR')
             [CompletionResult]::new('--diff', '--diff', [CompletionResultType]::ParameterName, 'Print the changes as a diff')
             [CompletionResult]::new('--write', '--write', [CompletionResultType]::ParameterName, 'Change the files')
@@ -186,6 +192,7 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-karp' -ScriptBlock {
             [CompletionResult]::new('--out', '--out', [CompletionResultType]::ParameterName, 'The folder to write instance-types.json, kwoknodeclass.yaml and nodepools.yaml into')
             [CompletionResult]::new('--color', '--color', [CompletionResultType]::ParameterName, 'When to use colour. `auto` honours NO_COLOR')
             [CompletionResult]::new('--remote-bases', '--remote-bases', [CompletionResultType]::ParameterName, 'Let Kustomize fetch remote bases')
+            [CompletionResult]::new('--remote-charts', '--remote-charts', [CompletionResultType]::ParameterName, 'Let Helm pull the charts that deployers name in registries, and render them')
             [CompletionResult]::new('--no-context', '--no-context', [CompletionResultType]::ParameterName, 'Read only the named files, not the rest of their scope')
             [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Say on standard error which files are read or left, which programs run, and how scopes are formed')
             [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Say on standard error which files are read or left, which programs run, and how scopes are formed')
@@ -328,6 +335,14 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-karp' -ScriptBlock {
             [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
             break
         }
+        'kubectl-karp;lsp' {
+            [CompletionResult]::new('--color', '--color', [CompletionResultType]::ParameterName, 'When to use colour. `auto` honours NO_COLOR')
+            [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Say on standard error which files are read or left, which programs run, and how scopes are formed')
+            [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Say on standard error which files are read or left, which programs run, and how scopes are formed')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            break
+        }
         'kubectl-karp;help' {
             [CompletionResult]::new('lint', 'lint', [CompletionResultType]::ParameterValue, 'Check files, folders or standard input')
             [CompletionResult]::new('explain', 'explain', [CompletionResultType]::ParameterValue, 'Show what each NodePool can launch and will cost, where a workload lands, or an InstanceGroup''s effective spec')
@@ -339,6 +354,7 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-karp' -ScriptBlock {
             [CompletionResult]::new('schema', 'schema', [CompletionResultType]::ParameterValue, 'List the bundled schemas, or export them for an editor')
             [CompletionResult]::new('catalog', 'catalog', [CompletionResultType]::ParameterValue, 'Import or export a catalog of instance types, for `--instance-types`')
             [CompletionResult]::new('completion', 'completion', [CompletionResultType]::ParameterValue, 'Print a completion script for `kubectl-karp`')
+            [CompletionResult]::new('lsp', 'lsp', [CompletionResultType]::ParameterValue, 'Serve findings, completion and hints to an editor, by the Language Server Protocol on standard input and output')
             [CompletionResult]::new('help', 'help', [CompletionResultType]::ParameterValue, 'Print this message or the help of the given subcommand(s)')
             break
         }
@@ -394,6 +410,9 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-karp' -ScriptBlock {
             break
         }
         'kubectl-karp;help;completion' {
+            break
+        }
+        'kubectl-karp;help;lsp' {
             break
         }
         'kubectl-karp;help;help' {

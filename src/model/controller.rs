@@ -230,7 +230,9 @@ impl Addressing {
     fn of(cni: &Install) -> Self {
         let may_be_on = |name| !matches!(cni.env(name), Setting::Unset) && cni.switch(name) != Some(false);
         match cni.facts.addon {
-            Addon::Cilium if cni.values().has_eni().is(true) && cni.values().delegates_prefixes().is(true) => Self::Prefixes,
+            Addon::Cilium if cni.values().has_eni().is(true) && cni.values().delegates_prefixes().is(true) => {
+                Self::Prefixes
+            }
             Addon::Cilium => Self::Unbounded,
             Addon::VpcCni if may_be_on("ENABLE_IPv6") => Self::Unbounded,
             Addon::VpcCni if may_be_on("ENABLE_PREFIX_DELEGATION") => Self::Prefixes,

@@ -89,7 +89,8 @@ impl Policy {
 /// Conditions are taken to hold for what allows, and not for what denies.
 pub fn refusal(policies: &[&Policy], action: &str, may_cover: &dyn Fn(&Name) -> bool) -> Option<Refusal> {
     let statements = || policies.iter().flat_map(|policy| &policy.statements);
-    if let Some(denial) = statements().find_map(|statement| statement.denial_of(action, &|pattern| pattern.text == "*")) {
+    if let Some(denial) = statements().find_map(|statement| statement.denial_of(action, &|pattern| pattern.text == "*"))
+    {
         return Some(Refusal::Denied(denial));
     }
     let mut allowing = statements().filter(|statement| !statement.denies && statement.may_have_action(action));
@@ -105,7 +106,9 @@ pub fn refusal(policies: &[&Policy], action: &str, may_cover: &dyn Fn(&Name) -> 
 /// Where one of these policies denies an action under no condition, for a resource such as `role/NAME`.
 pub fn denial(policies: &[&Policy], action: &str, service: &str, resource: &str) -> Option<Span> {
     let covers = |pattern: &Name| match pattern.text.splitn(6, ':').collect::<Vec<_>>()[..] {
-        [_, _, services, _, _, resources] => matches_wildcards(services, service) && matches_wildcards(resources, resource),
+        [_, _, services, _, _, resources] => {
+            matches_wildcards(services, service) && matches_wildcards(resources, resource)
+        }
         _ => false,
     };
     policies.iter().flat_map(|policy| &policy.statements).find_map(|statement| statement.denial_of(action, &covers))

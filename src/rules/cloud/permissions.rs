@@ -163,7 +163,8 @@ pub(super) fn cannot_pass(spec: Ec2Class, controller: &Role, cloud: &Cloud) -> O
             && (!pattern.text.contains(":role/") || cloud.may_mean(pattern, &role.text))
     };
     let policies: Vec<_> = policies.iter().collect();
-    let denial = role.known().and_then(|name| policy::denial(&policies, "iam:PassRole", "iam", &format!("role/{name}")));
+    let denial =
+        role.known().and_then(|name| policy::denial(&policies, "iam:PassRole", "iam", &format!("role/{name}")));
     let refusal = denial.map(Refusal::Denied).or_else(|| policy::refusal(&policies, "iam:PassRole", &may_cover))?;
     let (span, note) = match refusal {
         Refusal::OtherResource(span) => (span, "it may pass only this"),
@@ -174,7 +175,8 @@ pub(super) fn cannot_pass(spec: Ec2Class, controller: &Role, cloud: &Cloud) -> O
     let finding = CANNOT_PASS_ROLE.at(written.span, message).related(span, note);
     let finding = finding.help(format!("allow the controller `iam:PassRole` on the role `{role}`"));
     // Whoever makes the cluster and the role elsewhere may have added to what a module grants by default.
-    let is_modules = cloud.certain(|stack| &stack.controller_roles).any(|made| made.last_part().text == controller.name.text);
+    let is_modules =
+        cloud.certain(|stack| &stack.controller_roles).any(|made| made.last_part().text == controller.name.text);
     let is_piece = is_modules && cloud.cluster().is_none() && cloud.role_of_nodes(spec).is_none();
     Some(if is_piece { finding.advice() } else { finding })
 }

@@ -196,7 +196,8 @@ fn rival_variants(spec: Ec2Class) -> Option<Finding> {
 fn name_as_tag(term: SelectorTerm) -> Option<Finding> {
     let is_image_name = |text: &str| images::PREFIXES.iter().any(|prefix| text.starts_with(prefix));
     let mut tags = term.tags().iter().filter_map(|(key, value)| Some((key, value.get()?)));
-    let (key, value) = tags.find(|(_, value)| is_image_name(value.value) && !images::matching(value.value).is_empty())?;
+    let (key, value) =
+        tags.find(|(_, value)| is_image_name(value.value) && !images::matching(value.value).is_empty())?;
     let message = format!(
         "this is the name of an EKS image, and AWS does not put it in the tag `{}`, so Karpenter finds no AMI",
         text::excerpt(key.value)
@@ -207,8 +208,13 @@ fn name_as_tag(term: SelectorTerm) -> Option<Finding> {
 
 fn lost_zero(name: Spanned<&str>) -> Option<Finding> {
     let version = images::kubernetes_of(name.value).filter(|version| version.minor < 10)?;
-    let message = format!("this selects images for Kubernetes {version}, and there are none, so the class is never ready");
-    Some(AMI_VERSION.at(name.span, message).help(format!("quote \"{version}0\" where it is set: as a number it loses its zero")))
+    let message =
+        format!("this selects images for Kubernetes {version}, and there are none, so the class is never ready");
+    Some(
+        AMI_VERSION
+            .at(name.span, message)
+            .help(format!("quote \"{version}0\" where it is set: as a number it loses its zero")),
+    )
 }
 
 fn older_than_cluster(alias: Spanned<Alias>, cluster: KubernetesVersion) -> Option<Finding> {

@@ -55,7 +55,9 @@ pub(super) fn check(pool: &Pool) -> Vec<Finding> {
             let finding = invalid(key.span, format!("the taint `{}:{}` is listed twice", key.value, effect.value));
             let help = "keep one: Karpenter compares only key and effect, across `taints` and `startupTaints`";
             findings.push(finding.related(first, "first listed here").help(help));
-        } else if (key.value, effect.value) == (UNINITIALIZED, "NoSchedule") && pool.object.target.provider == Provider::Aws {
+        } else if (key.value, effect.value) == (UNINITIALIZED, "NoSchedule")
+            && pool.object.target.provider == Provider::Aws
+        {
             let fault = format!("the kubelet adds `{UNINITIALIZED}` itself, and a Node that has it twice is refused");
             let help = "remove it: Karpenter expects this taint on a new node anyway";
             findings.push(invalid(key.span, fault).severity(Severity::Warning).help(help));

@@ -14,8 +14,15 @@ use crate::diagnostic::rule::Rule;
 use crate::k8s::object::{Kind, Object};
 use crate::simulate::workload::{POOL_KEYS, Pod, Scheduler, Targeting};
 
-pub static CATEGORY: &[&[&Rule]] =
-    &[selector::RULES, ignored::RULES, unschedulable::RULES, uncounted::RULES, limit::RULES, spread::RULES, storage::RULES];
+pub static CATEGORY: &[&[&Rule]] = &[
+    selector::RULES,
+    ignored::RULES,
+    unschedulable::RULES,
+    uncounted::RULES,
+    limit::RULES,
+    spread::RULES,
+    storage::RULES,
+];
 
 pub(super) fn check(around: &Surroundings) -> Findings {
     let Some(scheduler) = &around.scheduler else { return Findings::default() };

@@ -43,8 +43,11 @@ pub(super) fn check_daemon<'a>(scheduler: &Scheduler<'a>, daemon: &'a Object) ->
 }
 
 pub(super) fn label_of_pool_itself<'a>(scheduler: &Scheduler<'a>, object: &Object, pod: &Pod<'a>) -> Option<Finding> {
-    let is_undefined = |key: &str| !scheduler.defines(key) && !scheduler.cluster.settings.known_labels.iter().any(|known| known == key);
-    let mut undefined = pod.requirements().filter(|asked| asked.operator == Some(Operator::In) && is_undefined(asked.key));
+    let is_undefined = |key: &str| {
+        !scheduler.defines(key) && !scheduler.cluster.settings.known_labels.iter().any(|known| known == key)
+    };
+    let mut undefined =
+        pod.requirements().filter(|asked| asked.operator == Some(Operator::In) && is_undefined(asked.key));
     let (asked, (pool, label)) = undefined.find_map(|asked| Some((asked, scheduler.pool_labelled(asked)?)))?;
     if scheduler.may_select_a_pool(pod) {
         return None;

@@ -11,7 +11,9 @@ macro_rules! daemon {
         concat!(
             "# args: --karpenter-version 1.8\n# NodePool spec\nweight: 1\n---\n",
             "apiVersion: apps/v1\nkind: DaemonSet\nmetadata: {name: logs}\nspec:\n  template:\n    spec:\n",
-            "      nodeSelector: {", $selector, "}\n",
+            "      nodeSelector: {",
+            $selector,
+            "}\n",
             "      containers: [{name: logs, image: example.com/logs, resources: {requests: {cpu: 500m}}}]\n"
         )
     };
@@ -35,10 +37,8 @@ pub(super) fn check<'a>(scheduler: &Scheduler<'a>, daemon: &'a Object) -> Option
     if release >= LATE_LABELS_SINCE {
         return None;
     }
-    let message = format!(
-        "Karpenter {release} keeps no room for {daemon} on a new node, because it selects on `{}`",
-        asked.key
-    );
+    let message =
+        format!("Karpenter {release} keeps no room for {daemon} on a new node, because it selects on `{}`", asked.key);
     let help = format!("require `karpenter.sh/nodepool` to exist instead, or upgrade to {LATE_LABELS_SINCE}");
     Some(UNCOUNTED_DAEMON.at(asked.written_key.span, message).help(help).rests_on(Evidence::SameCluster))
 }

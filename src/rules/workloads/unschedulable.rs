@@ -53,7 +53,9 @@ pub(super) fn check<'a>(
         let help = format!("that is fine if it runs on nodes that Karpenter does not launch; otherwise {help}");
         return Some(finding.help(help).advice());
     }
-    let is_proven = targeting == Targeting::ThesePools && !ChartRelease::describes(object) && refusals.iter().all(|(_, refusal)| is_final(refusal));
+    let is_proven = targeting == Targeting::ThesePools
+        && !ChartRelease::describes(object)
+        && refusals.iter().all(|(_, refusal)| is_final(refusal));
     Some(finding.help(help).severity(if is_proven { Severity::Error } else { Severity::Warning }))
 }
 

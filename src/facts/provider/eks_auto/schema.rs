@@ -28,7 +28,10 @@ pub const SPEC: Shape = Map(&[
     ("securityGroupSelectorTerms", GROUPS),
     ("podSubnetSelectorTerms", SUBNETS),
     ("podSecurityGroupSelectorTerms", GROUPS),
-    ("capacityReservationSelectorTerms", List(&GrowingMap(&[("id", Text), ("tags", Tags), ("owner", Text), ("ownerID", Text)]))),
+    (
+        "capacityReservationSelectorTerms",
+        List(&GrowingMap(&[("id", Text), ("tags", Tags), ("owner", Text), ("ownerID", Text)])),
+    ),
     ("placementGroupSelector", GrowingMap(&[("id", Text), ("name", Text)])),
     ("snatPolicy", Text),
     ("networkPolicy", Text),

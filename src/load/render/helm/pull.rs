@@ -41,7 +41,8 @@ pub fn build(chart: &RemoteChart, install: &Install, repo: &Repo) -> Result<Buil
 }
 
 fn render(chart: &RemoteChart, install: &Install, repo: &Repo) -> Result<Arc<str>, RunError> {
-    let (host, address) = (repo.files.host(), address(chart).map_err(|why| RunError::Broke("helm".into(), why.into()))?);
+    let (host, address) =
+        (repo.files.host(), address(chart).map_err(|why| RunError::Broke("helm".into(), why.into()))?);
     let values = install.values.tree.to_json().to_string();
     let mut flags = run::flags(install, true, repo);
     flags.extend(run::name_flags(install, true));

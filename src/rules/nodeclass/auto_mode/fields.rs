@@ -67,6 +67,7 @@ fn unknown(field: Place, holder: &str, fields: Fields, are_all_known: bool) -> O
         "Auto Mode's NodeClass has no field `{}` in `{holder}`, so it is refused or dropped",
         text::excerpt(name)
     );
-    let help = format!("the fields here are {}; for a newer one, pass the CRD with `--crds`", text::code_list(names, "and"));
+    let help =
+        format!("the fields here are {}; for a newer one, pass the CRD with `--crds`", text::code_list(names, "and"));
     Some(AUTO_MODE.at(field.key_span()?, message).help(help).suggest(meant))
 }
