@@ -15,7 +15,7 @@ rules! {
     ///
     /// The fault was mended, the comment is on the wrong line, or it names no rule. Left in place, it would hide
     /// the next real fault.
-    UNUSED_IGNORE = "yaml/unused-ignore", Warning, Advice,
+    UNUSED_IGNORE = "yaml/unused-ignore", Warning, Advice, nature: UnusedIgnore,
     bad: "
         # NodePool spec
         weight: 10  # karp: ignore[schema/invalid-value] we know",

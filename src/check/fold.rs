@@ -30,7 +30,7 @@ pub(super) fn fold(findings: Vec<Finding>, project: &Project) -> Vec<Finding> {
 
 /// A base's fault arises in each overlay, and a template's in each object that it yields. They are one fault when
 /// rule, place, field and value agree. Where one object has several such findings, they pair up in order.
-pub fn merge_occurrences(findings: Vec<Finding>) -> Vec<Finding> {
+fn merge_occurrences(findings: Vec<Finding>) -> Vec<Finding> {
     let mut distinct = FxHashSet::default();
     let is_first: Vec<bool> = findings.iter().map(|finding| distinct.insert(finding)).collect();
 

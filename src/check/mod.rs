@@ -1,5 +1,6 @@
 //! From a project to its findings, one for each fault, as the team wants to hear of them.
 
+mod brought;
 mod comments;
 mod fixes;
 mod fold;
@@ -7,8 +8,9 @@ mod levels;
 mod scopes;
 mod what_ifs;
 
+pub use brought::keep_new;
 use comments::Comments;
-pub use fold::merge_occurrences;
+
 pub use levels::Levels;
 pub use scopes::find;
 

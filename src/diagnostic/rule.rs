@@ -57,7 +57,11 @@ pub enum Nature {
     UnknownField,
     /// Whoever installs a chart by hand may give the value that it lacks.
     UnsetValue,
-    /// A class may be made outside the repo, unless an earlier revision shows that it was here.
+    /// It is known only once every other rule has run.
+    UnusedIgnore,
+    /// A change takes away what pods run on.
+    Loss,
+/// A class may be made outside the repo, unless an earlier revision shows that it was here.
     MissingClass,
 }
 

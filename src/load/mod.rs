@@ -18,8 +18,9 @@ pub mod revision;
 mod roles;
 mod scope;
 
-pub use deploy::{Reach, SourceKind};
+pub use deploy::{Deployer, Reach, SourceKind};
 pub use discover::{context_of, kustomization_in, list_files};
+pub use eval::hcl::module::parse_hcl;
 pub use focus::Focus;
 pub use guess::Form;
 pub use request::{Change, Renderings, Request};

@@ -1,15 +1,18 @@
 //! The inputs as they were at a git revision, and what has changed since.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Context;
 
+use crate::k8s::object::{Kind, ObjectId};
 use super::git::{Export, Repository};
 use super::project::Project;
-use super::request::{Change, Request};
+use super::request::{Audience, Change, Request};
 use crate::base::paths::{normalize, relative};
-use crate::config;
+use super::{Rendering, Scope};
+use crate::config::{self, Config, Settings};
 use crate::diagnostic::SkipKind;
 use crate::load::guess::Form;
 use crate::load::guess::sniff::{self, Wanted};
@@ -32,7 +35,46 @@ pub struct Earlier {
     pub request: Request,
     reference: String,
     missing: Vec<String>,
-    _export: Export,
+    export: Export,
+}
+
+/// The inputs at a revision and as they are now, each narrowed to the clusters that the change reaches on either side.
+pub struct BothSides {
+    pub base: Side,
+    pub now: Side,
+    /// For the inputs as they are now.
+    pub request: Request,
+    /// The files that differ, as paths in the work tree, in order.
+    pub changed: Vec<PathBuf>,
+    earlier: Earlier,
+}
+
+pub struct Side {
+    pub project: Project,
+    pub pins: Vec<Pinned>,
+}
+
+/// The repo at a tag or a commit that deployers name, with their own files as their side has them.
+pub struct Pinned {
+    pub revision: String,
+    pub project: Project,
+}
+
+impl Pinned {
+    /// The scope in which the rendering's deployer has its say at this revision.
+    pub fn scope_with(&self, rendering: &Rendering) -> Option<&Scope> {
+        let mut scopes = self.project.scopes.iter().map(|admitted| &admitted.scope);
+        scopes.find(|scope| scope.renderings.iter().any(|other| other.name == rendering.name))
+    }
+}
+
+impl BothSides {
+    /// A file's text before and after the change. It is empty where the file is not there.
+    pub fn texts(&self, path: &Path) -> [String; 2] {
+        let earlier = &self.earlier.request;
+        let then = normalize(&earlier.cwd, relative(&self.request.cwd, path));
+        [earlier.host.text(&then), self.request.host.text(path)].map(Result::unwrap_or_default)
+    }
 }
 
 impl Revision {
@@ -55,15 +97,23 @@ impl Revision {
         let difference = self.repository.difference_from(&self.reference)?;
         let mut change = Change { paths: difference.tracked, ..Change::default() };
         let readable: Vec<_> = change.paths.iter().filter(|path| is_read(path)).collect();
+        // Which cluster a Secret of Argo CD's registers, or did, cannot be told from the jobs that are left.
+        let mut has_registration = false;
         for (path, text) in readable.iter().zip(self.repository.texts_at(&self.reference, &readable)?) {
+            has_registration |= text.contains("argocd.argoproj.io/secret-type");
             if Wanted::default().matters(&text)
                 || Form::of(path) != Some(Form::Manifest) && !text.is_empty() && sniff::may_lead_on(path, &text)
             {
                 change.mattered.insert((*path).clone());
             }
         }
-        if tracked_only {
-            request.untracked = Arc::new(difference.untracked);
+        let settings = || request.config.all_settings().chain([&request.flags]);
+        let mut inputs = settings().flat_map(|it| it.crds.iter().chain(&it.policies).chain(&it.instance_types));
+        let all_paths = || change.paths.iter().chain(&difference.untracked);
+        if has_registration || inputs.any(|input| all_paths().any(|path| path.starts_with(normalize(&request.cwd, input)))) {
+            change.also.insert(Audience::Shared);
+        }
+        if tracked_only { request.untracked = Arc::new(difference.untracked);
         } else {
             change.paths.extend(difference.untracked);
         }
@@ -73,21 +123,45 @@ impl Revision {
         Ok(change)
     }
 
+    /// Loads each tag or commit that a deployer of pools in `project` names. `side` is the request that gave the project.
+    fn pins(&self, project: &Project, side: &Request, today: &Request, rule_names: &[&str]) -> anyhow::Result<Vec<Pinned>> {
+        let mut deployers = BTreeMap::<&str, BTreeMap<PathBuf, &str>>::new();
+        let renderings = project.scopes.iter().flat_map(|admitted| &admitted.scope.renderings);
+        let provisions = |id: &ObjectId| Kind::of(id.group(), &id.kind).provisions_nodes();
+        for deployer in renderings.filter(|it| it.objects.iter().any(provisions)).filter_map(|it| it.deployer.as_ref()) {
+            let file = project.sources.file(deployer.span.file);
+            if let Some((revision, path)) = deployer.revision.as_deref().zip(file.path.as_deref()) {
+                deployers.entry(revision).or_default().insert(relative(&side.cwd, path), &file.text);
+            }
+        }
+        let mut pins = Vec::new();
+        for (name, files) in deployers {
+            let Some(commit) = self.repository.pinned_commit(name) else { continue };
+            let pinned = Self { reference: commit, repository: self.repository.clone() };
+            let mut then = pinned.earlier(today, ReadWith::TodaysConfig, rule_names)?;
+            let cwd = &then.request.cwd;
+            let texts: BTreeMap<_, _> = files.iter().map(|(path, text)| (normalize(cwd, path), text.to_string())).collect();
+            let change = Some(Change { paths: texts.keys().cloned().collect(), ..Change::default() });
+            let paths = vec![relative(cwd, &then.export.root)];
+            then.request = Request { change, paths, scopes: Vec::new(), ..then.request.with_texts(texts) };
+            pins.push(Pinned { revision: name.to_owned(), project: then.load()? });
+        }
+        Ok(pins)
+    }
+
     /// The same request for the files of the revision. A path that did not exist then is left out.
     pub fn earlier(&self, request: &Request, read_with: ReadWith, rule_names: &[&str]) -> anyhow::Result<Earlier> {
         let root = &self.repository.root;
         let export = Export::of(&self.repository, &self.reference, is_read)?;
         let then = |path: &Path| path.strip_prefix(root).ok().map(|inside| export.root.join(inside));
         let cwd = normalize(&export.root, relative(root, &request.cwd));
-        let mut old = Request {
-            cwd,
+        let mut old = Request { host: export.host.clone(), cwd,
             paths: Vec::new(),
             copy_of: Some(root.clone()),
             untracked: Arc::default(),
             ..request.clone()
         };
-        let host = &request.host;
-        for path in request.paths.iter().map(|path| normalize(&request.cwd, path)) {
+        let host = &export.host; for path in request.paths.iter().map(|path| normalize(&request.cwd, path)) {
             let path = then(&path)
                 .with_context(|| format!("{} is outside the repository {}", path.display(), root.display()))?;
             old.paths.extend(host.exists(&path).then(|| relative(&old.cwd, &path)));
@@ -101,18 +175,19 @@ impl Revision {
             && host.resolve(&old_folder)?.starts_with(&export.root)
         {
             let path = old_folder.join(config::FILE_NAME);
-            if read_with == ReadWith::TodaysConfig
-                && let Ok(todays) = host.bytes(&folder.join(config::FILE_NAME))
+            let written_then = config::load(&path, config::FILE_NAME, rule_names, host).ok();
+if read_with == ReadWith::TodaysConfig && let Ok(todays) = host.bytes(&folder.join(config::FILE_NAME))
             {
                 export.scratch.replace(&path, todays)?;
             }
-            let fallback = if read_with == ReadWith::TodaysConfig { old.config } else { config::Config::default() };
+            let fallback = if read_with == ReadWith::TodaysConfig { old.config } else { Config::default() };
             old.config = config::load(&path, config::FILE_NAME, rule_names, host).unwrap_or(fallback);
-            old.config.settings.crds.clone_from(&request.config.settings.crds);
-            old.config.settings.instance_types.clone_from(&request.config.settings.instance_types);
+            if let Some(own) = written_then {
+                keep_releases(&mut old.config, &own);
+            }
         }
         let missing = export.missing.iter().map(|path| relative(&request.cwd, path).display().to_string()).collect();
-        Ok(Earlier { request: old, reference: self.reference.clone(), missing, _export: export })
+        Ok(Earlier { request: old, reference: self.reference.clone(), missing, export })
     }
 }
 
@@ -128,17 +203,33 @@ impl Earlier {
     }
 }
 
+/// A new release in the config is an upgrade, and so a change like any other.
+fn keep_releases(config: &mut Config, then: &Config) {
+    let keep = |settings: &mut Settings, then: &Settings| {
+        settings.karpenter_version = then.karpenter_version.or(settings.karpenter_version);
+        settings.kubernetes_version = then.kubernetes_version.or(settings.kubernetes_version);
+    };
+    keep(&mut config.settings, &then.settings);
+    for scope in &mut config.scopes {
+        if let Some(namesake) = then.scopes.iter().find(|other| other.name == scope.name) {
+            keep(&mut scope.settings, &namesake.settings);
+        }
+    }
+}
+
 /// Whether a file goes into the copy of a revision even if no other file names it.
 fn is_read(path: &Path) -> bool {
     let is_setting = [config::FILE_NAME, ".gitmodules", ".sourceignore"].iter().any(|name| path.ends_with(name));
     is_setting || Form::of(path).is_some_and(|form| form != Form::Program)
 }
 
-/// The request at a revision and as it is now, each narrowed to the clusters that the change reaches on either side.
-pub fn both_sides(request: &Request, reference: &str, rule_names: &[&str]) -> anyhow::Result<(Project, Project)> {
+
+pub fn both_sides(request: &Request, reference: &str, rule_names: &[&str]) -> anyhow::Result<BothSides> {
     let (revision, mut request) = (Revision::of(request, reference)?, request.clone());
     let change = revision.change(&mut request, false)?;
-    let is_config = |path: &PathBuf| path.ends_with(config::FILE_NAME);
+    let mut changed: Vec<_> = change.paths.iter().cloned().collect();
+changed.sort();
+let is_config = |path: &PathBuf| path.ends_with(config::FILE_NAME);
     request.change = Some(change).filter(|change| !change.paths.is_empty() && !change.paths.iter().any(is_config));
     let mut earlier = revision.earlier(&request, ReadWith::TodaysConfig, rule_names)?;
     // A file that the change deletes can be named too.
@@ -150,7 +241,7 @@ pub fn both_sides(request: &Request, reference: &str, rule_names: &[&str]) -> an
     // A scope that is new has no name at the revision.
     earlier.request.may_lack_scopes = true;
     if let Some(change) = &mut earlier.request.change {
-        change.also.clone_from(&now.reach.0);
+        change.also.extend(now.reach.0.iter().cloned());
     }
     let base = earlier.load()?;
     let reaches_further = base.reach != now.reach && !now.reach.is_everything();
@@ -158,5 +249,7 @@ pub fn both_sides(request: &Request, reference: &str, rule_names: &[&str]) -> an
         change.also.clone_from(&base.reach.0);
         now = Project::load(&request)?;
     }
-    Ok((base, now))
+    let base = Side { pins: revision.pins(&base, &earlier.request, &request, rule_names)?, project: base };
+    let now = Side { pins: revision.pins(&now, &request, &request, rule_names)?, project: now };
+    Ok(BothSides { base, now, request, changed, earlier })
 }

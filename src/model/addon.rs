@@ -160,6 +160,11 @@ impl<'a> Install<'a> {
         }
     }
 
+    /// All that the repo sets: its chart's values, or its container's environment.
+    pub fn settings(self) -> Place<'a> {
+        if self.object().is_some() { self.environment() } else { *self.values() }
+    }
+
     /// Where its chart or image comes from.
     pub fn address(self) -> Option<&'a str> {
         match self.form {

@@ -20,7 +20,7 @@ use crate::yaml::{Entry, Node, Value};
 pub fn against_clusters(sessions: &Sessions, project: &Project, prune: bool) -> anyhow::Result<Plan> {
     let servers = text::list(sessions.0.iter().map(|(_, session)| session.server()), "and");
     let mut plan = Plan { against: servers, concealer: Concealer::of([&project.sources]), ..Plan::default() };
-    plan.add_refusals(project, |_| true);
+    plan.add_refusals(project);
     let sides = DiffSide::each(project);
     for (declared, session) in &sessions.0 {
         let served: Vec<_> =
@@ -120,7 +120,7 @@ fn compare(
             statuses: &statuses,
             are_defaults_unread: is_unread(Kind::ConfigMap),
             is_whole: !new.is_incomplete,
-            policies: new.policies(),
+            policies: new.policies(), position: new.position, converted: &FxHashSet::default(),
         },
     );
     if let Nodes::Listed(claims) = &nodes {

@@ -3,7 +3,12 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::side::DiffSide;
-use super::{Action, Change, Nodes, Plan, Sides, identity, is_compared};
+use super::{Action, Change, Identity, Nodes, Plan, Sides, identity, is_compared, uncompared};
+use super::deployed::{self, OtherSide};
+use crate::commands::migrate;
+use crate::k8s::object::Object;
+use crate::load::revision::BothSides;
+use crate::simulate::drift::Replaces;
 use crate::base::secrets::Concealer;
 use crate::base::text;
 use crate::diagnostic::SkipKind;
@@ -11,12 +16,48 @@ use crate::diagnostic::finding::Skip;
 use crate::load::project::Project;
 use crate::simulate::drift::fields::Placeholder;
 
-pub fn against_git(base: &Project, project: &Project, reference: &str) -> Plan {
-    let concealer = Concealer::of([&base.sources, &project.sources]);
-    let mut plan = Plan { against: reference.to_owned(), concealer, ..Plan::default() };
-    let absent = DiffSide::absent(base, project);
-    for (old, new) in pair(DiffSide::each(base), DiffSide::each(project), project.reach.is_everything()) {
-        let new = new.unwrap_or_else(|| absent.clone());
+pub fn against_git(sides: &BothSides, reference: &str) -> Plan {
+    let (base, project) = (&sides.base.project, &sides.now.project);
+    let pinned = sides.base.pins.iter().chain(&sides.now.pins).map(|pinned| &pinned.project.sources);
+    let concealer = Concealer::of([&base.sources, &project.sources].into_iter().chain(pinned));
+    let uncompared = uncompared::find(sides);
+    let mut plan = Plan { against: reference.to_owned(), concealer, uncompared, ..Plan::default() };
+    let (mut was_deployed, _) = OtherSide::of(project, false).deployed_in(base);
+    let (mut is_deployed, let_go) = OtherSide::of(base, true).deployed_in(project);
+    for (side, deployed) in [(&sides.base, &mut was_deployed), (&sides.now, &mut is_deployed)] {
+        for (admitted, objects) in side.project.scopes.iter().zip(deployed) {
+            deployed::follow_pins(objects, &admitted.scope, &side.pins);
+        }
+    }
+    compare(&mut plan, [base, project], [was_deployed, is_deployed]);
+    for change in plan.changes.iter_mut().filter(|change| change.action == Action::Delete && change.may_replace()) {
+        let Some(deployer) = let_go.get(&change.key) else { continue };
+        let deployer_name = format!("{} \"{}\"", deployer.kind, deployer.name);
+        if deployer.prunes {
+            change.reasons.push(format!("its file stays, but {deployer_name} no longer deploys it, and prunes"));
+        } else {
+            change.replaces = Replaces::Unknown;
+            change.reasons = vec![format!("{deployer_name} no longer deploys it, and leaves it until someone prunes")];
+        }
+    }
+    let unread = base.read_faults().skips.into_iter();
+    let unread = unread.filter(|skip| !project.findings.skips.iter().any(|now| now.file == skip.file));
+    plan.findings.skips.extend(unread.map(|skip| Skip { file: format!("{reference}:{}", skip.file), ..skip }));
+    plan
+}
+
+/// `objects` are what each scope of the two projects deploys.
+pub(super) fn compare(plan: &mut Plan, [base, project]: [&Project; 2], [before, after]: [Vec<Vec<Object>>; 2]) {
+    let (absent, reference) = (DiffSide::absent(base, project), &plan.against.clone());
+    let ((old_sides, mut old_others), (new_sides, mut new_others)) = (DiffSide::split(base, before), DiffSide::split(project, after));
+    let take = |others: &mut Vec<DiffSide>, name: &str| others.extract_if(.., |other| other.name == name).next();
+    for (mut old, new) in pair(old_sides, new_sides, project.reach.is_everything()) {
+        // A cluster that has no pool on one side still has its workloads there.
+        let emptied = || Some(take(&mut new_others, &old.name)?.or_incomplete(absent.is_incomplete));
+        let new = new.or_else(emptied).unwrap_or_else(|| absent.clone());
+        let home = if new.name.is_empty() && old_others.len() == 1 { old_others.pop() } else { take(&mut old_others, &new.name) };
+        old.objects.extend(home.into_iter().flat_map(|home| home.objects).filter(|object| has_namesake(object, &new)));
+        let converted = convert(&mut old, &new);
         let (before, after) = (old.cluster(&base.sources), new.cluster(&project.sources));
         let first = plan.changes.len();
         plan.add(
@@ -30,7 +71,7 @@ pub fn against_git(base: &Project, project: &Project, reference: &str) -> Plan {
                 statuses: &FxHashMap::default(),
                 are_defaults_unread: false,
                 is_whole: !new.is_incomplete,
-                policies: new.policies(),
+                policies: new.policies(), position: new.position, converted: &converted,
             },
         );
         if old.is_incomplete {
@@ -39,7 +80,7 @@ pub fn against_git(base: &Project, project: &Project, reference: &str) -> Plan {
             for change in created {
                 let reason =
                     format!("a part of `{reference}` cannot be read, so it may have been there in another form");
-                change.add_reason(super::Replaces::Unknown, reason);
+                change.add_reason(Replaces::Unknown, reason);
             }
         }
         if new.is_incomplete {
@@ -53,15 +94,26 @@ pub fn against_git(base: &Project, project: &Project, reference: &str) -> Plan {
             }
         }
     }
-    let changed: FxHashSet<_> = plan.changes.iter().map(|change| change.key.clone()).collect();
-    plan.add_refusals(project, |id| changed.contains(&identity(id)));
-    let unread = base
-        .read_faults()
-        .skips
-        .into_iter()
-        .filter(|skip| !project.findings.skips.iter().any(|now| now.file == skip.file));
-    plan.findings.skips.extend(unread.map(|skip| Skip { file: format!("{reference}:{}", skip.file), ..skip }));
-    plan
+    }
+
+fn has_namesake(object: &Object, side: &DiffSide) -> bool {
+    side.objects.iter().any(|other| other.id == object.id)
+}
+
+/// Karpenter stores a `v1beta1` object as `v1`, so writing it as that is no new object. Gives those that it converted.
+fn convert(old: &mut DiffSide, new: &DiffSide) -> FxHashSet<Identity> {
+    let current = new.objects.iter().filter(|object| is_compared(object) && object.id.version() == "v1");
+    let current: FxHashSet<_> = current.map(|object| identity(&object.id)).collect();
+    let mut converted = FxHashSet::default();
+    for object in old.objects.iter_mut().filter(|object| object.id.version() == "v1beta1") {
+        if current.contains(&identity(&object.id))
+            && let Some(stored) = migrate::as_v1(object)
+        {
+            converted.insert(identity(&object.id));
+            *object = stored;
+        }
+    }
+    converted
 }
 
 /// `gone` are of one cluster.

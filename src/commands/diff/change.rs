@@ -61,6 +61,26 @@ pub struct Change {
     pub node_pools: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub instance_types: Option<TypeChange>,
+    /// For a new pool, what it can launch and how far it can grow.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub description: Vec<String>,
+}
+
+pub fn conceal_fields(fields: &mut [FieldChange], concealer: &Concealer) {
+        for field in fields {
+            let keys: Vec<_> = field.keys().map(str::to_owned).collect();
+            // What a value from a Secret replaces is most likely an earlier one.
+            let is_secret = concealer.is_from_secret(&field.from) || concealer.is_from_secret(&field.to);
+            let mut numbering = Numbering::default();
+            for value in [&mut field.from, &mut field.to] {
+                if is_secret && !value.is_null() {
+                    *value = numbering.stand_in(&value.to_string()).into();
+                } else {
+                    concealer.value(keys.iter().map(String::as_str), value, &mut numbering);
+                }
+            }
+        }
+
 }
 
 impl Change {
@@ -85,7 +105,7 @@ impl Change {
             blocked_by: Vec::new(),
             names_unseen_class: false,
             node_pools: Vec::new(),
-            instance_types: None,
+            instance_types: None, description: Vec::new(),
         }
     }
 
@@ -95,22 +115,22 @@ impl Change {
     }
 
     pub fn conceal(&mut self, concealer: &Concealer) {
-        for field in &mut self.fields {
-            let keys: Vec<_> = field.keys().map(str::to_owned).collect();
-            // What a value from a Secret replaces is most likely an earlier one.
-            let is_secret = concealer.is_from_secret(&field.from) || concealer.is_from_secret(&field.to);
-            let mut numbering = Numbering::default();
-            for value in [&mut field.from, &mut field.to] {
-                if is_secret && !value.is_null() {
-                    *value = numbering.stand_in(&value.to_string()).into();
-                } else {
-                    concealer.value(keys.iter().map(String::as_str), value, &mut numbering);
-                }
-            }
-        }
-        for text in self.reasons.iter_mut().chain(&mut self.pace) {
+conceal_fields(&mut self.fields, concealer);
+for text in self.reasons.iter_mut().chain(&mut self.pace) {
             *text = concealer.text(text);
         }
+    }
+
+    /// Whether nodes go for good, or a pool can launch no more.
+    pub fn is_loss(&self) -> bool {
+        let has_nodes = self.role.is_pool() || self.role == Kind::InstanceGroup;
+        self.action == Action::Delete && (has_nodes || !self.node_pools.is_empty())
+            || self.names_unseen_class
+            || self.launches_nothing()
+    }
+
+    pub fn launches_nothing(&self) -> bool {
+        self.instance_types.as_ref().is_some_and(|types| types.after == 0)
     }
 
     /// Whether a node is replaced, or may be. A pool without nodes has none to lose.

@@ -1,5 +1,7 @@
 //! Faults that show only in a change: what the server refuses, and what the change takes away.
 
+use crate::model::workload::PodSpec;
+use crate::model::{ChartRelease, Place, Workload};
 use crate::diagnostic::finding::Finding;
 use crate::diagnostic::rule::rules;
 use crate::k8s::object::Object;
@@ -70,8 +72,9 @@ rules! {
 
     /// A workload in the inputs had a pool that could host it, and now has none. Only `diff` reports it.
     ///
-    /// Its pods stay pending once their nodes go, unless they also fit nodes that Karpenter does not launch.
-    LOSES_POOL = "workloads/loses-last-pool", Warning, Runtime,
+    /// Its pods stay pending once their nodes go, unless they also fit nodes that Karpenter does not launch. It is
+    /// also reported for a DaemonSet that leaves every pool, and for a `nodeSelector` in the values of a registry chart.
+    LOSES_POOL = "workloads/loses-last-pool", Warning, Runtime, nature: Loss,
     bad: change!(allowing!("spot, on-demand"), allowing!("on-demand")),
     good: change!(allowing!("spot, on-demand"), allowing!("spot"));
 }
@@ -98,4 +101,38 @@ pub(super) fn stranded<'a>(
     };
     let span = pod.steering().unwrap_or(object.name_span());
     Some(LOSES_POOL.at(span, format!("{object} loses its last pool: {pool} {fate}")).help(help))
+}
+
+/// For a DaemonSet that ran on a pool's nodes, and runs on none of the pools that are left.
+pub(super) fn left_behind<'a>(daemon: Workload<'a>, before: &Scheduler<'a>, after: Option<&Scheduler<'a>>) -> Option<Finding> {
+    let (pool, after) = (before.first_pool_of(daemon)?.object, after?);
+    let pod = after.pod(daemon.object)?;
+    if after.first_pool_of(daemon).is_some() || after.templates.iter().all(|template| template.launches_nothing()) {
+        return None;
+    }
+    let message = format!("{} ran on the nodes of {pool}, and now runs on no node that Karpenter launches", daemon.object);
+    let finding = LOSES_POOL.at(pod.steering().unwrap_or(daemon.object.name_span()), message);
+    Some(finding.help("let it select and tolerate the new nodes, or keep a pool that it runs on"))
+}
+
+/// For each `nodeSelector` in a chart's values that a pool met, and that none meets now.
+pub(super) fn stranded_release<'a>(release: &'a ChartRelease, before: &Scheduler<'a>, after: Option<&Scheduler<'a>>) -> Vec<Finding> {
+    let (mut pending, mut findings) = (vec![&release.values], Vec::new());
+    while let Some(node) = pending.pop() {
+        pending.extend(node.children());
+        let Some(selector) = node.entry("nodeSelector").filter(|it| it.value.entries().next().is_some()) else { continue };
+        let hosts = |scheduler: &Scheduler<'a>| -> Vec<&Object> {
+            let pod = scheduler.pod_from(PodSpec::of(Place::of(node)));
+            let meeting = scheduler.templates.iter().filter(|it| it.has_labels_for(&pod) && !it.launches_nothing());
+            meeting.map(|template| template.pool.object).collect()
+        };
+        if let Some(pool) = hosts(before).first().filter(|_| !selector.value.holds_unknown())
+            && after.is_none_or(|after| hosts(after).is_empty())
+        {
+            let message = format!("the release \"{}\" selects the nodes of {pool}, and no pool has these labels any longer", release.name);
+            let finding = LOSES_POOL.at(selector.key_span, message);
+            findings.push(finding.help("change the selector too, or keep a pool with these labels"));
+        }
+    }
+    findings
 }

@@ -3,28 +3,35 @@
 mod against_cluster;
 mod against_git;
 mod change;
+mod deployed;
 mod findings;
 mod groups;
 mod nodes;
 mod policies;
 mod report;
 mod side;
+mod surroundings;
+mod terraform_inputs;
+mod uncompared;
+mod upgrades;
 mod workloads;
 
 use change::{Action, Change};
 pub use findings::RULES;
 pub use report::Format;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+pub use upgrades::{Version, Wanted};
 
 use crate::admission::policy::Policies;
 use crate::admission::refused_changes;
 use crate::base::secrets::Concealer;
 use crate::base::text;
-use crate::check;
+use super::baseline::Baseline;
+use crate::check::{self, Levels};
 use crate::cluster::{Connection, Session, Sessions};
-use crate::diagnostic::SkipKind;
-use crate::diagnostic::finding::Findings;
-use crate::diagnostic::rule::Severity;
+use crate::diagnostic::{Dependence, SkipKind};
+use crate::diagnostic::finding::{Finding, Findings};
+use crate::diagnostic::rule::{Nature, Severity};
 use crate::k8s::object::{Kind, Object, ObjectId};
 use crate::load::project::Project;
 use crate::load::{Request, revision};
@@ -37,6 +44,8 @@ use crate::yaml::Text;
 
 pub enum Against {
     Revision(String),
+/// The inputs as they are, against themselves with these releases.
+Upgrade(Wanted),
     /// With `prune`, an object that only the cluster has counts as deleted.
     Cluster {
         connection: Connection,
@@ -49,7 +58,9 @@ pub enum Against {
 pub struct Gate {
     /// Of the differences, only those that replace nodes or may.
     pub fail_on_replace: bool,
-    pub fail_on_skip: bool,
+    /// Of the differences, only those that take capacity away or may.
+pub fail_on_loss: bool,
+pub fail_on_skip: bool,
 }
 
 #[derive(Default)]
@@ -59,6 +70,9 @@ pub struct Plan {
     capacity: Vec<workloads::Capacity>,
     /// Deletions that are not certain, since the objects may be in a part that could not be read.
     vanished: Vec<Change>,
+    surroundings: Vec<surroundings::Surrounding>,
+    upgrades: Vec<upgrades::Upgrade>,
+    uncompared: Vec<uncompared::Uncompared>,
     pub findings: Findings,
     /// What it was compared with, in words.
     against: String,
@@ -70,29 +84,64 @@ pub struct Plan {
     has_unread_inputs: bool,
     /// The cluster's pods or their budgets could not be read.
     are_blockers_unknown: bool,
-    /// How many clusters have been added.
-    clusters: usize,
+    
     concealer: Concealer,
 }
 
 /// The spans of the plan's findings are in the project's sources.
 pub fn run(request: Request, against: &Against) -> anyhow::Result<(Project, Plan)> {
     let request = Request { all_workloads: true, ..request };
-    let (project, mut plan) = match against {
+    match against {
         Against::Revision(reference) => {
-            let (base, project) = revision::both_sides(&request, reference, &check::rule_names())?;
-            let plan = against_git::against_git(&base, &project, reference);
-            (project, plan)
+            let sides = revision::both_sides(&request, reference, &check::rule_names())?;
+            let mut plan = against_git::against_git(&sides, reference);
+            plan.finish([&sides.base.project, &sides.now.project], &request, &Wanted::default())?;
+            Ok((sides.now.project, plan))
+        }
+        Against::Upgrade(wanted) => {
+            let (base, project) = (Project::load(&request)?, wanted.load(&request)?);
+            let concealer = Concealer::of([&project.sources]);
+            let mut plan = Plan { against: "the repo as it is".into(), concealer, ..Plan::default() };
+            let objects = |side: &Project| side.scopes.iter().map(|admitted| admitted.scope.objects.clone()).collect();
+            // What the new release refuses is a finding. It is no edit, so both sides have today's values.
+            let mut upgraded: Vec<Vec<Object>> = objects(&project);
+            for (object, today) in upgraded.iter_mut().flatten().zip(base.scopes.iter().flat_map(|it| &it.scope.objects)) {
+                if object.id == today.id && object.root.holds_unknown() {
+                    let place = object.name_span();
+                    object.root = today.root.clone();
+                    object.root.map_spans(&|_| place);
+                }
+            }
+            against_git::compare(&mut plan, [&base, &project], [objects(&base), upgraded]);
+            plan.finish([&base, &project], &request, wanted)?;
+            Ok((project, plan))
         }
         Against::Cluster { connection, prune } => {
             let sessions = Sessions::open(connection, &request)?;
             let project = sessions.load(&request, Session::schemas)?;
-            let plan = against_cluster::against_clusters(&sessions, &project, *prune)?;
-            (project, plan)
+            let mut plan = against_cluster::against_clusters(&sessions, &project, *prune)?;
+            plan.findings.findings = settled(std::mem::take(&mut plan.findings.findings), &project, &request);
+            hide_baselined(&mut plan.findings.findings, &project, &request)?;
+            // Not every rule has run, so a comment may be for one that has not.
+            plan.findings.findings.retain(|finding| finding.rule.nature != Nature::UnusedIgnore);
+            Ok((project, plan))
         }
-    };
-    plan.findings.findings = check::merge_occurrences(plan.findings.findings);
-    Ok((project, plan))
+    }
+}
+
+/// The errors and warnings that neither the config nor a comment hides.
+fn settled(findings: Vec<Finding>, project: &Project, request: &Request) -> Vec<Finding> {
+    let found = Findings { findings, skips: project.findings.skips.clone() };
+    let mut findings = check::settle(found, project, &Levels::of(&request.config)).found.findings;
+    findings.retain(|finding| finding.severity > Severity::Note);
+    findings
+}
+
+fn hide_baselined(findings: &mut Vec<Finding>, project: &Project, request: &Request) -> anyhow::Result<()> {
+    if let Some(path) = request.config.baseline.as_ref().filter(|path| request.host.exists(path)) {
+        Baseline::read(path, request)?.hide(findings, &project.sources, path);
+    }
+    Ok(())
 }
 
 /// The kind, the namespace and the name.
@@ -131,18 +180,55 @@ struct Sides<'a> {
     /// All of the new side could be read.
     is_whole: bool,
     policies: Policies<'a>,
+    /// The position of the new side's scope among the project's.
+    position: Option<usize>,
+    /// The objects of the old side that are written as `v1beta1`, and are compared as `v1`.
+    converted: &'a FxHashSet<Identity>,
 }
 
 impl Plan {
     /// An error where the plan is not whole enough to answer.
     pub fn fails(&self, gate: Gate, report: &Report) -> anyhow::Result<bool> {
-        if self.is_partial || gate.fail_on_replace && self.has_unread_inputs {
+        if self.is_partial || gate.fail_on_replace && self.has_unread_inputs || gate.fail_on_loss && report.is_blind() {
             let cause = self.missing_right.as_ref().or(report.skips.last().map(|skip| &skip.reason));
             let cause = cause.map_or("some inputs cannot be read", String::as_str);
             anyhow::bail!("the comparison is incomplete: {cause}");
         }
-        let differs = if gate.fail_on_replace { self.may_replace() } else { self.has_changes() };
+        let is_gated = gate.fail_on_replace || gate.fail_on_loss;
+        let differs = !self.uncompared.is_empty()
+            || gate.fail_on_replace && self.may_replace()
+            || gate.fail_on_loss && self.has_loss(report)
+            || !is_gated && (self.has_changes() || !self.surroundings.is_empty() || !self.upgrades.is_empty());
         Ok(differs || report.summary.errors > 0 || gate.fail_on_skip && report.summary.skipped > 0)
+    }
+
+    fn has_loss(&self, report: &Report) -> bool {
+        self.changes.iter().any(Change::is_loss) || report.findings.iter().any(|finding| finding.rule.nature == Nature::Loss)
+    }
+
+    /// Adds what lies around the objects: the findings that the change brings, the controller, and the releases.
+    fn finish(&mut self, [base, project]: [&Project; 2], request: &Request, wanted: &Wanted) -> anyhow::Result<()> {
+        let (mut now, before) = rayon::join(|| check::find(project).findings, || check::find(base).findings);
+        let of_change = std::mem::take(&mut self.findings.findings);
+        // What the change is seen to cause needs no second finding for its effect.
+        let told: FxHashSet<_> = of_change.iter().map(|finding| (finding.rule, finding.span)).collect();
+        let losses = of_change.iter().filter(|finding| finding.rule.nature == Nature::Loss);
+        let stranded: FxHashSet<_> = losses.filter_map(|finding| finding.object.as_ref()).collect();
+        now.retain(|finding| {
+            let is_symptom = finding.depends_on == Dependence::PoolsAndClasses
+                && finding.object.as_ref().is_some_and(|object| stranded.contains(object));
+            !is_symptom && !told.contains(&(finding.rule, finding.span))
+        });
+        let mut findings = settled([now, of_change].concat(), project, request);
+        hide_baselined(&mut findings, project, request)?;
+        check::keep_new(&mut findings, project, &settled(before, base, request), base);
+        for pair in surroundings::pairs(base, project) {
+            self.surroundings.extend(surroundings::compare(&pair, &self.concealer));
+            self.upgrades.extend(upgrades::compare(&pair, wanted, &findings)?);
+        }
+        self.findings.findings = findings;
+        self.findings.skips.extend(project.read_faults().skips);
+        Ok(())
     }
 
     fn has_changes(&self) -> bool {
@@ -179,10 +265,10 @@ impl Plan {
         }
         policies::apply(sides, &changes, &mut self.findings);
         for finding in &mut self.findings.findings[first_finding..] {
-            finding.occurrence.scope = Some(self.clusters);
+            finding.occurrence.scope = sides.position;
             finding.scopes.extend((!sides.scope.is_empty()).then(|| sides.scope.to_owned()));
         }
-        self.clusters += 1;
+        
         for change in &mut changes {
             change.conceal(&self.concealer);
         }
@@ -200,11 +286,13 @@ impl Plan {
                 format!("{new} is not compared in {paths}, whose value is not known"),
             ));
         }
-        if old.id.api_version != new.id.api_version {
-            comparison.changes.insert(0, FieldChange::of_version(&old.id.api_version, &new.id.api_version));
+        let is_converted = sides.converted.contains(&identity(&old.id));
+        let old_version = if is_converted { format!("{}/v1beta1", old.id.group()).into() } else { old.id.api_version.clone() };
+        if old_version != new.id.api_version {
+            comparison.changes.insert(0, FieldChange::of_version(&old_version, &new.id.api_version));
         }
         let validator = project.scopes.iter().find_map(|admitted| admitted.validator_of(new));
-        let is_comparable = !comparison.changes.is_empty() && old.id.api_version == new.id.api_version;
+        let is_comparable = !comparison.changes.is_empty() && old_version == new.id.api_version;
         let refusals = match validator {
             Some(validator) if is_comparable => refused_changes(validator, &old.root, &new.root),
             _ => Vec::new(),
@@ -223,12 +311,12 @@ impl Plan {
             .then(|| Change { fields: comparison.changes, ..Change::new(new, Action::Update, sides.scope) })
     }
 
-    /// Adds what reading found, and what the server would refuse of the objects that `is_applied` picks.
-    fn add_refusals(&mut self, project: &Project, is_applied: impl Fn(&ObjectId) -> bool) {
+    /// Adds what reading found, and what the server would refuse .
+    fn add_refusals(&mut self, project: &Project) {
         let mut found = project.read_faults();
         for (position, admitted) in project.scopes.iter().enumerate() {
             for finding in
-                admitted.findings.findings.iter().filter(|finding| finding.object.as_ref().is_none_or(&is_applied))
+                &admitted.findings.findings
             {
                 let mut finding = finding.clone();
                 finding.occurrence.scope = Some(position);

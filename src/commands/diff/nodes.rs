@@ -1,17 +1,21 @@
 //! What the changes to pools and classes do to each pool's nodes.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
 use super::change::TypeChange;
 use super::{Action, Change, Identity, Nodes, Sides, identity};
-use crate::model::{Claim, Pool};
+use crate::base::text;
+use crate::model::{Claim, Cluster, Place, Pool};
+use crate::yaml::Text;
 use crate::simulate::drain;
 use crate::simulate::drift::{self, Cause, Replaces, Revision, pace};
 use crate::simulate::launch::Launch;
 
 fn type_change(old: &Revision, new: &Revision) -> Option<TypeChange> {
-    let names = |launch: &Launch| -> std::collections::BTreeSet<String> {
+    let names = |launch: &Launch| -> BTreeSet<String> {
         launch.catalog().types(&launch.usable()).map(|instance| instance.name().to_owned()).collect()
     };
     let (before, after) = (names(old.launch.as_ref()?), names(new.launch.as_ref()?));
@@ -46,7 +50,7 @@ fn outcome<'c>(causes: &[&Cause], nodes: &Nodes, claims: &[&'c Claim]) -> Outcom
         Replaces::Unknown if cause.unseen() == Replaces::All => {
             format!("{}, which replaces every node that it has", cause.reason)
         }
-        Replaces::Unknown if matches!(nodes, Nodes::Unreadable) => cause.reason.clone(),
+        Replaces::Unknown if matches!(nodes, Nodes::Unreadable)  || matches!(cause.reach, drift::Reach::Undecided) => cause.reason.clone(),
         Replaces::Unknown => format!("{}; only the cloud can tell which", cause.reason),
         _ => cause.reason.clone(),
     });
@@ -89,7 +93,8 @@ pub(super) fn apply(sides: &Sides, changes: &mut Vec<Change>) {
             .zip(sides.new.class_of(new))
             .filter(|(old, new)| old.object.id.name == new.object.id.name);
         let class = classes.and_then(|(old, new)| Some((old, new, *positions.get(&identity(&new.object.id))?)));
-        if edited.is_none() && class.is_none() {
+        let of_upgrade = drift::of_upgrade([sides.old, sides.new], [old, new]);
+if edited.is_none() && class.is_none() && of_upgrade.is_empty() {
             continue;
         }
         let revision = |cluster, pool| Revision { pool, launch: Launch::of(cluster, pool) };
@@ -107,7 +112,7 @@ pub(super) fn apply(sides: &Sides, changes: &mut Vec<Change>) {
             by_class.entry(position).or_default().push(alone.replaces);
         }
         let Outcome { replaces, drifted, reasons } =
-            outcome(&Vec::from_iter(of_pool.iter().chain(&of_class)), sides.nodes, own_claims);
+            outcome(&Vec::from_iter(of_pool.iter().chain(&of_class).chain(&of_upgrade)), sides.nodes, own_claims);
         if edited.is_none() && replaces == Replaces::None {
             continue;
         }
@@ -136,8 +141,34 @@ pub(super) fn apply(sides: &Sides, changes: &mut Vec<Change>) {
         change.instance_types = type_change(&before, &after);
     }
 
+    for change in changes.iter_mut().filter(|change| change.action == Action::Create) {
+        change.description = new_pools.get(&change.key).map(|pool| describe(sides.new, pool)).unwrap_or_default();
+    }
     sum_up_classes(by_class, changes);
     judge_classes_alone(sides, &positions, changes);
+}
+
+/// What a reviewer asks of a new pool.
+fn describe(cluster: &Cluster, pool: &Pool) -> Vec<String> {
+    let mut lines = Vec::new();
+    if let Some(launch) = Launch::of(cluster, pool) {
+        let usable = launch.usable();
+        let types = || launch.catalog().types(&usable);
+        let families: BTreeSet<_> = types().filter_map(|instance| instance.family()).collect();
+        let of = if families.is_empty() { String::new() } else { format!(", of {}", text::list(families, "and")) };
+        lines.push(format!("it can launch {}{of}", text::count(types().count(), "instance type")));
+        let priced = types().filter_map(|instance| Some((instance.name(), instance.price()?)));
+        let dearest = priced.max_by(|a, b| a.1.total_cmp(&b.1));
+        lines.extend(dearest.map(|(name, price)| format!("the dearest with a list price is {name}, at {price:.2} USD an hour")));
+    }
+    let limit = |limit: Place| Some(format!("{} {}", limit.field_name(), limit.node()?.written().map(Text::from).or(limit.node()?.scalar_text())?));
+    let limits: Vec<_> = pool.limits().fields().filter_map(limit).collect();
+    lines.push(match limits.is_empty() {
+        true if pool.limits().is_open() => "its limits are not known".to_owned(),
+        true => "it has no limits".to_owned(),
+        false => format!("its limits are {}", text::list(limits, "and")),
+    });
+    lines
 }
 
 /// A class replaces what it does to its pools.

@@ -9,9 +9,9 @@ use crate::config::Settings;
 use crate::diagnostic::finding::Skip;
 use crate::diagnostic::rule::Severity;
 use crate::k8s::object::Object;
-use crate::load::Scope;
+
 use crate::load::project::Project;
-use crate::model::{Certainty, Cluster};
+use crate::model::{Certainty, ChartRelease, Cluster};
 
 #[derive(Clone, Default)]
 pub struct DiffSide {
@@ -22,7 +22,10 @@ pub struct DiffSide {
     pub is_cluster: bool,
     /// The position of the config's entry for it.
     pub declared: Option<usize>,
-    settings: Settings,
+    /// The position of its scope among the project's.
+pub position: Option<usize>,
+settings: Settings,
+releases: Vec<ChartRelease>,
     given_policies: Vec<Object>,
     parameters: Vec<Object>,
     instance_types: Option<FileId>,
@@ -31,26 +34,38 @@ pub struct DiffSide {
 impl DiffSide {
     /// One for each scope that has something to compare.
     pub fn each(project: &Project) -> Vec<Self> {
+        let objects = project.scopes.iter().map(|admitted| admitted.scope.objects.clone()).collect();
+        Self::split(project, objects).0
+    }
+
+    /// The scopes that have something to compare, and the others. `objects` are those of each.
+    pub fn split(project: &Project, objects: Vec<Vec<Object>>) -> (Vec<Self>, Vec<Self>) {
         let is_broken = project.read_faults().findings.iter().any(|finding| finding.severity == Severity::Error);
-        let scopes = || project.scopes.iter().map(|admitted| &admitted.scope);
-        let side = |scope: &Scope| Self {
-            name: scope.name.clone(),
-            objects: scope.objects.clone(),
-            is_incomplete: scope.incomplete || is_broken,
-            is_cluster: scope.is_cluster,
-            declared: scope.declared,
-            settings: scope.settings.clone(),
-            given_policies: scope.given_policies.clone(),
-            parameters: scope.parameters.clone(),
-            instance_types: scope.instance_types,
-        };
-        let mut sides: Vec<_> =
-            scopes().filter(|scope| scope.incomplete || scope.objects.iter().any(is_compared)).map(side).collect();
-        if sides.is_empty() {
-            let objects = scopes().flat_map(|scope| scope.objects.iter().cloned()).collect();
-            sides.push(Self { objects, is_incomplete: is_broken, ..Self::default() });
+        let (mut sides, mut others) = (Vec::new(), Vec::new());
+        for (position, (admitted, objects)) in project.scopes.iter().zip(objects).enumerate() {
+            let scope = &admitted.scope;
+            let kubernetes_version = project.cluster(admitted).kubernetes_version().map(|version| version.release);
+            let list = if scope.incomplete || objects.iter().any(is_compared) { &mut sides } else { &mut others };
+            list.push(Self {
+                name: scope.name.clone(),
+                objects,
+                is_incomplete: scope.incomplete || is_broken,
+                is_cluster: scope.is_cluster,
+                declared: scope.declared,
+                position: Some(position),
+                settings: Settings { kubernetes_version, ..scope.settings.clone() },
+                releases: scope.releases.clone(),
+                given_policies: scope.given_policies.clone(),
+                parameters: scope.parameters.clone(),
+                instance_types: scope.instance_types,
+            });
         }
-        sides
+        if sides.is_empty() && !others.iter().any(|side| side.is_cluster) {
+            sides.push(Self { is_incomplete: is_broken, ..Self::merge(std::mem::take(&mut others)) });
+        } else if sides.is_empty() {
+            sides.push(Self { is_incomplete: is_broken, ..Self::default() });
+        }
+        (sides, others)
     }
 
     /// For a scope that only `base` has. It may be in a part that could be read there, and cannot in `project`.
@@ -75,6 +90,7 @@ impl DiffSide {
         let merged = sides.into_iter().reduce(|mut all, side| {
             all.objects.extend(side.objects);
             all.parameters.extend(side.parameters);
+all.releases.extend(side.releases);
             Self { is_incomplete: all.is_incomplete || side.is_incomplete, ..all }
         });
         let mut merged = Self { name: String::new(), ..merged.unwrap_or_default() };
@@ -84,11 +100,15 @@ impl DiffSide {
         merged
     }
 
-    pub fn with_objects(&self, objects: Vec<Object>) -> Self {
+    pub fn or_incomplete(self, is_incomplete: bool) -> Self {
+Self { is_incomplete: self.is_incomplete || is_incomplete, ..self }
+}
+
+pub fn with_objects(&self, objects: Vec<Object>) -> Self {
         Self {
             objects,
             name: self.name.clone(),
-            settings: self.settings.clone(),
+            settings: self.settings.clone(), releases: self.releases.clone(),
             instance_types: self.instance_types,
             ..Self::default()
         }
@@ -99,6 +119,8 @@ impl DiffSide {
     }
 
     pub fn cluster<'a>(&'a self, sources: &'a Sources) -> Cluster<'a> {
-        Cluster::new(sources, &self.settings, Certainty::Known, self.instance_types, &self.objects)
+        let mut cluster = Cluster::new(sources, &self.settings, Certainty::Known, self.instance_types, &self.objects);
+cluster.releases = &self.releases;
+cluster
     }
 }

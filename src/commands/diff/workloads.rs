@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
+use crate::model::Workload;
 use super::{Action, Change, Nodes, Plan, Sides, findings};
 use crate::diagnostic::SkipKind;
 use crate::k8s::object::{Kind, Object, ObjectId};
@@ -82,7 +83,7 @@ pub(super) fn apply<'a>(sides: &Sides<'a>, changes: &mut [Change], plan: &mut Pl
         let reason = format!("there is no forecast, since the workloads have more than the limit of {MAX_PODS} pods");
         plan.findings.skip(SkipKind::Limit.file(if sides.scope.is_empty() { "." } else { sides.scope }, reason));
     }
-    compare_capacity(&before.forecast, &after.forecast, sides.scope, plan);
+    let mut stranded_pods = FxHashMap::<&Text, u64>::default();
 
     let existed: FxHashSet<_> = sides.old.workloads().map(|workload| key(&workload.object.id)).collect();
     for object in sides.new.of_kind(Kind::Workload) {
@@ -94,11 +95,25 @@ pub(super) fn apply<'a>(sides: &Sides<'a>, changes: &mut [Change], plan: &mut Pl
             && let Some(pool) = first_host(old, object)
         {
             plan.findings.add_all(object, findings::stranded(object, pool, old, new.as_ref()));
+            let replicas = Workload::of(object).and_then(|workload| sides.new.replicas(workload));
+            let home = before.placement(id).and_then(|placement| placement.home).map(|home| before.pool(home.pool));
+            if let Some((replicas, home)) = replicas.zip(home) {
+                *stranded_pods.entry(&home.id.name).or_default() += replicas.least;
+            }
         }
         let from = before.place(id);
         if from != to && existed.contains(&key(id)) {
             let (kind, name, namespace) = (id.kind.clone(), id.name.clone(), id.namespace.clone());
             plan.moves.push(Move { kind, name, namespace, scope: sides.scope.to_owned(), from, to });
+        }
+    }
+    compare_capacity(&before.forecast, &after.forecast, &stranded_pods, sides.scope, plan);
+    if let Some(old) = old.as_ref().filter(|_| !changes.is_empty()) {
+        for daemon in sides.new.workloads().filter(|workload| workload.is_daemon()) {
+            plan.findings.add_all(daemon.object, findings::left_behind(daemon, old, new.as_ref()));
+        }
+        for release in sides.new.releases {
+            plan.findings.findings.extend(findings::stranded_release(release, old, new.as_ref()));
         }
     }
     if let (Nodes::NotAsked, Some(old)) = (sides.nodes, &old) {
@@ -112,7 +127,8 @@ fn first_host<'a>(scheduler: &Scheduler<'a>, object: &'a Object) -> Option<&'a O
     Some(hosts.find(|template| scheduler.refusal(template, &pod).is_none())?.pool.object)
 }
 
-fn compare_capacity(before: &Forecast, after: &Forecast, scope: &str, plan: &mut Plan) {
+/// `stranded_pods` have no pool any longer, and count under the one that they had.
+fn compare_capacity(before: &Forecast, after: &Forecast, stranded_pods: &FxHashMap<&Text, u64>, scope: &str, plan: &mut Plan) {
     let mut by_name = BTreeMap::<_, [Option<Figures>; 2]>::new();
     for (side, forecast) in [before, after].into_iter().enumerate() {
         for pool in &forecast.pools {
@@ -126,7 +142,10 @@ fn compare_capacity(before: &Forecast, after: &Forecast, scope: &str, plan: &mut
             plan.findings.add_all(pool.pool.object, limit::report(pool));
         }
     }
-    for (name, figures) in by_name {
+    for (name, mut figures) in by_name {
+        if let Some((after, stranded)) = figures[1].as_mut().zip(stranded_pods.get(name)) {
+            after.pending_pods += stranded;
+        }
         if let [Some(before), Some(after)] = figures
             && before != after
         {

@@ -33,6 +33,15 @@ impl Changes {
         }
         let named = request.paths.iter().map(|path| normalize(&request.cwd, path));
         let (mut folders, files): (Vec<_>, Vec<_>) = named.partition(|path| request.host.is_dir(path));
+        // What a link shows is found where it really is.
+        for (link, target) in revision.repository.links()? {
+            if folders.iter().any(|folder| link.starts_with(folder)) {
+                if change.paths.contains(&link) {
+                    change.paths.insert(target.clone());
+                }
+                folders.push(target);
+            }
+        }
         let is_named =
             |path: &&PathBuf| folders.iter().any(|folder| path.starts_with(folder) || folder.starts_with(path));
         let named_change = Change {
@@ -86,7 +95,7 @@ impl Changes {
             change.also.clone_from(&project.reach.0);
         }
         let base = earlier.load()?;
-        self.fail_deleted_classes(found, project, &base);
+        self.fail_deleted_classes(found, project, &base, request);
         let before = check::find(&base);
         let old: FxHashMap<_, _> =
             before.findings.iter().map(|finding| graded(finding, &base, &earlier.request)).collect();
@@ -118,8 +127,8 @@ impl Changes {
     }
 
     /// A class that is nowhere in a repo may be made elsewhere. One that was there, and is gone, is proven missing.
-    fn fail_deleted_classes(&self, found: &mut Findings, project: &Project, base: &Project) {
-        let linked = linked_pools(base);
+    fn fail_deleted_classes(&self, found: &mut Findings, project: &Project, base: &Project, request: &Request) {
+        let linked = linked_pools(base, request);
         for finding in found.findings.iter_mut().filter(|finding| finding.rule.nature == Nature::MissingClass) {
             let Some(scope) = finding.occurrence.scope.map(|position| &project.scopes[position].scope) else {
                 continue;
@@ -130,7 +139,7 @@ impl Changes {
             let Some(pool) = finding.object.clone() else { continue };
             let name = project.sources.text(finding.span).trim_matches(['"', '\'']);
             let file = &project.sources.file(finding.span.file).name;
-            if [&scope.name, file].into_iter().any(|place| linked.contains(&(place.clone(), pool.clone(), name.into())))
+            if [Some(&scope.name), Some(file), None].into_iter().any(|place| linked.contains(&(place.cloned(), pool.clone(), name.into())))
             {
                 finding.message = format!(
                     "{pool} launches no more nodes: its class was here at `{}`, and is gone",
@@ -154,15 +163,18 @@ fn graded(finding: &Finding, project: &Project, request: &Request) -> ((u64, Vec
     ((key, clusters.map(|scope| scope.name.clone()).into_iter().collect()), is_on.then_some(finding.severity))
 }
 
-/// Each pool whose class is among the inputs, with that class's name. It is listed by its scope and by its file.
-fn linked_pools(project: &Project) -> FxHashSet<(String, ObjectId, String)> {
+/// Each pool whose class is among the inputs, with that class's name. It is listed by its scope and by its file,
+/// and by no place if its file has moved since.
+fn linked_pools(project: &Project, today: &Request) -> FxHashSet<(Option<String>, ObjectId, String)> {
     let mut linked = FxHashSet::default();
     for admitted in &project.scopes {
         let cluster = project.cluster(admitted);
         for pool in cluster.pools.iter().filter(|pool| cluster.class_of(pool).is_some()) {
             let Some(name) = pool.class_ref.and_then(|reference| reference.name) else { continue };
-            let places = [&admitted.scope.name, &project.sources.file(name.span.file).name];
-            linked.extend(places.map(|place| (place.clone(), pool.object.id.clone(), name.value.to_owned())));
+            let file = &project.sources.file(name.span.file).name;
+            let has_moved = !today.host.exists(&normalize(&today.cwd, file));
+            let places = [Some(&admitted.scope.name), Some(file)].into_iter().chain(has_moved.then_some(None));
+            linked.extend(places.map(|place| (place.cloned(), pool.object.id.clone(), name.value.to_owned())));
         }
     }
     linked

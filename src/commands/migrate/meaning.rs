@@ -8,7 +8,7 @@ use super::{keys, pool};
 use crate::base::source::Sources;
 use crate::edit::Block;
 use crate::k8s::object::{Kind, Object};
-use crate::yaml::{self, Node, Placeholders};
+use crate::yaml::{self, Entry, Node, Placeholders, Style};
 
 /// A pool's `spec` as v1, beside the `class` and the `kubelet` settings of its nodes, wherever those are written.
 pub(super) fn of_pool(pool: &Object, class: Option<&Object>, role: Option<&str>) -> Json {
@@ -30,6 +30,19 @@ pub(super) fn of_class(class: &Object, role: Option<&str>) -> Json {
     let mut spec = parts(class, None, role).spec;
     spec.as_object_mut().map(|spec| spec.remove("kubelet"));
     json!({"spec": spec})
+}
+
+/// A `v1beta1` object as Karpenter stores it, with the defaults that it was given. `None` where kubelet settings
+/// move to the class, which changes both hashes.
+pub fn as_v1(object: &Object) -> Option<Object> {
+    let text = Block::from_json(&without_blanks(object.root.to_json())).to_text();
+    let file = Sources::default().add("", None, String::new());
+    let plain = Object::new(yaml::parse(file, &text, Placeholders::Literal).pop()?.root?).ok()?;
+    let converted = convert(&plain, &text, None, None).filter(|parts| parts.kubelet.is_none())?;
+    let (mut stored, span) = (object.clone(), object.root.span);
+    stored.id.api_version = format!("{}/v1", object.id.group()).into();
+    stored.root.insert(Entry::new("spec", span, Node::from_json(&converted.spec, span, Style::Plain)));
+    Some(stored)
 }
 
 struct Parts {

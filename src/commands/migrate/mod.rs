@@ -20,6 +20,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use document::Document;
 use files::{File, Found, Part};
+pub use meaning::as_v1;
 use outcome::{Converted, Migration, Note};
 use pass::Pass;
 use proof::Deployed;

@@ -8,6 +8,7 @@ mod hint;
 pub mod import;
 mod keys;
 pub mod kwok;
+pub mod upgrade;
 pub mod verdict;
 
 use std::borrow::Cow;
@@ -142,7 +143,11 @@ pub trait ProviderFacts {
         None
     }
 
-    fn tag_limits(&self) -> Option<TagLimits> {
+    fn upgrade_steps(&self) -> &'static [upgrade::UpgradeStep] {
+&[]
+}
+
+fn tag_limits(&self) -> Option<TagLimits> {
         None
     }
 }

@@ -11,7 +11,7 @@ use crate::load::guess::sniff;
 use crate::load::render::helm::{self, ChartSource, Install, Release, RemoteRelease};
 use crate::load::render::kustomize::Overlay;
 use crate::load::render::{Built, Repo};
-use crate::yaml::{Entry, Node};
+use crate::yaml::{Entry, Node, Text};
 
 #[derive(Clone, Debug)]
 pub struct Deployment {
@@ -88,6 +88,10 @@ pub struct Deployer {
     pub name: String,
     pub namespace: Option<String>,
     pub span: Span,
+    /// It deletes what it no longer deploys.
+    pub prunes: bool,
+    /// The tag, commit or branch of this repo that it deploys, unless that is the default branch.
+    pub revision: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -99,6 +103,15 @@ pub enum Tool {
     Kustomize,
 }
 
+fn prunes(deployer: &Object) -> bool {
+    let is_on = |path| deployer.root.at(path).and_then(Node::as_bool) == Some(true);
+    let mut finalizers = deployer.root.items_at("metadata.finalizers").iter().filter_map(Node::as_str);
+    deployer.id.kind == "HelmRelease"
+        || is_on("spec.prune")
+        || is_on("spec.syncPolicy.automated.prune")
+        || finalizers.any(|finalizer| finalizer.starts_with("resources-finalizer.argocd"))
+}
+
 impl Deployer {
     pub fn of(object: &Object, tool: Tool) -> Self {
         let namespace = object.id.namespace.as_ref().map(ToString::to_string);
@@ -108,7 +121,14 @@ impl Deployer {
             name: object.id.name.to_string(),
             namespace,
             span: object.name_span(),
+            prunes: prunes(object),
+            revision: None,
         }
+    }
+
+    pub fn pin(&mut self, revision: Option<&Node>) {
+        let written = revision.and_then(|revision| revision.written().map(Text::from).or(revision.scalar_text()));
+        self.revision = written.filter(|name| !["", "HEAD", "main", "master"].contains(&name.as_str())).map(Into::into);
     }
 }
 

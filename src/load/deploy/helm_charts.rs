@@ -59,6 +59,6 @@ fn deployment(item: &Node, part: &Kustomization, destination: &Destination, repo
     let source = Source::release(found, Install::new(Some(name), text("namespace"), values, chart.span));
     let namespace = text("namespace").map(str::to_owned);
     let deployer =
-        Deployer { tool: Tool::Kustomize, kind: "chart".into(), name: name.into(), namespace, span: chart.span };
+        Deployer { tool: Tool::Kustomize, prunes: true, revision: None, kind: "chart".into(), name: name.into(), namespace, span: chart.span };
     Some(Deployment::by(deployer, source, destination.clone()))
 }

@@ -195,7 +195,7 @@ fn module(applied: Applied) -> Root {
         deployments.push(deployment);
     }
     for (name, release) in releases {
-        let deployer = Deployer {
+        let deployer = Deployer { prunes: true, revision: None,
             tool: Tool::Terraform,
             kind: "resource".into(),
             name,

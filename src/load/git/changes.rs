@@ -33,10 +33,10 @@ impl Repository {
         Ok(difference)
     }
 
-    /// The paths under which tracked links show the files in `changed`.
-    pub fn linked_to(&self, changed: &FxHashSet<PathBuf>) -> anyhow::Result<Vec<PathBuf>> {
+    /// Each tracked link that leads into the work tree, with where it leads.
+    pub fn links(&self) -> anyhow::Result<Vec<(PathBuf, PathBuf)>> {
         let real_root = self.host.resolve(&self.root)?;
-        let mut aliases = Vec::new();
+        let mut links = Vec::new();
         for record in self.records(&["ls-files", "-z", "--stage"])? {
             let Some((facts, name)) = record.split_once('\t') else { continue };
             if facts.split(' ').next().map(EntryKind::of_mode) != Some(EntryKind::Link) {
@@ -45,6 +45,15 @@ impl Repository {
             let link = self.root.join(name);
             let Ok(real) = self.host.resolve(&link) else { continue };
             let Ok(target) = real.strip_prefix(&real_root).map(|inside| self.root.join(inside)) else { continue };
+links.push((link, target));
+}
+Ok(links)
+    }
+
+    /// The paths under which tracked links show the files in `changed`.
+    pub fn linked_to(&self, changed: &FxHashSet<PathBuf>) -> anyhow::Result<Vec<PathBuf>> {
+let mut aliases = Vec::new();
+for (link, target) in self.links()? {
             for inside in changed.iter().filter_map(|path| path.strip_prefix(&target).ok()) {
                 aliases.push(link.components().chain(inside.components()).collect());
             }

@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::unexported::{Stored, WithUnexported};
 use super::{Entry, EntryKind, Repository};
 use crate::base::paths::{file_name, parent};
 use crate::base::source;
-use crate::host::Scratch;
+use crate::host::{Scratch, SharedHost};
 
 pub struct Export {
     /// Stands for the repository's root.
@@ -16,6 +17,8 @@ pub struct Export {
     /// Submodules and files that git could not give, as paths in the work tree.
     pub missing: Vec<PathBuf>,
     pub scratch: Scratch,
+/// It has the files that were not copied too.
+pub host: SharedHost,
 }
 
 impl Export {
@@ -25,10 +28,18 @@ impl Export {
         // Scopes are named after folders, so the copy has the same name as the original.
         let root = scratch.path().join(repository.root.file_name().unwrap_or("repository".as_ref()));
         scratch.make_folder(root.join(".git")).context("cannot create a temporary folder")?;
-        let mut missing = Vec::new();
-        copy(repository, reference, &scratch, &root, is_read, &mut missing)?;
-        Ok(Self { root, missing, scratch })
+        let mut left = Left::default();
+        copy(repository, reference, &scratch, &root, is_read, &mut left)?;
+        let host = SharedHost::new(WithUnexported::new(left.unexported, repository.host.clone()));
+        Ok(Self { root, missing: left.missing, scratch, host })
     }
+}
+
+/// What is not in the copy.
+#[derive(Default)]
+struct Left {
+    missing: Vec<PathBuf>,
+    unexported: FxHashMap<PathBuf, Stored>,
 }
 
 fn copy(
@@ -36,8 +47,7 @@ fn copy(
     reference: &str,
     scratch: &Scratch,
     target: &Path,
-    is_read: fn(&Path) -> bool,
-    missing: &mut Vec<PathBuf>,
+    is_read: fn(&Path) -> bool, left: &mut Left,
 ) -> anyhow::Result<()> {
     let mut entries = repository.entries_of(&repository.tree_of(reference)?)?;
     // What a sparse checkout leaves out is on neither side, and so is no change.
@@ -54,12 +64,19 @@ fn copy(
     let is_in_chart = |path: &Path| path.ancestors().any(|folder| charts.contains(folder));
     let (read, others): (Vec<_>, Vec<_>) =
         of_kind(EntryKind::File).partition(|entry| is_read(&entry.path) || is_in_chart(&entry.path));
-    copier.write(&read, missing)?;
+    copier.write(&read, &mut left.missing)?;
 
-    // Any other file counts only if one of those names it. In a partial clone, reading it would fetch it.
+    // A renderer reads another file only if one of those names it. In a partial clone, reading it would fetch it.
     let named = copier.names_in(&read, others.iter().map(|entry| file_name(&entry.path)).collect());
-    let others: Vec<_> = others.into_iter().filter(|entry| named.contains(file_name(&entry.path))).collect();
-    copier.write(&others, missing)?;
+    let (named, others): (Vec<_>, Vec<_>) = others.into_iter().partition(|entry| named.contains(file_name(&entry.path)));
+    copier.write(&named, &mut left.missing)?;
+    for entry in others {
+        let stored = match copier.changed.contains(&entry.path) {
+            true => Stored::Blob(repository.clone(), entry.object.clone()),
+            false => Stored::InWorkTree(entry.path.clone()),
+        };
+        left.unexported.insert(copier.place_of(entry), stored);
+    }
 
     for entry in of_kind(EntryKind::Submodule) {
         scratch.make_folder(copier.place_of(entry))?;
@@ -67,8 +84,7 @@ fn copy(
             continue;
         }
         let submodule = Repository::at(&entry.path, &repository.host);
-        if copy(&submodule, &entry.object, scratch, &copier.place_of(entry), is_read, missing).is_err() {
-            missing.push(entry.path.clone());
+        if copy(&submodule, &entry.object, scratch, &copier.place_of(entry), is_read, left).is_err() { left.missing.push(entry.path.clone());
         }
     }
     // Links come last, so that nothing is written through one.

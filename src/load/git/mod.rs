@@ -2,6 +2,7 @@
 
 mod changes;
 mod export;
+mod unexported;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -88,6 +89,15 @@ impl Repository {
             }
             Err(error) => Err(error.into()),
         }
+    }
+
+    /// The commit that a tag or a hash names. A branch moves, and so pins nothing.
+    pub fn pinned_commit(&self, name: &str) -> Option<String> {
+        let is_hash = name.len() >= 7 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let tag = format!("refs/tags/{}", name.trim_start_matches("refs/tags/"));
+        let find = |name: &str| self.run(&["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")]).ok();
+        let commit = find(&tag).or_else(|| is_hash.then(|| find(name))?)?;
+        Some(commit.trim_end().to_owned())
     }
 
     fn entries_of(&self, tree: &str) -> Result<Vec<Entry>, RunError> {

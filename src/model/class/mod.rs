@@ -29,7 +29,12 @@ impl<'a> Class<'a> {
         kinds.contains(&self.object.kind).then(|| V::at(self.spec()))
     }
 
-    pub fn tags(&self) -> Strings<'a> {
+    /// A field of the spec that a table of facts names.
+pub fn field(&self, path: &'a str) -> Place<'a> {
+self.spec().path(path)
+}
+
+pub fn tags(&self) -> Strings<'a> {
         self.spec().path("tags")
     }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value as Json;
 
 use super::fields::FieldChange;
-use super::{Cause, Reach, Replaces, rehashed, rehashed_fields};
+use super::{Cause, Reach, Replaces, of_hash, rehashed};
 use crate::facts::catalog::header;
 use crate::k8s::object::Kind;
 use crate::model::class::Alias;
@@ -50,11 +50,8 @@ pub fn of_class<'a>(old: &Class<'a>, new: &Class<'a>, changes: &[FieldChange], s
     if matches!(new.object.kind, Kind::AwsNodeTemplate | Kind::AutoNodeClass | Kind::OtherNodeClass) {
         return Vec::from_iter(rehashed(&subject, changed(), Reach::Unknown));
     }
-    let mut hashed = rehashed_fields(old.object, new.object, changes);
-    if old.ami_family().zip(new.ami_family()).is_some_and(|(old, new)| old.value != new.value) {
-        hashed.push("AMI family");
-    }
-    let mut causes = Vec::from_iter(rehashed(&subject, hashed.into_iter(), Reach::Everyone));
+    let has_new_family = old.ami_family().zip(new.ami_family()).is_some_and(|(old, new)| old.value != new.value);
+    let mut causes = of_hash(&subject, [old.object, new.object], changes, has_new_family.then_some("AMI family"));
     let Some((old, new)) = old.ec2().zip(new.ec2()) else { return causes };
     for selected in Selected::ALL {
         let terms = [old, new].map(|spec| selected.terms(spec));

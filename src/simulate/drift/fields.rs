@@ -34,6 +34,9 @@ pub struct FieldChange {
     /// The `key` or name of the list item that it is in.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub item: Option<String>,
+    /// A placeholder stands on one side, so the two may come to the same value.
+    #[serde(skip)]
+    pub is_in_doubt: bool,
 }
 
 fn as_text<S: serde::Serializer>(path: &FieldPath, serializer: S) -> Result<S::Ok, S::Error> {
@@ -47,7 +50,7 @@ fn keys(path: &FieldPath) -> impl Iterator<Item = &str> {
 impl FieldChange {
     pub fn of_version(from: &str, to: &str) -> Self {
         let path = FieldPath(vec![Step::Key("apiVersion".into())]);
-        Self { path, from: from.into(), to: to.into(), to_default: false, item: None }
+        Self { path, from: from.into(), to: to.into(), to_default: false, item: None, is_in_doubt: false }
     }
 
     /// The keys along the path, without the list positions.
@@ -90,14 +93,21 @@ pub fn compare(old: &Node, new: &Node, placeholder: Placeholder) -> Comparison {
         if !comparison.changes.iter().any(|change| change.key_under(&field.path()).is_some()) {
             let path = FieldPath(field.path().split('.').map(|key| Step::Key(key.into())).collect());
             let [from, to] = field.sides.map(|side| side.map(Node::to_json).unwrap_or_default());
-            comparison.changes.push(FieldChange { path, from, to, to_default: false, item: None });
+            comparison.changes.push(FieldChange { path, from, to, to_default: false, item: None, is_in_doubt: false });
         }
     }
     comparison
 }
 
+/// Compares two trees of any shape, such as a chart's values.
+pub fn compare_trees(old: Option<&Node>, new: Option<&Node>) -> Vec<FieldChange> {
+    let mut comparison = Comparison { placeholder: Placeholder::Text, changes: Vec::new(), uncompared: Vec::new() };
+    comparison.node(&FieldPath::default(), old, new, None);
+    comparison.changes
+}
+
 fn is_blank(node: &Node) -> bool {
-    node.is_null() || node.is_list() && node.items().is_empty() || node.is_map() && node.children().all(is_blank)
+    node.is_null() || node.is_list() && node.items().is_empty() || node.is_map() && node.all_entries().iter().all(|entry| entry.key.is_empty() || is_blank(&entry.value))
 }
 
 /// The same for all the ways to write one value.
@@ -108,7 +118,7 @@ fn canonical(path: &FieldPath, node: &Node) -> String {
     };
     match &node.value {
         Value::Map(entries) => {
-            let set = entries.iter().filter(|entry| !is_blank(&entry.value));
+            let set = entries.iter().filter(|entry| !is_blank(&entry.value) && !entry.key.is_empty());
             let fields =
                 set.map(|entry| (&entry.key, canonical(&path.join(Step::Key(entry.key.clone())), &entry.value)));
             let fields = fields.collect::<BTreeMap<_, _>>().into_iter().map(|(key, value)| format!("{key:?}:{value}"));
@@ -138,6 +148,19 @@ fn canonical(path: &FieldPath, node: &Node) -> String {
     }
 }
 
+/// In one order of keys, whichever tool rendered it, and without the marks that only this tool knows.
+fn shown(node: &Node) -> Json {
+    match &node.value {
+        Value::Map(entries) => {
+            let named = entries.iter().filter(|entry| !entry.key.is_empty());
+            let sorted: BTreeMap<_, _> = named.map(|entry| (entry.key.as_str(), shown(&entry.value))).collect();
+            sorted.into_iter().collect()
+        }
+        Value::List(items) => items.iter().map(shown).collect(),
+        _ => node.to_json(),
+    }
+}
+
 fn identity(item: &Node) -> Option<&str> {
     IDENTITIES.into_iter().find_map(|key| item.entry(key)?.value.as_str())
 }
@@ -164,9 +187,10 @@ impl Comparison {
                 new.is_some_and(|new| new.style == Style::Defaulted),
             );
         } else {
-            let [from, to] = [old, new].map(|node| node.map(Node::to_json).unwrap_or_default());
-            let to_default = new.is_some_and(|new| new.style == Style::Defaulted);
-            self.changes.push(FieldChange { path: path.clone(), from, to, to_default, item: item.map(str::to_owned) });
+            let [from, to] = [old, new].map(|node| node.map(shown).unwrap_or_default());
+            let is_in_doubt = old.zip(new).is_some_and(|(old, new)| old.holds_unknown() || new.holds_unknown());
+let to_default = new.is_some_and(|new| new.style == Style::Defaulted);
+            self.changes.push(FieldChange { path: path.clone(), from, to, to_default, item: item.map(str::to_owned), is_in_doubt });
         }
     }
 
@@ -177,8 +201,8 @@ impl Comparison {
         for (side, node) in [old, new].into_iter().enumerate() {
             let entries =
                 node.map_or(&[][..], Node::all_entries).iter().filter(|entry| entry.certain || open.is_none());
-            for entry in entries {
-                pairs.entry(&entry.key).or_default()[side] = Some(&entry.value);
+            // A nameless entry only says that a template may add more.
+for entry in entries.filter(|entry| entry.certain || !entry.key.is_empty()) { pairs.entry(&entry.key).or_default()[side] = Some(&entry.value);
             }
         }
         for (key, [old, new]) in pairs.into_iter().filter(|(_, [_, new])| new.is_some() || open.is_none()) {

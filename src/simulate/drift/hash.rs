@@ -84,7 +84,7 @@ pub(super) fn fields<'a>(old: &'a Node, new: &'a Node) -> Vec<HashedField<'a>> {
         let parents = [old, new].map(|root| root.at(parent));
         let names: BTreeSet<_> =
             parents.iter().flatten().flat_map(|side| side.all_entries()).map(|entry| &*entry.key).collect();
-        for name in names.into_iter().filter(|name| !ignored.contains(name)) {
+        for name in names.into_iter().filter(|name| !name.is_empty() && !ignored.contains(name)) {
             fields.push(HashedField { parent, name, sides: parents.map(|side| side?.get(name)) });
         }
     }

@@ -6,6 +6,7 @@ mod group;
 mod hash;
 pub mod pace;
 mod pool;
+mod upgrade;
 
 use serde::Serialize;
 
@@ -13,6 +14,7 @@ pub use class::of_class;
 use fields::FieldChange;
 pub use group::of_group_field;
 pub use pool::{Revision, of_pool};
+pub use upgrade::of_upgrade;
 
 use crate::base::text;
 use crate::k8s::object::Object;
@@ -40,7 +42,10 @@ pub type NodeTest<'a> = Box<dyn Fn(&Claim) -> Replaces + 'a>;
 
 pub enum Reach<'a> {
     Everyone,
-    Unknown,
+/// Only the cloud can tell.
+Unknown,
+/// It rests on what neither the manifests nor the cloud tell.
+Undecided,
     /// It depends on the node. `unseen` is the answer when there are no nodes to look at.
     ByNode {
         test: NodeTest<'a>,
@@ -59,19 +64,27 @@ impl Cause<'_> {
     pub fn unseen(&self) -> Replaces {
         match self.reach {
             Reach::Everyone => Replaces::All,
-            Reach::Unknown => Replaces::Unknown,
+            Reach::Unknown | Reach::Undecided => Replaces::Unknown,
             Reach::ByNode { unseen, .. } => unseen,
         }
     }
 }
 
-/// The hashed fields in which the object changed. Where a placeholder hides a part of one, the rest of it decides.
-fn rehashed_fields<'o>(old: &'o Object, new: &'o Object, changes: &[FieldChange]) -> Vec<&'o str> {
-    let mut fields = hash::fields(&old.root, &new.root);
-    fields.retain(|field| {
-        field.differs().unwrap_or_else(|| changes.iter().any(|change| change.key_under(&field.path()).is_some()))
-    });
-    fields.into_iter().map(|field| field.name).collect()
+/// The causes for the hashed fields in which the object changed, and for those in which it may have.
+/// Where a placeholder hides a part of a field, the rest of it decides.
+fn of_hash<'a>(subject: &str, [old, new]: [&Object; 2], changes: &[FieldChange], also: Option<&str>) -> Vec<Cause<'a>> {
+    let (mut changed, mut doubted) = (Vec::new(), Vec::new());
+    for field in hash::fields(&old.root, &new.root) {
+        let within = || changes.iter().filter(|change| change.key_under(&field.path()).is_some());
+        match field.differs() {
+            Some(true) => changed.push(field.name),
+            None if within().any(|change| !change.is_in_doubt) => changed.push(field.name),
+            None if within().next().is_some() => doubted.push(field.name),
+            _ => {}
+        }
+    }
+    let certain = rehashed(subject, changed.into_iter().chain(also), Reach::Everyone);
+    certain.into_iter().chain(rehashed(&format!("a value that is not known yet, in {subject},"), doubted.into_iter(), Reach::Undecided)).collect()
 }
 
 /// The cause for changes to hashed fields, each named by its key under `parent`.

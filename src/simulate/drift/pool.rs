@@ -1,7 +1,7 @@
 //! Which of a pool's nodes Karpenter marks as drifted after a change to the pool.
 
 use super::fields::FieldChange;
-use super::{Cause, Reach, Replaces, rehashed, rehashed_fields};
+use super::{Cause, Reach, Replaces, of_hash, rehashed};
 use crate::base::text;
 use crate::facts::catalog::TypeSet;
 use crate::facts::provider::is_well_known;
@@ -24,8 +24,7 @@ pub fn of_pool<'a>(old: &Revision<'a>, new: &Revision<'a>, changes: &[FieldChang
             .into_iter()
             .collect();
     }
-    let names = rehashed_fields(old.pool.object, new.pool.object, changes);
-    let template = rehashed("the pool's template", names.into_iter(), Reach::Everyone);
+    let template = of_hash("the pool's template", [old.pool.object, new.pool.object], changes, None);
 
     let mut keys: Vec<_> = listed(new.pool).map(|requirement| requirement.key).collect();
     keys.sort_unstable();

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::commands::diff::surroundings::Surrounding;
 use super::fields::{Line, lines_of};
 use crate::base::text;
 use crate::commands::diff::change::{Action, Change};
@@ -26,8 +27,7 @@ pub(super) struct Edit {
 /// In the order in which they are told.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Detail {
-    Why,
-    Nodes,
+    Pool, Why, Nodes,
     PaceBefore,
     Pace,
     Types,
@@ -36,7 +36,7 @@ pub(super) enum Detail {
 impl Detail {
     pub fn label(self) -> &'static str {
         match self {
-            Self::Why => "Why",
+            Self::Pool => "Pool", Self::Why => "Why",
             Self::Nodes => "Nodes",
             Self::PaceBefore | Self::Pace => "Pace",
             Self::Types => "Types",
@@ -70,13 +70,35 @@ pub(super) fn edits(changes: &[Change], all: &BTreeSet<&str>) -> Vec<Edit> {
             Action::Update => ('~', if is_indirect { "drift" } else { "update" }),
             Action::Delete => ('-', "delete"),
         };
-        let place =
-            if clusters.contains("") { String::new() } else { format!(" in {}", wording::clusters(&clusters, all)) };
+        let place = place(&clusters, all);
         let title = format!("{verb} {kind}/{}{place}", text::list(names(&same), "and"));
         let (effect, may_replace) = (effect(&same), same[0].may_replace());
         edits.push(Edit { sign, title, effect, may_replace, is_indirect, lines, details: details(&same, all) });
     }
     edits
+}
+
+/// One edit for each change to the surroundings, with the clusters that it reaches.
+pub(super) fn of_surroundings(surroundings: &[Surrounding], all: &BTreeSet<&str>) -> Vec<Edit> {
+    let mut reach = BTreeMap::<_, BTreeSet<&str>>::new();
+    for Surrounding { scope, kind, name, fields } in surroundings {
+        reach.entry((kind, name, lines_of(fields))).or_default().insert(scope);
+    }
+    let edit = |((kind, name, lines), clusters)| Edit {
+        sign: '~',
+        title: format!("update {kind}/{name}{}", place(&clusters, all)),
+        effect: "the nodes depend on it".into(),
+        may_replace: false,
+        is_indirect: false,
+        lines,
+        details: Vec::new(),
+    };
+    reach.into_iter().map(edit).collect()
+}
+
+/// ` in prod`, or nothing where a cluster has no name.
+pub(super) fn place(clusters: &BTreeSet<&str>, all: &BTreeSet<&str>) -> String {
+    if clusters.contains("") { String::new() } else { format!(" in {}", wording::clusters(clusters, all)) }
 }
 
 fn scopes<'c>(changes: &[&'c Change]) -> BTreeSet<&'c str> {
@@ -107,7 +129,8 @@ fn effect(same: &[&Change]) -> String {
         }
         (Replaces::None, _) => format!("{verb} no node"),
         (_, Some(0)) => "has no nodes to replace".to_owned(),
-        (Replaces::Unknown, _) => format!("may replace {whose} (unknown)"),
+        (Replaces::Unknown, _) if same[0].action == Action::Delete => format!("may delete {whose}"),
+(Replaces::Unknown, _) => format!("may replace {whose} (unknown)"),
         (_, Some(all)) => format!("{verb} {replaced} of {}", text::count(all, "node")),
         (Replaces::All, None) => format!("{verb} all of {whose}"),
         (Replaces::Some, None) => format!("{verb} some of {whose}"),
@@ -138,7 +161,10 @@ fn details(same: &[&Change], all: &BTreeSet<&str>) -> Vec<(Detail, String)> {
 
 fn details_of(change: &Change) -> Vec<(Detail, String)> {
     let mut details: Vec<_> = change.reasons.iter().map(|reason| (Detail::Why, reason.clone())).collect();
-    if change.role.is_pool() && !change.node_claims.is_empty() {
+    if !change.description.is_empty() {
+details.push((Detail::Pool, change.description.join("; ")));
+}
+if change.role.is_pool() && !change.node_claims.is_empty() {
         details.push((Detail::Nodes, text::list(&change.node_claims, "and")));
     }
     if !change.pace_before.is_empty() {

@@ -7,6 +7,9 @@ use crate::simulate::drift::fields::FieldChange;
 /// A line of a change's body, after its sign: `+`, `-`, `~`, or a space.
 pub(super) type Line = (char, String);
 
+/// A list of more items shows only those that go and come.
+const LONGEST_LIST: usize = 6;
+
 fn shown(value: &Json) -> String {
     match value {
         Json::String(text) if !text.is_empty() && text.trim() == text => text.clone(),
@@ -27,6 +30,10 @@ pub(super) fn lines_of(fields: &[FieldChange]) -> Vec<Line> {
         lines.extend(removed.into_iter().chain(others).flat_map(field_lines));
     }
     lines
+}
+
+fn differ_as_sets(a: &[Json], b: &[Json]) -> bool {
+    a.iter().any(|item| !b.contains(item)) || b.iter().any(|item| !a.contains(item))
 }
 
 fn field_lines(field: &FieldChange) -> Vec<Line> {
@@ -52,6 +59,14 @@ fn field_lines(field: &FieldChange) -> Vec<Line> {
     vec![match (&field.from, &field.to) {
         (Json::Null, to) => ('+', format!("{path}: {}{default}", shown(to))),
         (from, Json::Null) => ('-', format!("{path}: {} (removed)", shown(from))),
-        (from, to) => ('~', format!("{path}: {} -> {}{default}", shown(from), shown(to))),
+        (Json::Array(from), Json::Array(to)) if from.len().max(to.len()) > LONGEST_LIST && differ_as_sets(from, to) => {
+            let only_in = |verb, side: &[Json], other: &[Json]| {
+                let items: Vec<_> = side.iter().filter(|item| !other.contains(item)).map(shown).collect();
+                (!items.is_empty()).then(|| format!("{verb} {}", items.join(", ")))
+            };
+            let parts: Vec<_> = only_in("gains", to, from).into_iter().chain(only_in("loses", from, to)).collect();
+            ('~', format!("{path}: {}{default}", parts.join("; ")))
+        }
+        (from, to) => ('~', format!("{path}: {} ->  {}{default}", shown(from), shown(to))),
     }]
 }

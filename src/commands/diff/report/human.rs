@@ -29,6 +29,10 @@ pub(super) fn write(outline: &Outline, report: &Report, terminal: Terminal, out:
     // The next part brings its own blank line.
     out.write_all(findings.strip_suffix(b"\n").unwrap_or_default())?;
 
+    write_list("Changed, and not followed", &outline.uncompared, terminal, out)?;
+    for (title, steps) in &outline.upgrades {
+        write_list(&text::printable(title), steps, terminal, out)?;
+    }
     write_list("Held back by", &outline.blockers, terminal, out)?;
     for edit in &outline.edits {
         write_edit(edit, terminal, out)?;

@@ -33,6 +33,11 @@ pub(super) fn page(outline: &Outline, report: &Report) -> String {
     let rows: Vec<_> = outline.forecast.iter().map(|row| table_row(row)).collect();
 
     let more_findings = page.open("Findings", "finding", &findings, OPEN_ITEMS);
+    let uncompared = bullets(&outline.uncompared);
+    let more_uncompared = page.open("Changed, and not followed", "file", &uncompared, OPEN_ITEMS);
+    for (title, steps) in &outline.upgrades {
+        page.open(&escape(title), "step", &bullets(steps), usize::MAX);
+    }
     let more_skips = if outline.is_partial { page.open("Not compared", "skip", &skips, OPEN_ITEMS) } else { &skips };
     let more_blockers = page.open("Held back by", "blocker", &blockers, OPEN_ITEMS);
     let more_edits = page.open("Changes", "change", &edits, OPEN_EDITS);
@@ -49,7 +54,8 @@ pub(super) fn page(outline: &Outline, report: &Report) -> String {
 
     page.fold(&text::count(more_findings.len(), "more finding"), "finding", more_findings);
     page.fold(&text::count(more_blockers.len(), "more blocker"), "blocker", more_blockers);
-    page.fold("Not compared", "skip", more_skips);
+    page.fold(&text::count(more_uncompared.len(), "more file"), "file", more_uncompared);
+page.fold("Not compared", "skip", more_skips);
     // A name at the start of a line could be a list, a heading, or one of GitLab's quick actions.
     let clusters = outline.cluster_names().map(|names| format!("It reaches {}.\n", escape_whole(&names)));
     page.fold("Clusters", "list of clusters", clusters.as_slice());
@@ -149,9 +155,9 @@ fn edit_item<'e>(edit: &Edit, lines: usize, details: impl Iterator<Item = &'e (D
     item + "\n"
 }
 
-/// A change to the budgets is about nothing but the pace, so that shows at once.
+/// A change to the budgets is about nothing but the pace, so that shows at once. So does what a new pool is.
 fn is_brief(edit: &Edit, detail: &Detail) -> bool {
-    matches!(detail, Detail::PaceBefore | Detail::Pace) && !edit.may_replace
+    matches!(detail, Detail::Pool | Detail::PaceBefore | Detail::Pace) && !edit.may_replace
 }
 
 fn edit_in_brief(edit: &Edit) -> String {

@@ -37,6 +37,7 @@ impl Plan {
             report.findings.iter().map(|finding| JsonFinding::new(report.sources, finding)).collect();
         let mut plan = json!({
             "version": 1, "changes": self.changes, "workloads": self.moves, "capacity": self.capacity,
+            "surroundings": self.surroundings, "upgrades": self.upgrades, "uncompared": self.uncompared,
             "findings": findings, "skipped": report.skips,
         });
         if self.concealer.knows_secrets() {

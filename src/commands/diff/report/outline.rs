@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::edits::{Edit, edits};
+use crate::commands::diff::upgrades::Step;
+use super::edits::{Edit, edits, of_surroundings, place};
 use super::verdict::verdict;
 use crate::base::text;
 use crate::commands::diff::Plan;
@@ -17,7 +18,10 @@ pub(super) struct Outline<'p> {
     pub verdict: String,
     /// The counts of objects, unless there are none.
     pub tally: Option<String>,
-    pub blockers: Vec<String>,
+    pub uncompared: Vec<String>,
+/// The steps of each upgrade, under its title.
+pub upgrades: Vec<(String, Vec<String>)>,
+pub blockers: Vec<String>,
     pub edits: Vec<Edit>,
     /// Those that lose their place come first.
     pub moves: Vec<String>,
@@ -38,15 +42,18 @@ impl<'p> Outline<'p> {
             .iter()
             .map(|entry| entry.scope.as_str())
             .chain(plan.capacity.iter().map(|entry| entry.scope.as_str()));
-        let clusters = of_changes.chain(of_workloads).filter(|name| !name.is_empty()).collect();
+        let around = plan.surroundings.iter().map(|it| it.scope.as_str()).chain(plan.upgrades.iter().map(|it| it.scope.as_str()));
+let clusters = of_changes.chain(of_workloads).chain(around).filter(|name| !name.is_empty()).collect();
         let mut outline = Self {
             verdict: verdict(plan, report),
             tally: tally(plan),
             blockers: blockers(plan, &clusters),
-            edits: edits(&plan.changes, &clusters),
+            edits: edits(&plan.changes, &clusters).into_iter().chain(of_surroundings(&plan.surroundings, &clusters)).collect(),
+uncompared: uncompared(plan),
+upgrades: upgrades(plan, &clusters),
             moves: moves(plan, &clusters),
             forecast: forecast(plan, &clusters),
-            skips: report.summed_up_skips().iter().map(|skip| format!("{}: {}", skip.file, skip.reason)).collect(),
+            skips: report.summed_up_skips().iter().filter(|skip| !plan.uncompared.iter().any(|it| it.file == skip.file && it.reason == skip.reason)).map(|skip| format!("{}: {}", skip.file, skip.reason)).collect(),
             is_partial: plan.is_partial,
             clusters,
         };
@@ -62,7 +69,7 @@ impl<'p> Outline<'p> {
     fn texts(&mut self) -> Vec<&mut String> {
         let mut texts = vec![&mut self.verdict];
         texts.extend(
-            [&mut self.blockers, &mut self.moves, &mut self.skips].into_iter().chain(&mut self.forecast).flatten(),
+            [&mut self.uncompared, &mut self.blockers, &mut self.moves, &mut self.skips].into_iter().chain(&mut self.forecast).flatten(),
         );
         for Edit { title, effect, lines, details, .. } in &mut self.edits {
             texts.extend([title, effect]);
@@ -97,6 +104,25 @@ fn qualified(kind: &str, namespace: Option<&Text>, name: &str) -> String {
     namespace.map_or(format!("{kind} {name}"), |namespace| format!("{kind} {namespace}/{name}"))
 }
 
+fn uncompared(plan: &Plan) -> Vec<String> {
+    let lines: BTreeSet<_> = plan.uncompared.iter().map(|entry| format!("{}: {}", entry.file, entry.reason)).collect();
+    lines.into_iter().collect()
+}
+
+fn upgrades(plan: &Plan, all: &BTreeSet<&str>) -> Vec<(String, Vec<String>)> {
+    let mut reach = BTreeMap::<_, BTreeSet<&str>>::new();
+    for upgrade in &plan.upgrades {
+        let line = |step: &Step| {
+            let at = step.file.as_ref().zip(step.line).map(|(file, line)| format!(" ({file}:{line})"));
+            format!("{}: {}{}", step.release, step.text, at.unwrap_or_default())
+        };
+        let steps: Vec<_> = upgrade.steps.iter().filter(|step| !step.is_finding).map(line).collect();
+        reach.entry((upgrade.component, &upgrade.from, &upgrade.to, steps)).or_default().insert(&upgrade.scope);
+    }
+    let titled = |((component, from, to, steps), clusters)| (format!("{component} {from} -> {to}{}", place(&clusters, all)), steps);
+    reach.into_iter().map(titled).collect()
+}
+
 fn blockers(plan: &Plan, all: &BTreeSet<&str>) -> Vec<String> {
     let mut reach = BTreeMap::<_, (BTreeSet<_>, BTreeSet<_>)>::new();
     for change in &plan.changes {
@@ -125,7 +151,9 @@ fn blockers(plan: &Plan, all: &BTreeSet<&str>) -> Vec<String> {
 
 fn moves(plan: &Plan, all: &BTreeSet<&str>) -> Vec<String> {
     let mut clusters_of = BTreeMap::<_, BTreeSet<_>>::new();
-    for moved in &plan.moves {
+    // Another type in the same pool shows in the forecast.
+    let pool = |landing: &Option<Landing>| landing.as_ref().map(|landing| landing.node_pool.clone());
+    for moved in plan.moves.iter().filter(|moved| pool(&moved.from) != pool(&moved.to)) {
         let workload = (&moved.name, &moved.kind, &moved.namespace);
         clusters_of.entry(((&moved.to, &moved.from), workload)).or_default().insert(moved.scope.as_str());
     }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
+use crate::diagnostic::rule::{Nature, Severity, Stage};
 use crate::base::text::{self, count};
 use crate::commands::diff::Plan;
 use crate::commands::diff::change::{Action, Change};
@@ -14,7 +15,8 @@ use crate::simulate::drift::Replaces;
 pub(super) fn verdict(plan: &Plan, report: &Report) -> String {
     let is_same =
         plan.changes.is_empty() && plan.vanished.is_empty() && plan.moves.is_empty() && plan.capacity.is_empty();
-    if is_same && report.summary.errors == 0 {
+    let is_same_around = plan.uncompared.is_empty() && plan.surroundings.is_empty() && plan.upgrades.is_empty();
+if is_same && is_same_around && report.findings.is_empty() {
         return match report.skips.is_empty() && !plan.is_partial {
             true => format!("No changes against {}.", plan.against),
             false => format!("Not everything could be compared with {}; the rest is the same.", plan.against),
@@ -22,7 +24,13 @@ pub(super) fn verdict(plan: &Plan, report: &Report) -> String {
     }
     let mut news = Vec::new();
     if report.summary.errors > 0 {
-        news.push(format!("It cannot be applied: it has {}.", count(report.summary.errors, "error")));
+        let is_refused = report.findings.iter().any(|it| it.severity == Severity::Error && it.stage == Stage::Apply);
+        let errors = count(report.summary.errors, "error");
+        news.push(if is_refused { format!("It cannot be applied: it has {errors}.") } else { format!("It brings {errors}.") });
+    }
+    let idle: BTreeSet<_> = plan.changes.iter().filter(|change| change.launches_nothing()).map(|change| &change.name).collect();
+    if !idle.is_empty() {
+        news.push(format!("It leaves {} unable to launch a node.", named(idle.iter(), "pool")));
     }
     news.extend(vanished(plan));
     news.extend(lost_classes(plan));
@@ -36,6 +44,15 @@ pub(super) fn verdict(plan: &Plan, report: &Report) -> String {
         let workloads = named(lost.iter().map(|(_, _, name)| name), "workload");
         news.push(format!("It leaves {workloads} with no pool."));
     }
+    let losses = report.findings.iter().filter(|finding| finding.rule.nature == Nature::Loss);
+    let (objects, releases): (Vec<_>, Vec<_>) = losses.map(|finding| finding.object.as_ref()).partition(Option::is_some);
+    let daemons: BTreeSet<_> = objects.into_iter().flatten().filter(|id| Kind::of(id.group(), &id.kind) == Kind::DaemonSet).collect();
+    if !daemons.is_empty() {
+        news.push(format!("It takes {} off every pool.", named(daemons.iter().map(|id| &id.name), "DaemonSet")));
+    }
+    if !releases.is_empty() {
+        news.push(format!("It leaves {} of a chart with no pool.", count(releases.len(), "selector")));
+    }
     let pending: u64 = plan
         .capacity
         .iter()
@@ -44,10 +61,19 @@ pub(super) fn verdict(plan: &Plan, report: &Report) -> String {
     if pending > 0 {
         news.push(format!("It leaves {} Pending.", wording::count(pending, "more pod")));
     }
-    if plan.vanished.is_empty() || plan.may_replace() {
+    news.extend(upgrades(plan));
+if plan.vanished.is_empty() || plan.may_replace() {
         news.push(nodes(plan));
     }
+    let unfollowed: BTreeSet<_> = plan.uncompared.iter().map(|entry| &entry.file).collect();
+    if !unfollowed.is_empty() {
+        news.push(format!("The change to {} could not be followed.", named(unfollowed.iter(), "file")));
+    }
     news.extend(blockers(plan));
+    let around: BTreeSet<_> = plan.surroundings.iter().map(|it| format!("{}/{}", it.kind, it.name)).collect();
+    if !around.is_empty() {
+        news.push(format!("It changes {}, which the nodes depend on.", text::list(around, "and")));
+    }
     if plan.changes.iter().any(|change| !change.pace_before.is_empty()) {
         news.push("It changes how fast nodes are replaced.".into());
     }
@@ -55,7 +81,7 @@ pub(super) fn verdict(plan: &Plan, report: &Report) -> String {
     if lost.is_empty() && pending == 0 {
         news.extend(cost(plan));
     }
-    if report.summary.skipped > 0 && plan.vanished.is_empty() {
+    if report.summary.skipped > 0 && plan.vanished.is_empty() && plan.uncompared.is_empty() {
         news.push(format!("{} could not be compared.", count(report.summary.skipped, "part")));
     }
     news.join(" ")
@@ -88,6 +114,17 @@ fn owners_of_nodes(changes: &[&Change]) -> Option<String> {
         }
     }
     (!kinds.is_empty()).then(|| text::list(kinds, "and"))
+}
+
+fn upgrades(plan: &Plan) -> Vec<String> {
+    let mut versions = BTreeMap::<_, (BTreeSet<_>, BTreeSet<_>)>::new();
+    for upgrade in &plan.upgrades {
+        let (from, to) = versions.entry(upgrade.component).or_default();
+        from.insert(&upgrade.from);
+        to.insert(&upgrade.to);
+    }
+    let sentence = |(component, (from, to))| format!("It takes {component} from {} to {}.", text::list(from, "and"), text::list(to, "and"));
+    versions.into_iter().map(sentence).collect()
 }
 
 fn vanished(plan: &Plan) -> Option<String> {
@@ -135,7 +172,7 @@ fn nodes(plan: &Plan) -> String {
     let has_nodes = |change: &&Change| change.role.is_pool() || change.role == Kind::InstanceGroup;
     let owners: Vec<_> = plan.changes.iter().filter(has_nodes).filter(|change| change.may_replace()).collect();
     let Some(whose) = owners_of_nodes(&owners) else {
-        return if plan.may_replace() || plan.is_partial {
+        return if plan.may_replace() || plan.is_partial || !plan.uncompared.is_empty() {
             "It may replace nodes.".into()
         } else if plan.has_unread_inputs {
             "What could be read replaces no node.".into()
@@ -148,7 +185,8 @@ fn nodes(plan: &Plan) -> String {
     let verb = match deleted {
         0 if is_sure => "replaces",
         0 => "may replace",
-        _ if deleted == owners.len() => "deletes",
+        _ if deleted == owners.len() && !is_sure => "may delete",
+_ if deleted == owners.len() => "deletes",
         _ => "deletes or replaces",
     };
     let counted: usize = owners.iter().map(|change| change.node_claims.len()).sum();

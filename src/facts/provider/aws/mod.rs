@@ -7,6 +7,7 @@ pub mod images;
 mod import;
 pub mod modules;
 pub mod names;
+mod upgrades;
 mod values;
 
 use std::sync::LazyLock;
@@ -62,6 +63,10 @@ pub fn catalog() -> &'static Catalog {
 pub(super) struct Aws;
 
 impl ProviderFacts for Aws {
+    fn upgrade_steps(&self) -> &'static [super::upgrade::UpgradeStep] {
+        upgrades::STEPS
+    }
+
     fn schemas(&self) -> Option<&'static str> {
         Some(include_str!("../../../../schemas/aws.tsv"))
     }

@@ -22,7 +22,12 @@ const SKIP_MARKER: &str = "+argocd:skip-file-rendering";
 pub fn expand(context: &DeployerContext, traces: &Traces) -> Expansion {
     let mut all = Expansion::default();
     for source in argo_sources(context.object) {
-        all.append(expand_source(source, context, traces));
+        let mut expansion = expand_source(source, context, traces);
+        let of_this_repo = expansion.deployments.iter_mut().filter(|it| !matches!(it.source, Source::RemoteChart(..)));
+        for deployer in of_this_repo.filter_map(|deployment| deployment.deployer.as_mut()) {
+            deployer.pin(source.get("targetRevision"));
+        }
+        all.append(expansion);
     }
     let namespace = context.object.root.str_at("spec.destination.namespace").filter(|name| !name.value.is_empty());
     for deployment in &mut all.deployments {

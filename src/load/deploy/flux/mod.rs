@@ -9,6 +9,7 @@ use std::path::PathBuf;
 pub use kustomization::expand as kustomization;
 pub use release::expand as helm_release;
 
+use super::deployment::{Deployer, Tool};
 use super::context::DeployerContext;
 use super::deployment::{Destination, Step};
 use super::locate::{is_root, locate};
@@ -28,6 +29,15 @@ pub fn is_source(object: &Object) -> bool {
 
 fn common_metadata(spec: &Node) -> Option<Step> {
     Step::metadata(spec.entry_at("commonMetadata.labels"), spec.entry_at("commonMetadata.annotations"))
+}
+
+/// The deployer for an object, with the revision that its GitRepository names.
+fn deployer(source: Option<&Node>, context: &DeployerContext) -> Deployer {
+    let git = source.and_then(|source| context.find(source)).filter(|source| source.id.kind == "GitRepository");
+    let reference = git.and_then(|git| git.root.at("spec.ref"));
+    let mut deployer = Deployer::of(context.object, Tool::Flux);
+    deployer.pin(["commit", "name", "semver", "tag", "branch"].into_iter().find_map(|key| reference?.get(key)));
+    deployer
 }
 
 fn destination(context: &DeployerContext) -> Destination {

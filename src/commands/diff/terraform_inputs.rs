@@ -1,0 +1,81 @@
+//! What changed in a Terraform module, by the addresses that expressions use for it.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use hcl_edit::Span;
+
+use super::uncompared::code_of;
+use crate::base::paths::parent;
+use crate::load::Form;
+use crate::load::revision::BothSides;
+
+/// Each address, such as `data.aws_ami.node`, with the changed file that it goes back to.
+#[derive(Default)]
+pub(super) struct ChangedInputs(BTreeMap<String, PathBuf>);
+
+impl ChangedInputs {
+    pub fn used_by(&self, expression: &str) -> Option<(&str, &Path)> {
+        let references = expression.split(|c: char| !c.is_alphanumeric() && !"._-".contains(c));
+        let addresses = references.flat_map(|reference| {
+            let ends = reference.match_indices('.').map(|(at, _)| at).chain([reference.len()]);
+            ends.map(move |end| &reference[..end])
+        });
+        let (address, path) = addresses.into_iter().find_map(|address| self.0.get_key_value(address))?;
+        Some((address, path))
+    }
+}
+
+/// The blocks and locals of the module in `folder` that changed, and those that use them.
+pub(super) fn changed_in(folder: &Path, sides: &BothSides) -> ChangedInputs {
+    let is_code = |path: &&PathBuf| parent(path) == folder && Form::of(path) == Some(Form::Terraform);
+    let edited: Vec<_> = sides.changed.iter().filter(is_code).collect();
+    if edited.is_empty() {
+        return ChangedInputs::default();
+    }
+    let (mut before, mut after, mut homes) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
+    for &path in &edited {
+        let [old, new] = sides.texts(path).map(|text| definitions(&text));
+        homes.extend(old.keys().chain(new.keys()).map(|address| (address.clone(), path.clone())));
+        before.extend(old);
+        after.extend(new);
+    }
+    homes.retain(|address, _| before.get(address) != after.get(address));
+    let mut changed = ChangedInputs(homes);
+    for path in sides.request.host.children(folder).iter().filter(is_code).filter(|path| !edited.contains(path)) {
+        after.extend(definitions(&sides.request.host.text(path).unwrap_or_default()));
+    }
+    loop {
+        let unchanged = after.iter().filter(|(address, _)| !changed.0.contains_key(*address));
+        let users: Vec<_> =
+            unchanged.filter_map(|(address, code)| Some((address.clone(), changed.used_by(code)?.1.to_owned()))).collect();
+        if users.is_empty() {
+            return changed;
+        }
+        changed.0.extend(users);
+    }
+}
+
+/// The code of each block and local, without its layout.
+fn definitions(text: &str) -> BTreeMap<String, String> {
+    let code = |span: Option<std::ops::Range<usize>>| {
+        let written = span.and_then(|span| text.get(span)).unwrap_or_default();
+        code_of(written).flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
+    };
+    let mut definitions = BTreeMap::new();
+    for block in crate::load::parse_hcl(text).iter().flat_map(|body| body.blocks()) {
+        let labels = block.labels.iter().map(|label| label.as_str()).collect::<Vec<_>>().join(".");
+        let address = match block.ident.as_str() {
+            "locals" => {
+                let locals = block.body.attributes();
+                definitions.extend(locals.map(|local| (format!("local.{}", local.key.as_str()), code(local.span()))));
+                continue;
+            }
+            "resource" => labels,
+            "variable" => format!("var.{labels}"),
+            kind => format!("{kind}.{labels}"),
+        };
+        definitions.insert(address, code(block.span()));
+    }
+    definitions
+}
