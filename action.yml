@@ -36,6 +36,9 @@ inputs:
   fail-on-replace:
     description: With true, fail when the plan replaces nodes, or may.
     default: "false"
+  fail-on-loss:
+    description: With true, fail when the plan deletes a pool, strands pods or brings an error, or may.
+    default: "false"
   release:
     description: The release to download, such as v0.1.0. By default, the tag that the action is used at.
     default: ""
@@ -47,6 +50,23 @@ inputs:
 runs:
   using: composite
   steps:
+    - name: Check the switches
+      shell: bash
+      env:
+        FAIL_ON_SKIP: ${{ inputs.fail-on-skip }}
+        VERBOSE: ${{ inputs.verbose }}
+        PLAN: ${{ inputs.plan }}
+        COMMENT: ${{ inputs.comment }}
+        FAIL_ON_REPLACE: ${{ inputs.fail-on-replace }}
+        FAIL_ON_LOSS: ${{ inputs.fail-on-loss }}
+      # A gate that is set to `yes` or `True` would be off without a word.
+      run: |
+        for name in FAIL_ON_SKIP VERBOSE PLAN COMMENT FAIL_ON_REPLACE FAIL_ON_LOSS; do
+          case "${!name}" in
+            true | false | "") ;;
+            *) echo "::error::The input $(echo "$name" | tr 'A-Z_' 'a-z-') takes true or false." && exit 2 ;;
+          esac
+        done
     - name: Install kubectl-karp unless it is on PATH
       shell: bash
       env:
@@ -75,7 +95,7 @@ runs:
         kubectl-karp lint "${args[@]}"
     - name: Plan
       # A reviewer needs the plan most when the lint has failed.
-      if: ${{ !cancelled() && (inputs.plan == 'true' || inputs.comment == 'true' || inputs.fail-on-replace == 'true') }}
+      if: ${{ !cancelled() && (inputs.plan == 'true' || inputs.comment == 'true' || inputs.fail-on-replace == 'true' || inputs.fail-on-loss == 'true') }}
       shell: bash
       env:
         KARP_PATHS: ${{ inputs.paths }}
@@ -84,6 +104,7 @@ runs:
         KARP_FAIL_ON_SKIP: ${{ inputs.fail-on-skip }}
         KARP_FAIL_ON: ${{ inputs.fail-on }}
         KARP_FAIL_ON_REPLACE: ${{ inputs.fail-on-replace }}
+        KARP_FAIL_ON_LOSS: ${{ inputs.fail-on-loss }}
         KARP_BASE: ${{ inputs.base }}
         KARP_COMMENT: ${{ inputs.comment }}
         KARP_COMMENT_KEY: ${{ inputs.comment-key }}

@@ -39,3 +39,11 @@ pub fn parent(path: &Path) -> &Path {
 pub fn file_name(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }
+
+/// Whether a text names the file, as an import or a call that reads it does.
+pub fn is_named_in(path: &Path, text: &str) -> bool {
+    let is_in_name = |c: char| c.is_alphanumeric() || "-_.".contains(c);
+    let name = file_name(path);
+    text.match_indices(name).any(|(at, _)| !text[..at].ends_with(is_in_name) && !text[at + name.len()..].starts_with(is_in_name))
+}
+

@@ -171,3 +171,15 @@ pub(super) fn variable(placeholder: &str) -> Option<&str> {
     let name = [".Values.", "var.", "local.", "."].iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name);
     (!name.is_empty() && name.bytes().all(|byte| is_name_byte(byte) || b".-".contains(&byte))).then_some(name)
 }
+
+/// A text for people: the placeholders that the evaluators make up become words, and those that a user wrote stay.
+pub fn in_words(text: &str) -> String {
+    static MADE_UP: std::sync::LazyLock<Option<regex::Regex>> = std::sync::LazyLock::new(|| {
+        regex::Regex::new(r"\$\{(?:one_of\.([^}]*)|unknown\b[^}]*|[\w.]+-[0-9a-f]{4}\b[^}]*)\}").ok()
+    });
+    let words = |found: &regex::Captures| match found.get(1) {
+        Some(choices) => format!("({})", choices.as_str().replace(".or.", " or ")),
+        None => "(unknown)".to_owned(),
+    };
+    MADE_UP.as_ref().map_or(text.into(), |pattern| pattern.replace_all(text, words)).into_owned()
+}

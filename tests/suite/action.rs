@@ -95,6 +95,37 @@ fn step(name: &str, folder: &Folder, runner: &Folder, inputs: &[(&str, &str)]) -
     command
 }
 
+#[test]
+fn a_switch_that_is_neither_true_nor_false_is_refused() {
+    let folder = Folder::new(&[]);
+    let check = |value| Run::of(&mut step("Check the switches", &folder, &folder, &[("fail-on-loss", value)]), "");
+    check("true").success();
+    let run = check("yes");
+    assert!(run.code == 2 && run.stdout.contains("fail-on-loss"), "{run:?}");
+}
+
+#[test]
+fn a_shallow_checkout_is_compared_with_where_it_left_the_target() {
+    let nodes = |weight, role| crate::support::example::manifest(&format!("# NodePool spec\nweight: {weight}\n# EC2NodeClass spec\nrole: {role}"));
+    let origin = Folder::committed(&[("nodes.yaml", &nodes(1, "first"))]);
+    origin.shell("git branch -M trunk && git config uploadpack.allowAnySHA1InWant true && git checkout -qb change");
+    origin.write("nodes.yaml", nodes(2, "first"));
+    let head = origin.shell("git commit -qam weight && git rev-parse HEAD && git checkout -q trunk");
+    origin.write("nodes.yaml", nodes(1, "second"));
+    let target = origin.shell("git commit -qam role && git rev-parse HEAD");
+    let event = json!({"pull_request": {"number": 7, "head": {"sha": head.trim()}, "base": {"sha": target.trim()}}});
+    let run_on = |branch: &str, base: &str| {
+        let (folder, runner) = (Folder::new(&[]), Folder::new(&[("event.json", &event.to_string())]));
+        folder.shell(&format!("git clone -q --depth 1 --branch {branch} file://{} .", origin.path().display()));
+        let mut plan = step("Plan", &folder, &runner, &[("base", base), ("fail-on-replace", "true")]);
+        Run::of(plan.env("GITHUB_EVENT_NAME", "pull_request_target"), "")
+    };
+    for base in ["", "trunk", "origin/trunk"] {
+        assert!(run_on("change", base).success().stdout.contains("spec.weight: 1 -> 2"), "{base}");
+    }
+    assert!(run_on("trunk", "").stdout.contains("does not hold the pull request"));
+}
+
 /// Runs the step on a pull request that turns one manifest into another. It is checked out as GitHub does it: as a
 /// merge, with no history. Gives the job summary too.
 fn plan(forge: &Forge, [before, after]: [&str; 2], inputs: &[(&str, &str)]) -> (Run, String) {

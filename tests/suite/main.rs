@@ -9,6 +9,7 @@ mod adoption;
 mod boundary;
 mod cloud;
 mod cluster;
+mod changes;
 mod command_line;
 mod conditionals;
 mod deploy;

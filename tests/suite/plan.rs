@@ -2,6 +2,7 @@
 
 mod blockers;
 mod forecast;
+mod verdict;
 
 use serde_json::Value;
 
@@ -140,7 +141,7 @@ fn names_stay_text_in_a_comment() {
     let name = "x|</details><b>@team #1 [a](https://example.com) *b*";
     let workloads = deployment("web", 1, "1", "").replacen("name: web", &format!("name: '{name}'"), 1);
     let folder = Folder::committed(&[("nodes.yaml", &pool_of("m5.large", "", "")), ("web.yaml", &workloads)]);
-    folder.write("nodes.yaml", pool_of("m5.xlarge", "", ""));
+    folder.write("nodes.yaml", pool_of("m5.large", "", "").replacen("name: default", "name: other", 1));
     let run = folder.run(&["diff", "--base", "HEAD", "-o", "markdown", "--report", "json=plan.json"]);
     assert_eq!(serde_json::from_str::<Value>(&folder.read("plan.json")).unwrap()["workloads"][0]["name"], name);
     let line = run.stdout.lines().find(|line| line.contains("team")).unwrap();

@@ -144,6 +144,16 @@ fn pair(mut old: Vec<DiffSide>, new: Vec<DiffSide>, is_whole_repo: bool) -> Vec<
         .into_iter()
         .map(|(found, side)| (found.or_else(|| take(&|other| shared(other, &side))).unwrap_or_default(), Some(side)))
         .collect();
-    pairs.extend(old.into_iter().map(|gone| (gone, None)));
+    // What a cluster borrowed from a scope that is gone, and now has itself, has only moved.
+    let mut moved = FxHashSet::default();
+    for (was, now) in &pairs {
+        let borrowed: FxHashSet<_> = was.objects.iter().filter(|it| it.context).map(|it| identity(&it.id)).collect();
+        let defined = now.iter().flat_map(|now| &now.objects).filter(|object| !object.context);
+        moved.extend(defined.map(|object| identity(&object.id)).filter(|key| borrowed.contains(key)));
+    }
+    for mut gone in old {
+        gone.objects.retain(|object| !moved.contains(&identity(&object.id)));
+        pairs.push((gone, None));
+    }
     pairs
 }

@@ -31,7 +31,7 @@ use crate::check::{self, Levels};
 use crate::cluster::{Connection, Session, Sessions};
 use crate::diagnostic::{Dependence, SkipKind};
 use crate::diagnostic::finding::{Finding, Findings};
-use crate::diagnostic::rule::{Nature, Severity};
+use crate::diagnostic::rule::{Nature, Severity, Stage};
 use crate::k8s::object::{Kind, Object, ObjectId};
 use crate::load::project::Project;
 use crate::load::{Request, revision};
@@ -212,11 +212,11 @@ impl Plan {
         let of_change = std::mem::take(&mut self.findings.findings);
         // What the change is seen to cause needs no second finding for its effect.
         let told: FxHashSet<_> = of_change.iter().map(|finding| (finding.rule, finding.span)).collect();
-        let losses = of_change.iter().filter(|finding| finding.rule.nature == Nature::Loss);
-        let stranded: FxHashSet<_> = losses.filter_map(|finding| finding.object.as_ref()).collect();
+        let harms = of_change.iter().filter(|finding| finding.stage == Stage::Runtime);
+let harmed: FxHashSet<_> = harms.filter_map(|finding| finding.object.as_ref()).collect();
         now.retain(|finding| {
-            let is_symptom = finding.depends_on == Dependence::PoolsAndClasses
-                && finding.object.as_ref().is_some_and(|object| stranded.contains(object));
+            let is_symptom = matches!(finding.depends_on, Dependence::PoolsAndClasses | Dependence::Defaults)
+                && finding.object.as_ref().is_some_and(|object| harmed.contains(object));
             !is_symptom && !told.contains(&(finding.rule, finding.span))
         });
         let mut findings = settled([now, of_change].concat(), project, request);

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use hcl_edit::Span;
 
-use super::uncompared::code_of;
+
 use crate::base::paths::parent;
 use crate::load::Form;
 use crate::load::revision::BothSides;
@@ -79,3 +79,10 @@ fn definitions(text: &str) -> BTreeMap<String, String> {
     }
     definitions
 }
+
+/// Without blank lines and whole lines of comment.
+pub(super) fn code_of(text: &str) -> impl Iterator<Item = &str> {
+    let is_remark = |line: &str| line.is_empty() || line.starts_with("# ") || line.starts_with("//");
+    text.lines().map(str::trim_end).filter(move |line| !is_remark(line.trim_start()))
+}
+

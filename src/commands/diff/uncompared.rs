@@ -6,8 +6,9 @@ use std::path::Path;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
+use super::terraform_inputs::code_of;
 use super::{is_compared, terraform_inputs};
-use crate::base::paths::{file_name, normalize, parent, relative};
+use crate::base::paths::{self, normalize, parent, relative};
 use crate::base::text;
 use crate::diagnostic::finding::Skip;
 use crate::k8s::object::Object;
@@ -38,28 +39,18 @@ pub(super) fn find(sides: &BothSides) -> Vec<Uncompared> {
     found.into_iter().map(|((file, scope), reason)| Uncompared { scope, file, reason }).collect()
 }
 
+/// In the placeholder for what a helmfile's template reads from a file.
+const UNREAD_FILE: &str = "readFile";
+
 type Add<'a> = dyn FnMut(Option<&Scope>, &str, String) + 'a;
 
 fn name_of(path: &Path, sides: &BothSides) -> String {
     relative(&sides.request.cwd, path).display().to_string()
 }
 
-/// Without blank lines and whole lines of comment.
-pub(super) fn code_of(text: &str) -> impl Iterator<Item = &str> {
-    let is_remark = |line: &str| line.is_empty() || line.starts_with("# ") || line.starts_with("//");
-    text.lines().map(str::trim_end).filter(move |line| !is_remark(line.trim_start()))
-}
-
 fn has_new_code(path: &Path, sides: &BothSides) -> bool {
     let [before, after] = sides.texts(path);
     sides.request.host.is_dir(path) || !code_of(&before).eq(code_of(&after))
-}
-
-/// Whether a text names the file, as an import or a call that reads it does.
-fn mentions(text: &str, path: &Path) -> bool {
-    let is_in_name = |c: char| c.is_alphanumeric() || "-_.".contains(c);
-    let name = file_name(path);
-    text.match_indices(name).any(|(at, _)| !text[..at].ends_with(is_in_name) && !text[at + name.len()..].starts_with(is_in_name))
 }
 
 /// A skip is for a part that could hold something of ours, so a change to that part, or to what it names, is unknown.
@@ -76,7 +67,7 @@ fn by_skips(sides: &BothSides, project: &Project, add: &mut Add) {
         let is_in = |part: &String| path.starts_with(normalize(&sides.request.cwd, part));
         let is_beside = |skip: &&Skip| {
             let is_named = Form::of(path).is_none_or(|form| form != Form::Manifest)
-                && texts.get(&skip.file).is_some_and(|text| mentions(text, path));
+                && texts.get(&skip.file).is_some_and(|text| paths::is_named_in(path, text));
             !followed.contains(&name) && (is_named || skip.concerns.iter().any(is_in))
         };
         let reason = match skips.iter().find(|skip| is_in(&skip.file)) {
@@ -134,6 +125,13 @@ fn by_unknowns(sides: &BothSides, add: &mut Add) {
             gather_unknowns(object.spec().unwrap_or(&object.root), &mut unknowns);
             let rendering = || scope.renderings.iter().find(|rendering| rendering.objects.contains(&object.id));
             let Some(rendering) = unknowns.first().and_then(|_| rendering()) else { continue };
+            if unknowns.iter().any(|unknown| unknown.written().is_some_and(|text| text.contains(UNREAD_FILE))) {
+                let texts = || project.sources.iter().filter(|(_, file)| file.path.as_ref().is_some_and(|path| rendering.reads.files.contains(path)));
+                let unread = sides.changed.iter().filter(|path| !rendering.reads.files.contains(path));
+                for path in unread.filter(|path| texts().any(|(_, file)| paths::is_named_in(path, &file.text))) {
+                    add(Some(scope), &name_of(path, sides), format!("{object} takes a value from it through `readFile`, which is not run"));
+                }
+            }
             let code = rendering.reads.files.iter().filter(|path| Form::of(path) == Some(Form::Terraform));
             for folder in code.map(|path| parent(path)).collect::<BTreeSet<_>>() {
                 let changed = inputs.entry(folder).or_insert_with(|| terraform_inputs::changed_in(folder, sides));

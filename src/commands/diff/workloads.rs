@@ -88,6 +88,11 @@ pub(super) fn apply<'a>(sides: &Sides<'a>, changes: &mut [Change], plan: &mut Pl
     let existed: FxHashSet<_> = sides.old.workloads().map(|workload| key(&workload.object.id)).collect();
     for object in sides.new.of_kind(Kind::Workload) {
         let (id, to) = (&object.id, after.place(&object.id));
+        // A pool whose labels a template decides seems to meet any selector, so it is not known to have hosted this.
+        let home = before.placement(id).and_then(|placement| placement.home);
+        if to.is_none() && home.is_some_and(|home| before.forecast.pools[home.pool].pool.labels().is_open()) {
+            continue;
+        }
         // It is today's workload that is tried on yesterday's pools, so that an edit to it is not blamed on them.
         if to.is_none()
             && !changes.is_empty()
@@ -96,8 +101,8 @@ pub(super) fn apply<'a>(sides: &Sides<'a>, changes: &mut [Change], plan: &mut Pl
         {
             plan.findings.add_all(object, findings::stranded(object, pool, old, new.as_ref()));
             let replicas = Workload::of(object).and_then(|workload| sides.new.replicas(workload));
-            let home = before.placement(id).and_then(|placement| placement.home).map(|home| before.pool(home.pool));
-            if let Some((replicas, home)) = replicas.zip(home) {
+            
+            if let Some((replicas, home)) = replicas.zip(home.map(|home| before.pool(home.pool))) {
                 *stranded_pods.entry(&home.id.name).or_default() += replicas.least;
             }
         }

@@ -6,6 +6,8 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
+use super::Tool;
+use crate::base::paths::is_named_in;
 use super::audience;
 use super::engine::Job;
 use crate::load::declared::Declared;
@@ -27,10 +29,19 @@ impl Reach {
         let defines_cluster = LazyCell::new(|| {
             files.kept.values().any(|file| file.form == Form::Terraform && sniff::defines_cluster(files.text(file.id)))
         });
-        for path in &change.paths {
-            let is_in =
+        // A helmfile's templates can read any file, and that is not among their job's reads.
+        let of_helmfile = jobs.iter().filter(|job| job.deployment.deployer.as_ref().is_some_and(|by| by.tool == Tool::Helmfile));
+        let reading = |job: &Job| -> Vec<_> {
+            let texts = job.reads.files.iter().chain(&job.chain.files).filter_map(|path| files.host().text(path).ok());
+            texts.filter(|text| text.contains("readFile")).collect()
+        };
+        let templated: Vec<_> = of_helmfile.map(|job| (job, reading(job))).filter(|(_, texts)| !texts.is_empty()).collect();
+        for path in &change.paths { let is_in =
                 |job: &&Job| job.reads.includes(path) || job.chain.files.iter().any(|file| file.starts_with(path));
-            let readers: Vec<_> = jobs.iter().filter(is_in).collect();
+            let mut readers: Vec<_> = jobs.iter().filter(is_in).collect();
+            if readers.is_empty() {
+                readers.extend(templated.iter().filter(|(_, texts)| texts.iter().any(|text| is_named_in(path, text))).map(|(job, _)| *job));
+            }
             audiences.extend(readers.iter().map(|job| job.audience.clone()));
             // What a deployer no longer deploys cannot be seen from here.
             let was_deployer = change.mattered.contains(path) && !readers.iter().any(|job| job.reads.includes(path));

@@ -9,7 +9,7 @@ use super::hash;
 use crate::base::source::Span;
 use crate::k8s::duration::Duration;
 use crate::k8s::quantity::Quantity;
-use crate::yaml::{FieldPath, Node, Step, Style, Value};
+use crate::yaml::{FieldPath, Node, Step, Style, Value, placeholder};
 
 /// The keys that tell which item of a list is the same item.
 const IDENTITIES: [&str; 3] = ["key", "deviceName", "name"];
@@ -157,6 +157,7 @@ fn shown(node: &Node) -> Json {
             sorted.into_iter().collect()
         }
         Value::List(items) => items.iter().map(shown).collect(),
+        Value::Str(text) | Value::Unknown(text) if text.contains("${") => placeholder::in_words(text).into(),
         _ => node.to_json(),
     }
 }
@@ -205,8 +206,18 @@ let to_default = new.is_some_and(|new| new.style == Style::Defaulted);
 for entry in entries.filter(|entry| entry.certain || !entry.key.is_empty()) { pairs.entry(&entry.key).or_default()[side] = Some(&entry.value);
             }
         }
+        let may_add = [old, new].map(|map| map.is_some_and(Node::is_open));
         for (key, [old, new]) in pairs.into_iter().filter(|(_, [_, new])| new.is_some() || open.is_none()) {
+            // A map to which a template may add gets no defaults, and may have the key after all.
+            let may_be_there = old.is_none() && may_add[0] || new.is_none() && may_add[1];
+            if may_be_there && old.or(new).is_some_and(|only| only.style == Style::Defaulted) {
+                continue;
+            }
+            let first = self.changes.len();
             self.node(&path.join(Step::Key(key.into())), old, new, item);
+            for change in &mut self.changes[first..] {
+                change.is_in_doubt |= may_be_there;
+            }
         }
     }
 

@@ -67,6 +67,7 @@ fn field_lines(field: &FieldChange) -> Vec<Line> {
             let parts: Vec<_> = only_in("gains", to, from).into_iter().chain(only_in("loses", from, to)).collect();
             ('~', format!("{path}: {}{default}", parts.join("; ")))
         }
-        (from, to) => ('~', format!("{path}: {} ->  {}{default}", shown(from), shown(to))),
+        (from, to) if from == to => ('~', format!("{path}: {}, from other inputs", shown(to))),
+        (from, to) => ('~', format!("{path}: {} -> {}{default}", shown(from), shown(to))),
     }]
 }

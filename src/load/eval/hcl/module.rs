@@ -82,6 +82,11 @@ pub fn read_once(path: &Path, modules: &Modules, files: &Files) -> Arc<Module> {
 }
 
 /// A file as a block with no kind.
+/// For a text that is none of the run's files, such as one of another revision.
+pub fn parse_hcl(text: &str) -> Option<hcl_edit::structure::Body> {
+    hcl_edit::parser::parse_body(text).ok()
+}
+
 pub fn parse(id: FileId, files: &Files) -> Result<Block, Unparsed> {
     let mut text = files.text(id).to_owned();
     let mut repeats = 0;

@@ -71,6 +71,8 @@ pub struct Unknown {
     pub placeholder: Text,
     /// The branches of the conditional that gave it.
     pub candidates: Vec<Value>,
+/// The entries of the map that it was picked from by an unknown key, such as the workspace.
+pub choices: Vec<Value>,
 }
 
 /// What would take a walk of the value to find out. Values share their parts, so a walk can be far longer than the code.
@@ -185,7 +187,7 @@ impl Value {
 
     pub fn placeholder(text: &str, span: Span) -> Self {
         let placeholder = if text.is_empty() { yaml::UNKNOWN.into() } else { text.into() };
-        Self::new(Data::Unknown(Arc::new(Unknown { placeholder, candidates: Vec::new() })), span)
+        Self::new(Data::Unknown(Arc::new(Unknown { placeholder, candidates: Vec::new(), choices: Vec::new() })), span)
     }
 
     /// An unknown result whose placeholder changes with its inputs, so that `diff` sees an edit to one of them.
@@ -195,10 +197,22 @@ impl Value {
         Self::unknown(&format!("{name}-{:04x}", summary.digest >> 48), span)
     }
 
+    /// One of several values. Its placeholder changes only with them, and spells them if they are a few plain words.
+    fn one_of(choices: Vec<Self>, span: Span) -> Self {
+        let is_word = |text: &Text| text.len() <= 40 && text.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
+        let words: Option<Vec<_>> = choices.iter().map(|choice| choice.to_text().filter(is_word)).collect();
+        let named = match words.filter(|words| words.len() <= 4) {
+            Some(words) => Self::unknown(&format!("one_of.{}", words.join(".or.")), span),
+            None => Self::unknown_from("element", &choices, span),
+        };
+        let placeholder = named.written().into();
+        Self::new(Data::Unknown(Arc::new(Unknown { placeholder, candidates: Vec::new(), choices })), span)
+    }
+
     /// One of two values.
     pub fn either(condition: &Self, first: Self, second: Self, span: Span) -> Self {
         let placeholder = Self::unknown_from("choice", [condition, &first, &second], span).written().into();
-        Self::new(Data::Unknown(Arc::new(Unknown { placeholder, candidates: vec![first, second] })), span)
+        Self::new(Data::Unknown(Arc::new(Unknown { placeholder, candidates: vec![first, second], choices: Vec::new() })), span)
     }
 
     /// As an item, it stands for any number of items.
@@ -393,9 +407,18 @@ impl Value {
     pub fn index(&self, key: &Self, span: Span) -> Evaluated {
         let unknown = || Ok(Self::unknown_from("element", [self, key], span));
         let Some(name) = key.to_text() else {
-            return if key.is_exact() { Err(Failed) } else { unknown() };
+            return match &self.data {
+                _ if key.is_exact() => Err(Failed),
+                Data::Object(entries) | Data::Map(entries) if self.is_exact() => {
+                    Ok(Self::one_of(entries.known.values().map(|entry| entry.value.clone()).collect(), span))
+                }
+                _ => unknown(),
+            };
         };
         match &self.data {
+            Data::Unknown(whole) if !whole.choices.is_empty() => {
+                Ok(Self::one_of(whole.choices.iter().filter_map(|choice| choice.index(key, span).ok()).collect(), span))
+            }
             Data::Unknown(whole) => Ok(Self::unknown(&format!("{}.{name}", whole.placeholder), span)),
             Data::Tuple(items) | Data::List(items) => {
                 let position = key.to_int().and_then(|position| usize::try_from(position).ok()).ok_or(Failed)?;
