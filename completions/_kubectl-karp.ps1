@@ -116,6 +116,8 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-karp' -ScriptBlock {
         }
         'kubectl-karp;diff' {
             [CompletionResult]::new('--base', '--base', [CompletionResultType]::ParameterName, 'Compare with this git revision instead of a cluster')
+            [CompletionResult]::new('--upgrade-karpenter', '--upgrade-karpenter', [CompletionResultType]::ParameterName, 'Plan an upgrade of Karpenter to this version, with nothing edited')
+            [CompletionResult]::new('--upgrade-kubernetes', '--upgrade-kubernetes', [CompletionResultType]::ParameterName, 'Plan an upgrade of Kubernetes to this version, with nothing edited')
             [CompletionResult]::new('-o', '-o', [CompletionResultType]::ParameterName, 'The output format')
             [CompletionResult]::new('--output', '--output', [CompletionResultType]::ParameterName, 'The output format')
             [CompletionResult]::new('--report', '--report', [CompletionResultType]::ParameterName, 'Also write the plan to a file, as in `--report markdown=plan.md`')
@@ -135,7 +137,8 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-karp' -ScriptBlock {
             [CompletionResult]::new('--as-group', '--as-group', [CompletionResultType]::ParameterName, 'A group to impersonate')
             [CompletionResult]::new('--request-timeout', '--request-timeout', [CompletionResultType]::ParameterName, 'How long to wait for each request, such as 10s or 1m. 0 waits for ever')
             [CompletionResult]::new('--color', '--color', [CompletionResultType]::ParameterName, 'When to use colour. `auto` honours NO_COLOR')
-            [CompletionResult]::new('--fail-on-replace', '--fail-on-replace', [CompletionResultType]::ParameterName, 'Exit with 1 only if nodes are replaced or may be, or if the server would refuse a change')
+            [CompletionResult]::new('--fail-on-replace', '--fail-on-replace', [CompletionResultType]::ParameterName, 'Exit with 1 only if nodes are replaced or may be, or if the change brings an error')
+            [CompletionResult]::new('--fail-on-loss', '--fail-on-loss', [CompletionResultType]::ParameterName, 'Exit with 1 only if a pool is deleted or cannot launch, pods lose their last pool, an error is new, or one of these may be so')
             [CompletionResult]::new('--fail-on-skip', '--fail-on-skip', [CompletionResultType]::ParameterName, 'Exit with 1 when anything but a placeholder was not compared')
             [CompletionResult]::new('--no-prune', '--no-prune', [CompletionResultType]::ParameterName, 'Leave out the objects that only the cluster has')
             [CompletionResult]::new('--remote-bases', '--remote-bases', [CompletionResultType]::ParameterName, 'Let Kustomize fetch remote bases')

@@ -543,6 +543,8 @@ complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand explain" -l cl
 complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand explain" -s v -l verbose -d 'Say on standard error which files are read or left, which programs run, and how scopes are formed'
 complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand explain" -s h -l help -d 'Print help'
 complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand diff" -l base -d 'Compare with this git revision instead of a cluster' -r
+complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand diff" -l upgrade-karpenter -d 'Plan an upgrade of Karpenter to this version, with nothing edited' -r
+complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand diff" -l upgrade-kubernetes -d 'Plan an upgrade of Kubernetes to this version, with nothing edited' -r
 complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand diff" -s o -l output -d 'The output format' -r -f -a "human\t''
 json\t''
 markdown\t''"
@@ -567,7 +569,8 @@ complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand diff" -l reque
 complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand diff" -l color -d 'When to use colour. `auto` honours NO_COLOR' -r -f -a "auto\t''
 always\t''
 never\t''"
-complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand diff" -l fail-on-replace -d 'Exit with 1 only if nodes are replaced or may be, or if the server would refuse a change'
+complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand diff" -l fail-on-replace -d 'Exit with 1 only if nodes are replaced or may be, or if the change brings an error'
+complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand diff" -l fail-on-loss -d 'Exit with 1 only if a pool is deleted or cannot launch, pods lose their last pool, an error is new, or one of these may be so'
 complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand diff" -l fail-on-skip -d 'Exit with 1 when anything but a placeholder was not compared'
 complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand diff" -l no-prune -d 'Leave out the objects that only the cluster has'
 complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand diff" -l remote-bases -d 'Let Kustomize fetch remote bases'

@@ -28,17 +28,23 @@ pub(super) struct Pair<'p> {
     pub new: Cluster<'p>,
 }
 
+/// Among scopes of one name, which are sorted by it, the one at the same rank.
+fn counterpart<'p>(position: usize, side: &Project, other: &'p Project) -> Option<&'p AdmittedScope> {
+    let name = &side.scopes[position].scope.name;
+    let first = |project: &Project| project.scopes.partition_point(|admitted| admitted.scope.name < *name);
+    other.scopes.get(first(other) + position - first(side)).filter(|admitted| admitted.scope.name == *name)
+}
+
 /// By name, or as the only scope that each side has left.
 pub(super) fn pairs<'p>(base: &'p Project, project: &'p Project) -> Vec<Pair<'p>> {
-    let namesake = |of: &AdmittedScope, side: &'p Project| {
-        let position = side.scopes.binary_search_by(|other| other.scope.name.cmp(&of.scope.name));
-        position.ok().map(|position| &side.scopes[position])
+    let only_in = |side: &'p Project, other| {
+        sole((0..side.scopes.len()).filter(|position| counterpart(*position, side, other).is_none()))
     };
-    let only_in = |side: &'p Project, other| sole(side.scopes.iter().filter(move |it| namesake(it, other).is_none()));
-    let renamed = only_in(base, project).filter(|_| only_in(project, base).is_some());
+    let renamed = only_in(base, project).filter(|_| only_in(project, base).is_some()).map(|position| &base.scopes[position]);
     let pair = |(position, now): (usize, &'p AdmittedScope)| {
         let name = if now.scope.is_cluster { now.scope.name.as_str() } else { "" };
-        Some(Pair { name, position, old: base.cluster(namesake(now, base).or(renamed)?), new: project.cluster(now) })
+        let before = counterpart(position, project, base).or(renamed)?;
+        Some(Pair { name, position, old: base.cluster(before), new: project.cluster(now) })
     };
     project.scopes.iter().enumerate().filter_map(pair).collect()
 }

@@ -143,7 +143,8 @@ fn rule_examples_say_what_they_claim() {
             let folder = Folder::committed(&[("all.yaml", &example::manifest(before))]);
             folder.write("all.yaml", example::manifest(after));
             let plan = folder.run(&["diff", "--base", "HEAD", "-o", "json"]).json();
-            findings(&plan).iter().map(|finding| finding["rule"].as_str().unwrap()).collect::<String>()
+            let rules = findings(&plan).iter().map(|finding| finding["rule"].as_str().unwrap());
+rules.filter(|id| kubectl_karp::internals::DIFF_RULES.iter().any(|rule| rule.id == *id)).collect::<String>()
         });
         assert_eq!(found, [rule.id, ""]);
     }

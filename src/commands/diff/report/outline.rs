@@ -91,7 +91,7 @@ fn tally(plan: &Plan) -> Option<String> {
         edited.map(|change| &change.key).collect::<BTreeSet<_>>().len()
     };
     let [create, update, delete] = [Action::Create, Action::Update, Action::Delete].map(count);
-    plan.has_changes()
+    (create + update + delete > 0)
         .then(|| format!("Against {}: {create} to create, {update} to update, {delete} to delete.", plan.against))
 }
 
