@@ -44,6 +44,6 @@ pub fn file_name(path: &Path) -> &str {
 pub fn is_named_in(path: &Path, text: &str) -> bool {
     let is_in_name = |c: char| c.is_alphanumeric() || "-_.".contains(c);
     let name = file_name(path);
-    text.match_indices(name).any(|(at, _)| !text[..at].ends_with(is_in_name) && !text[at + name.len()..].starts_with(is_in_name))
+    text.match_indices(name)
+        .any(|(at, _)| !text[..at].ends_with(is_in_name) && !text[at + name.len()..].starts_with(is_in_name))
 }
-

@@ -49,14 +49,17 @@ const OTHER_SIDES: [&str; 5] = ["base", "kubeconfig", "context", "as_user", "no_
 
 pub fn run(args: Args, terminal: Terminal, out: &mut dyn Write) -> anyhow::Result<Outcome> {
     let request = args.input.request()?;
-    let gate =
-        Gate { fail_on_replace: args.fail_on_replace, fail_on_loss: args.fail_on_loss, fail_on_skip: args.fail_on_skip || request.config.fail_on_skip };
+    let gate = Gate {
+        fail_on_replace: args.fail_on_replace,
+        fail_on_loss: args.fail_on_loss,
+        fail_on_skip: args.fail_on_skip || request.config.fail_on_skip,
+    };
     let against = match args.base {
         Some(reference) => Against::Revision(reference),
         None if args.upgrade_karpenter.is_some() || args.upgrade_kubernetes.is_some() => {
-Against::Upgrade(Wanted { karpenter: args.upgrade_karpenter, kubernetes: args.upgrade_kubernetes })
-}
-None => Against::Cluster { connection: args.cluster.connection(), prune: !args.no_prune },
+            Against::Upgrade(Wanted { karpenter: args.upgrade_karpenter, kubernetes: args.upgrade_kubernetes })
+        }
+        None => Against::Cluster { connection: args.cluster.connection(), prune: !args.no_prune },
     };
     let (project, mut plan) = diff::run(request, &against)?;
     let report = Report::new(&project.sources, std::mem::take(&mut plan.findings), Summary::default());

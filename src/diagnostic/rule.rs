@@ -61,7 +61,7 @@ pub enum Nature {
     UnusedIgnore,
     /// A change takes away what pods run on.
     Loss,
-/// A class may be made outside the repo, unless an earlier revision shows that it was here.
+    /// A class may be made outside the repo, unless an earlier revision shows that it was here.
     MissingClass,
 }
 

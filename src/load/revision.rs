@@ -6,14 +6,14 @@ use std::sync::Arc;
 
 use anyhow::Context;
 
-use crate::k8s::object::{Kind, ObjectId};
 use super::git::{Export, Repository};
 use super::project::Project;
 use super::request::{Audience, Change, Request};
-use crate::base::paths::{normalize, relative};
 use super::{Rendering, Scope};
+use crate::base::paths::{normalize, relative};
 use crate::config::{self, Config, Settings};
 use crate::diagnostic::SkipKind;
+use crate::k8s::object::{Kind, ObjectId};
 use crate::load::guess::Form;
 use crate::load::guess::sniff::{self, Wanted};
 
@@ -110,10 +110,13 @@ impl Revision {
         let settings = || request.config.all_settings().chain([&request.flags]);
         let mut inputs = settings().flat_map(|it| it.crds.iter().chain(&it.policies).chain(&it.instance_types));
         let all_paths = || change.paths.iter().chain(&difference.untracked);
-        if has_registration || inputs.any(|input| all_paths().any(|path| path.starts_with(normalize(&request.cwd, input)))) {
+        if has_registration
+            || inputs.any(|input| all_paths().any(|path| path.starts_with(normalize(&request.cwd, input))))
+        {
             change.also.insert(Audience::Shared);
         }
-        if tracked_only { request.untracked = Arc::new(difference.untracked);
+        if tracked_only {
+            request.untracked = Arc::new(difference.untracked);
         } else {
             change.paths.extend(difference.untracked);
         }
@@ -124,11 +127,18 @@ impl Revision {
     }
 
     /// Loads each tag or commit that a deployer of pools in `project` names. `side` is the request that gave the project.
-    fn pins(&self, project: &Project, side: &Request, today: &Request, rule_names: &[&str]) -> anyhow::Result<Vec<Pinned>> {
+    fn pins(
+        &self,
+        project: &Project,
+        side: &Request,
+        today: &Request,
+        rule_names: &[&str],
+    ) -> anyhow::Result<Vec<Pinned>> {
         let mut deployers = BTreeMap::<&str, BTreeMap<PathBuf, &str>>::new();
         let renderings = project.scopes.iter().flat_map(|admitted| &admitted.scope.renderings);
         let provisions = |id: &ObjectId| Kind::of(id.group(), &id.kind).provisions_nodes();
-        for deployer in renderings.filter(|it| it.objects.iter().any(provisions)).filter_map(|it| it.deployer.as_ref()) {
+        for deployer in renderings.filter(|it| it.objects.iter().any(provisions)).filter_map(|it| it.deployer.as_ref())
+        {
             let file = project.sources.file(deployer.span.file);
             if let Some((revision, path)) = deployer.revision.as_deref().zip(file.path.as_deref()) {
                 deployers.entry(revision).or_default().insert(relative(&side.cwd, path), &file.text);
@@ -140,7 +150,8 @@ impl Revision {
             let pinned = Self { reference: commit, repository: self.repository.clone() };
             let mut then = pinned.earlier(today, ReadWith::TodaysConfig, rule_names)?;
             let cwd = &then.request.cwd;
-            let texts: BTreeMap<_, _> = files.iter().map(|(path, text)| (normalize(cwd, path), text.to_string())).collect();
+            let texts: BTreeMap<_, _> =
+                files.iter().map(|(path, text)| (normalize(cwd, path), text.to_string())).collect();
             let change = Some(Change { paths: texts.keys().cloned().collect(), ..Change::default() });
             let paths = vec![relative(cwd, &then.export.root)];
             then.request = Request { change, paths, scopes: Vec::new(), ..then.request.with_texts(texts) };
@@ -155,13 +166,16 @@ impl Revision {
         let export = Export::of(&self.repository, &self.reference, is_read)?;
         let then = |path: &Path| path.strip_prefix(root).ok().map(|inside| export.root.join(inside));
         let cwd = normalize(&export.root, relative(root, &request.cwd));
-        let mut old = Request { host: export.host.clone(), cwd,
+        let mut old = Request {
+            host: export.host.clone(),
+            cwd,
             paths: Vec::new(),
             copy_of: Some(root.clone()),
             untracked: Arc::default(),
             ..request.clone()
         };
-        let host = &export.host; for path in request.paths.iter().map(|path| normalize(&request.cwd, path)) {
+        let host = &export.host;
+        for path in request.paths.iter().map(|path| normalize(&request.cwd, path)) {
             let path = then(&path)
                 .with_context(|| format!("{} is outside the repository {}", path.display(), root.display()))?;
             old.paths.extend(host.exists(&path).then(|| relative(&old.cwd, &path)));
@@ -176,7 +190,8 @@ impl Revision {
         {
             let path = old_folder.join(config::FILE_NAME);
             let written_then = config::load(&path, config::FILE_NAME, rule_names, host).ok();
-if read_with == ReadWith::TodaysConfig && let Ok(todays) = host.bytes(&folder.join(config::FILE_NAME))
+            if read_with == ReadWith::TodaysConfig
+                && let Ok(todays) = host.bytes(&folder.join(config::FILE_NAME))
             {
                 export.scratch.replace(&path, todays)?;
             }
@@ -223,13 +238,12 @@ fn is_read(path: &Path) -> bool {
     is_setting || Form::of(path).is_some_and(|form| form != Form::Program)
 }
 
-
 pub fn both_sides(request: &Request, reference: &str, rule_names: &[&str]) -> anyhow::Result<BothSides> {
     let (revision, mut request) = (Revision::of(request, reference)?, request.clone());
     let change = revision.change(&mut request, false)?;
     let mut changed: Vec<_> = change.paths.iter().cloned().collect();
-changed.sort();
-let is_config = |path: &PathBuf| path.ends_with(config::FILE_NAME);
+    changed.sort();
+    let is_config = |path: &PathBuf| path.ends_with(config::FILE_NAME);
     request.change = Some(change).filter(|change| !change.paths.is_empty() && !change.paths.iter().any(is_config));
     let mut earlier = revision.earlier(&request, ReadWith::TodaysConfig, rule_names)?;
     // A file that the change deletes can be named too.

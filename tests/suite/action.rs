@@ -106,7 +106,11 @@ fn a_switch_that_is_neither_true_nor_false_is_refused() {
 
 #[test]
 fn a_shallow_checkout_is_compared_with_where_it_left_the_target() {
-    let nodes = |weight, role| crate::support::example::manifest(&format!("# NodePool spec\nweight: {weight}\n# EC2NodeClass spec\nrole: {role}"));
+    let nodes = |weight, role| {
+        crate::support::example::manifest(&format!(
+            "# NodePool spec\nweight: {weight}\n# EC2NodeClass spec\nrole: {role}"
+        ))
+    };
     let origin = Folder::committed(&[("nodes.yaml", &nodes(1, "first"))]);
     origin.shell("git branch -M trunk && git config uploadpack.allowAnySHA1InWant true && git checkout -qb change");
     origin.write("nodes.yaml", nodes(2, "first"));

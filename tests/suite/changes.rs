@@ -16,7 +16,8 @@ fn application(name: &str, cluster: &str, source: &str) -> String {
 
 /// An overlay and a chart go to one cluster, and plain manifests and that chart to another.
 fn repo() -> Folder {
-    let both = example::manifest("# NodePool spec\nweight: 10\n# NodePool spec.template\nmetadata: {labels: {tier: web}}");
+    let both =
+        example::manifest("# NodePool spec\nweight: 10\n# NodePool spec.template\nmetadata: {labels: {tier: web}}");
     let (pool, class) = both.split_once("---\n").unwrap();
     let pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: web}\n\
                spec: {nodeSelector: {karpenter.sh/nodepool: default, tier: web}, containers: [{name: a, image: a}]}\n";
@@ -25,7 +26,10 @@ fn repo() -> Folder {
         ("base/kustomization.yaml", "resources: [pool.yaml, class.yaml]\n"),
         ("base/pool.yaml", pool),
         ("base/class.yaml", class),
-        ("overlay/kustomization.yaml", "resources: [../base, pod.yaml]\npatches: [{path: patch.yaml, target: {kind: NodePool}}]\n"),
+        (
+            "overlay/kustomization.yaml",
+            "resources: [../base, pod.yaml]\npatches: [{path: patch.yaml, target: {kind: NodePool}}]\n",
+        ),
         ("overlay/patch.yaml", "- {op: add, path: /spec/limits, value: {cpu: 10}}\n"),
         ("overlay/pod.yaml", pod),
         ("plain/pool.yaml", pool),

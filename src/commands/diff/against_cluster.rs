@@ -120,7 +120,9 @@ fn compare(
             statuses: &statuses,
             are_defaults_unread: is_unread(Kind::ConfigMap),
             is_whole: !new.is_incomplete,
-            policies: new.policies(), position: new.position, converted: &FxHashSet::default(),
+            policies: new.policies(),
+            position: new.position,
+            converted: &FxHashSet::default(),
         },
     );
     if let Nodes::Listed(claims) = &nodes {

@@ -2,18 +2,18 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::deployed::{self, OtherSide};
 use super::side::DiffSide;
 use super::{Action, Change, Identity, Nodes, Plan, Sides, identity, is_compared, uncompared};
-use super::deployed::{self, OtherSide};
-use crate::commands::migrate;
-use crate::k8s::object::Object;
-use crate::load::revision::BothSides;
-use crate::simulate::drift::Replaces;
 use crate::base::secrets::Concealer;
 use crate::base::text;
+use crate::commands::migrate;
 use crate::diagnostic::SkipKind;
 use crate::diagnostic::finding::Skip;
+use crate::k8s::object::Object;
 use crate::load::project::Project;
+use crate::load::revision::BothSides;
+use crate::simulate::drift::Replaces;
 use crate::simulate::drift::fields::Placeholder;
 
 pub fn against_git(sides: &BothSides, reference: &str) -> Plan {
@@ -49,13 +49,18 @@ pub fn against_git(sides: &BothSides, reference: &str) -> Plan {
 /// `objects` are what each scope of the two projects deploys.
 pub(super) fn compare(plan: &mut Plan, [base, project]: [&Project; 2], [before, after]: [Vec<Vec<Object>>; 2]) {
     let (absent, reference) = (DiffSide::absent(base, project), &plan.against.clone());
-    let ((old_sides, mut old_others), (new_sides, mut new_others)) = (DiffSide::split(base, before), DiffSide::split(project, after));
+    let ((old_sides, mut old_others), (new_sides, mut new_others)) =
+        (DiffSide::split(base, before), DiffSide::split(project, after));
     let take = |others: &mut Vec<DiffSide>, name: &str| others.extract_if(.., |other| other.name == name).next();
     for (mut old, new) in pair(old_sides, new_sides, project.reach.is_everything()) {
         // A cluster that has no pool on one side still has its workloads there.
         let emptied = || Some(take(&mut new_others, &old.name)?.or_incomplete(absent.is_incomplete));
         let new = new.or_else(emptied).unwrap_or_else(|| absent.clone());
-        let home = if new.name.is_empty() && old_others.len() == 1 { old_others.pop() } else { take(&mut old_others, &new.name) };
+        let home = if new.name.is_empty() && old_others.len() == 1 {
+            old_others.pop()
+        } else {
+            take(&mut old_others, &new.name)
+        };
         old.objects.extend(home.into_iter().flat_map(|home| home.objects).filter(|object| has_namesake(object, &new)));
         let converted = convert(&mut old, &new);
         let (before, after) = (old.cluster(&base.sources), new.cluster(&project.sources));
@@ -71,7 +76,9 @@ pub(super) fn compare(plan: &mut Plan, [base, project]: [&Project; 2], [before, 
                 statuses: &FxHashMap::default(),
                 are_defaults_unread: false,
                 is_whole: !new.is_incomplete,
-                policies: new.policies(), position: new.position, converted: &converted,
+                policies: new.policies(),
+                position: new.position,
+                converted: &converted,
             },
         );
         if old.is_incomplete {
@@ -94,7 +101,7 @@ pub(super) fn compare(plan: &mut Plan, [base, project]: [&Project; 2], [before, 
             }
         }
     }
-    }
+}
 
 fn has_namesake(object: &Object, side: &DiffSide) -> bool {
     side.objects.iter().any(|other| other.id == object.id)

@@ -67,20 +67,19 @@ pub struct Change {
 }
 
 pub fn conceal_fields(fields: &mut [FieldChange], concealer: &Concealer) {
-        for field in fields {
-            let keys: Vec<_> = field.keys().map(str::to_owned).collect();
-            // What a value from a Secret replaces is most likely an earlier one.
-            let is_secret = concealer.is_from_secret(&field.from) || concealer.is_from_secret(&field.to);
-            let mut numbering = Numbering::default();
-            for value in [&mut field.from, &mut field.to] {
-                if is_secret && !value.is_null() {
-                    *value = numbering.stand_in(&value.to_string()).into();
-                } else {
-                    concealer.value(keys.iter().map(String::as_str), value, &mut numbering);
-                }
+    for field in fields {
+        let keys: Vec<_> = field.keys().map(str::to_owned).collect();
+        // What a value from a Secret replaces is most likely an earlier one.
+        let is_secret = concealer.is_from_secret(&field.from) || concealer.is_from_secret(&field.to);
+        let mut numbering = Numbering::default();
+        for value in [&mut field.from, &mut field.to] {
+            if is_secret && !value.is_null() {
+                *value = numbering.stand_in(&value.to_string()).into();
+            } else {
+                concealer.value(keys.iter().map(String::as_str), value, &mut numbering);
             }
         }
-
+    }
 }
 
 impl Change {
@@ -105,7 +104,8 @@ impl Change {
             blocked_by: Vec::new(),
             names_unseen_class: false,
             node_pools: Vec::new(),
-            instance_types: None, description: Vec::new(),
+            instance_types: None,
+            description: Vec::new(),
         }
     }
 
@@ -115,8 +115,8 @@ impl Change {
     }
 
     pub fn conceal(&mut self, concealer: &Concealer) {
-conceal_fields(&mut self.fields, concealer);
-for text in self.reasons.iter_mut().chain(&mut self.pace) {
+        conceal_fields(&mut self.fields, concealer);
+        for text in self.reasons.iter_mut().chain(&mut self.pace) {
             *text = concealer.text(text);
         }
     }

@@ -1,10 +1,10 @@
 //! Faults that show only in a change: what the server refuses, and what the change takes away.
 
-use crate::model::workload::PodSpec;
-use crate::model::{ChartRelease, Place, Workload};
 use crate::diagnostic::finding::Finding;
 use crate::diagnostic::rule::rules;
 use crate::k8s::object::Object;
+use crate::model::workload::PodSpec;
+use crate::model::{ChartRelease, Place, Workload};
 use crate::rules::group_examples::{conditional, group, image_config};
 use crate::simulate::workload::{Scheduler, Targeting};
 
@@ -104,23 +104,34 @@ pub(super) fn stranded<'a>(
 }
 
 /// For a DaemonSet that ran on a pool's nodes, and runs on none of the pools that are left.
-pub(super) fn left_behind<'a>(daemon: Workload<'a>, before: &Scheduler<'a>, after: Option<&Scheduler<'a>>) -> Option<Finding> {
+pub(super) fn left_behind<'a>(
+    daemon: Workload<'a>,
+    before: &Scheduler<'a>,
+    after: Option<&Scheduler<'a>>,
+) -> Option<Finding> {
     let (pool, after) = (before.first_pool_of(daemon)?.object, after?);
     let pod = after.pod(daemon.object)?;
     if after.first_pool_of(daemon).is_some() || after.templates.iter().all(|template| template.launches_nothing()) {
         return None;
     }
-    let message = format!("{} ran on the nodes of {pool}, and now runs on no node that Karpenter launches", daemon.object);
+    let message =
+        format!("{} ran on the nodes of {pool}, and now runs on no node that Karpenter launches", daemon.object);
     let finding = LOSES_POOL.at(pod.steering().unwrap_or(daemon.object.name_span()), message);
     Some(finding.help("let it select and tolerate the new nodes, or keep a pool that it runs on"))
 }
 
 /// For each `nodeSelector` in a chart's values that a pool met, and that none meets now.
-pub(super) fn stranded_release<'a>(release: &'a ChartRelease, before: &Scheduler<'a>, after: Option<&Scheduler<'a>>) -> Vec<Finding> {
+pub(super) fn stranded_release<'a>(
+    release: &'a ChartRelease,
+    before: &Scheduler<'a>,
+    after: Option<&Scheduler<'a>>,
+) -> Vec<Finding> {
     let (mut pending, mut findings) = (vec![&release.values], Vec::new());
     while let Some(node) = pending.pop() {
         pending.extend(node.children());
-        let Some(selector) = node.entry("nodeSelector").filter(|it| it.value.entries().next().is_some()) else { continue };
+        let Some(selector) = node.entry("nodeSelector").filter(|it| it.value.entries().next().is_some()) else {
+            continue;
+        };
         let hosts = |scheduler: &Scheduler<'a>| -> Vec<&Object> {
             let pod = scheduler.pod_from(PodSpec::of(Place::of(node)));
             let meeting = scheduler.templates.iter().filter(|it| it.has_labels_for(&pod) && !it.launches_nothing());
@@ -129,7 +140,10 @@ pub(super) fn stranded_release<'a>(release: &'a ChartRelease, before: &Scheduler
         if let Some(pool) = hosts(before).first().filter(|_| !selector.value.holds_unknown())
             && after.is_none_or(|after| hosts(after).is_empty())
         {
-            let message = format!("the release \"{}\" selects the nodes of {pool}, and no pool has these labels any longer", release.name);
+            let message = format!(
+                "the release \"{}\" selects the nodes of {pool}, and no pool has these labels any longer",
+                release.name
+            );
             let finding = LOSES_POOL.at(selector.key_span, message);
             findings.push(finding.help("change the selector too, or keep a pool with these labels"));
         }

@@ -22,16 +22,16 @@ pub use report::Format;
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use upgrades::{Version, Wanted};
 
+use super::baseline::Baseline;
 use crate::admission::policy::Policies;
 use crate::admission::refused_changes;
 use crate::base::secrets::Concealer;
 use crate::base::text;
-use super::baseline::Baseline;
 use crate::check::{self, Levels};
 use crate::cluster::{Connection, Session, Sessions};
-use crate::diagnostic::{Dependence, SkipKind};
 use crate::diagnostic::finding::{Finding, Findings};
 use crate::diagnostic::rule::{Nature, Severity, Stage};
+use crate::diagnostic::{Dependence, SkipKind};
 use crate::k8s::object::{Kind, Object, ObjectId};
 use crate::load::project::Project;
 use crate::load::{Request, revision};
@@ -44,8 +44,8 @@ use crate::yaml::Text;
 
 pub enum Against {
     Revision(String),
-/// The inputs as they are, against themselves with these releases.
-Upgrade(Wanted),
+    /// The inputs as they are, against themselves with these releases.
+    Upgrade(Wanted),
     /// With `prune`, an object that only the cluster has counts as deleted.
     Cluster {
         connection: Connection,
@@ -59,8 +59,8 @@ pub struct Gate {
     /// Of the differences, only those that replace nodes or may.
     pub fail_on_replace: bool,
     /// Of the differences, only those that take capacity away or may.
-pub fail_on_loss: bool,
-pub fail_on_skip: bool,
+    pub fail_on_loss: bool,
+    pub fail_on_skip: bool,
 }
 
 #[derive(Default)]
@@ -84,7 +84,7 @@ pub struct Plan {
     has_unread_inputs: bool,
     /// The cluster's pods or their budgets could not be read.
     are_blockers_unknown: bool,
-    
+
     concealer: Concealer,
 }
 
@@ -105,7 +105,9 @@ pub fn run(request: Request, against: &Against) -> anyhow::Result<(Project, Plan
             let objects = |side: &Project| side.scopes.iter().map(|admitted| admitted.scope.objects.clone()).collect();
             // What the new release refuses is a finding. It is no edit, so both sides have today's values.
             let mut upgraded: Vec<Vec<Object>> = objects(&project);
-            for (object, today) in upgraded.iter_mut().flatten().zip(base.scopes.iter().flat_map(|it| &it.scope.objects)) {
+            for (object, today) in
+                upgraded.iter_mut().flatten().zip(base.scopes.iter().flat_map(|it| &it.scope.objects))
+            {
                 if object.id == today.id && object.root.holds_unknown() {
                     let place = object.name_span();
                     object.root = today.root.clone();
@@ -203,7 +205,8 @@ impl Plan {
     }
 
     fn has_loss(&self, report: &Report) -> bool {
-        self.changes.iter().any(Change::is_loss) || report.findings.iter().any(|finding| finding.rule.nature == Nature::Loss)
+        self.changes.iter().any(Change::is_loss)
+            || report.findings.iter().any(|finding| finding.rule.nature == Nature::Loss)
     }
 
     /// Adds what lies around the objects: the findings that the change brings, the controller, and the releases.
@@ -213,7 +216,7 @@ impl Plan {
         // What the change is seen to cause needs no second finding for its effect.
         let told: FxHashSet<_> = of_change.iter().map(|finding| (finding.rule, finding.span)).collect();
         let harms = of_change.iter().filter(|finding| finding.stage == Stage::Runtime);
-let harmed: FxHashSet<_> = harms.filter_map(|finding| finding.object.as_ref()).collect();
+        let harmed: FxHashSet<_> = harms.filter_map(|finding| finding.object.as_ref()).collect();
         now.retain(|finding| {
             let is_symptom = matches!(finding.depends_on, Dependence::PoolsAndClasses | Dependence::Defaults)
                 && finding.object.as_ref().is_some_and(|object| harmed.contains(object));
@@ -268,7 +271,7 @@ let harmed: FxHashSet<_> = harms.filter_map(|finding| finding.object.as_ref()).c
             finding.occurrence.scope = sides.position;
             finding.scopes.extend((!sides.scope.is_empty()).then(|| sides.scope.to_owned()));
         }
-        
+
         for change in &mut changes {
             change.conceal(&self.concealer);
         }
@@ -287,7 +290,8 @@ let harmed: FxHashSet<_> = harms.filter_map(|finding| finding.object.as_ref()).c
             ));
         }
         let is_converted = sides.converted.contains(&identity(&old.id));
-        let old_version = if is_converted { format!("{}/v1beta1", old.id.group()).into() } else { old.id.api_version.clone() };
+        let old_version =
+            if is_converted { format!("{}/v1beta1", old.id.group()).into() } else { old.id.api_version.clone() };
         if old_version != new.id.api_version {
             comparison.changes.insert(0, FieldChange::of_version(&old_version, &new.id.api_version));
         }
@@ -315,9 +319,7 @@ let harmed: FxHashSet<_> = harms.filter_map(|finding| finding.object.as_ref()).c
     fn add_refusals(&mut self, project: &Project) {
         let mut found = project.read_faults();
         for (position, admitted) in project.scopes.iter().enumerate() {
-            for finding in
-                &admitted.findings.findings
-            {
+            for finding in &admitted.findings.findings {
                 let mut finding = finding.clone();
                 finding.occurrence.scope = Some(position);
                 finding.scopes.extend(admitted.scope.is_cluster.then(|| admitted.scope.name.clone()));

@@ -9,10 +9,10 @@ use super::change::TypeChange;
 use super::{Action, Change, Identity, Nodes, Sides, identity};
 use crate::base::text;
 use crate::model::{Claim, Cluster, Place, Pool};
-use crate::yaml::Text;
 use crate::simulate::drain;
 use crate::simulate::drift::{self, Cause, Replaces, Revision, pace};
 use crate::simulate::launch::Launch;
+use crate::yaml::Text;
 
 fn type_change(old: &Revision, new: &Revision) -> Option<TypeChange> {
     let names = |launch: &Launch| -> BTreeSet<String> {
@@ -50,7 +50,9 @@ fn outcome<'c>(causes: &[&Cause], nodes: &Nodes, claims: &[&'c Claim]) -> Outcom
         Replaces::Unknown if cause.unseen() == Replaces::All => {
             format!("{}, which replaces every node that it has", cause.reason)
         }
-        Replaces::Unknown if matches!(nodes, Nodes::Unreadable)  || matches!(cause.reach, drift::Reach::Undecided) => cause.reason.clone(),
+        Replaces::Unknown if matches!(nodes, Nodes::Unreadable) || matches!(cause.reach, drift::Reach::Undecided) => {
+            cause.reason.clone()
+        }
         Replaces::Unknown => format!("{}; only the cloud can tell which", cause.reason),
         _ => cause.reason.clone(),
     });
@@ -94,7 +96,7 @@ pub(super) fn apply(sides: &Sides, changes: &mut Vec<Change>) {
             .filter(|(old, new)| old.object.id.name == new.object.id.name);
         let class = classes.and_then(|(old, new)| Some((old, new, *positions.get(&identity(&new.object.id))?)));
         let of_upgrade = drift::of_upgrade([sides.old, sides.new], [old, new]);
-if edited.is_none() && class.is_none() && of_upgrade.is_empty() {
+        if edited.is_none() && class.is_none() && of_upgrade.is_empty() {
             continue;
         }
         let revision = |cluster, pool| Revision { pool, launch: Launch::of(cluster, pool) };
@@ -159,9 +161,17 @@ fn describe(cluster: &Cluster, pool: &Pool) -> Vec<String> {
         lines.push(format!("it can launch {}{of}", text::count(types().count(), "instance type")));
         let priced = types().filter_map(|instance| Some((instance.name(), instance.price()?)));
         let dearest = priced.max_by(|a, b| a.1.total_cmp(&b.1));
-        lines.extend(dearest.map(|(name, price)| format!("the dearest with a list price is {name}, at {price:.2} USD an hour")));
+        lines.extend(
+            dearest.map(|(name, price)| format!("the dearest with a list price is {name}, at {price:.2} USD an hour")),
+        );
     }
-    let limit = |limit: Place| Some(format!("{} {}", limit.field_name(), limit.node()?.written().map(Text::from).or(limit.node()?.scalar_text())?));
+    let limit = |limit: Place| {
+        Some(format!(
+            "{} {}",
+            limit.field_name(),
+            limit.node()?.written().map(Text::from).or(limit.node()?.scalar_text())?
+        ))
+    };
     let limits: Vec<_> = pool.limits().fields().filter_map(limit).collect();
     lines.push(match limits.is_empty() {
         true if pool.limits().is_open() => "its limits are not known".to_owned(),

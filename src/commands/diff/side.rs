@@ -23,9 +23,9 @@ pub struct DiffSide {
     /// The position of the config's entry for it.
     pub declared: Option<usize>,
     /// The position of its scope among the project's.
-pub position: Option<usize>,
-settings: Settings,
-releases: Vec<ChartRelease>,
+    pub position: Option<usize>,
+    settings: Settings,
+    releases: Vec<ChartRelease>,
     given_policies: Vec<Object>,
     parameters: Vec<Object>,
     instance_types: Option<FileId>,
@@ -90,7 +90,7 @@ impl DiffSide {
         let merged = sides.into_iter().reduce(|mut all, side| {
             all.objects.extend(side.objects);
             all.parameters.extend(side.parameters);
-all.releases.extend(side.releases);
+            all.releases.extend(side.releases);
             Self { is_incomplete: all.is_incomplete || side.is_incomplete, ..all }
         });
         let mut merged = Self { name: String::new(), ..merged.unwrap_or_default() };
@@ -101,14 +101,15 @@ all.releases.extend(side.releases);
     }
 
     pub fn or_incomplete(self, is_incomplete: bool) -> Self {
-Self { is_incomplete: self.is_incomplete || is_incomplete, ..self }
-}
+        Self { is_incomplete: self.is_incomplete || is_incomplete, ..self }
+    }
 
-pub fn with_objects(&self, objects: Vec<Object>) -> Self {
+    pub fn with_objects(&self, objects: Vec<Object>) -> Self {
         Self {
             objects,
             name: self.name.clone(),
-            settings: self.settings.clone(), releases: self.releases.clone(),
+            settings: self.settings.clone(),
+            releases: self.releases.clone(),
             instance_types: self.instance_types,
             ..Self::default()
         }
@@ -120,7 +121,7 @@ pub fn with_objects(&self, objects: Vec<Object>) -> Self {
 
     pub fn cluster<'a>(&'a self, sources: &'a Sources) -> Cluster<'a> {
         let mut cluster = Cluster::new(sources, &self.settings, Certainty::Known, self.instance_types, &self.objects);
-cluster.releases = &self.releases;
-cluster
+        cluster.releases = &self.releases;
+        cluster
     }
 }

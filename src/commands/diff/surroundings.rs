@@ -40,7 +40,8 @@ pub(super) fn pairs<'p>(base: &'p Project, project: &'p Project) -> Vec<Pair<'p>
     let only_in = |side: &'p Project, other| {
         sole((0..side.scopes.len()).filter(|position| counterpart(*position, side, other).is_none()))
     };
-    let renamed = only_in(base, project).filter(|_| only_in(project, base).is_some()).map(|position| &base.scopes[position]);
+    let renamed =
+        only_in(base, project).filter(|_| only_in(project, base).is_some()).map(|position| &base.scopes[position]);
     let pair = |(position, now): (usize, &'p AdmittedScope)| {
         let name = if now.scope.is_cluster { now.scope.name.as_str() } else { "" };
         let before = counterpart(position, project, base).or(renamed)?;
@@ -58,6 +59,7 @@ pub(super) fn compare(pair: &Pair, concealer: &Concealer) -> Vec<Surrounding> {
     let [old, new] = installs.map(|install| install.and_then(|install| install.settings().node()));
     let mut fields = compare_trees(old, new);
     conceal_fields(&mut fields, concealer);
-    let controller = Surrounding { scope: pair.name.to_owned(), kind: "Controller".into(), name: "karpenter".into(), fields };
+    let controller =
+        Surrounding { scope: pair.name.to_owned(), kind: "Controller".into(), name: "karpenter".into(), fields };
     Vec::from_iter(Some(controller).filter(|controller| !controller.fields.is_empty()))
 }

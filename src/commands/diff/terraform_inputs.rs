@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use hcl_edit::Span;
 
-
 use crate::base::paths::parent;
 use crate::load::Form;
 use crate::load::revision::BothSides;
@@ -47,8 +46,9 @@ pub(super) fn changed_in(folder: &Path, sides: &BothSides) -> ChangedInputs {
     }
     loop {
         let unchanged = after.iter().filter(|(address, _)| !changed.0.contains_key(*address));
-        let users: Vec<_> =
-            unchanged.filter_map(|(address, code)| Some((address.clone(), changed.used_by(code)?.1.to_owned()))).collect();
+        let users: Vec<_> = unchanged
+            .filter_map(|(address, code)| Some((address.clone(), changed.used_by(code)?.1.to_owned())))
+            .collect();
         if users.is_empty() {
             return changed;
         }
@@ -85,4 +85,3 @@ pub(super) fn code_of(text: &str) -> impl Iterator<Item = &str> {
     let is_remark = |line: &str| line.is_empty() || line.starts_with("# ") || line.starts_with("//");
     text.lines().map(str::trim_end).filter(move |line| !is_remark(line.trim_start()))
 }
-

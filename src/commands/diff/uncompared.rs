@@ -88,7 +88,8 @@ fn by_revisions(sides: &BothSides, add: &mut Add) {
     }
     let revision = |rendering: &Rendering| rendering.deployer.as_ref()?.revision.clone();
     let unread = |side: &Side, rendering: &Rendering| {
-        let is_read = |name: &String| side.pins.iter().any(|it| it.revision == *name && it.scope_with(rendering).is_some());
+        let is_read =
+            |name: &String| side.pins.iter().any(|it| it.revision == *name && it.scope_with(rendering).is_some());
         revision(rendering).filter(|name| !is_read(name))
     };
     let earlier: FxHashMap<_, _> = renderings(&sides.base).map(|(_, rendering)| (&rendering.name, rendering)).collect();
@@ -126,10 +127,19 @@ fn by_unknowns(sides: &BothSides, add: &mut Add) {
             let rendering = || scope.renderings.iter().find(|rendering| rendering.objects.contains(&object.id));
             let Some(rendering) = unknowns.first().and_then(|_| rendering()) else { continue };
             if unknowns.iter().any(|unknown| unknown.written().is_some_and(|text| text.contains(UNREAD_FILE))) {
-                let texts = || project.sources.iter().filter(|(_, file)| file.path.as_ref().is_some_and(|path| rendering.reads.files.contains(path)));
+                let texts = || {
+                    project
+                        .sources
+                        .iter()
+                        .filter(|(_, file)| file.path.as_ref().is_some_and(|path| rendering.reads.files.contains(path)))
+                };
                 let unread = sides.changed.iter().filter(|path| !rendering.reads.files.contains(path));
                 for path in unread.filter(|path| texts().any(|(_, file)| paths::is_named_in(path, &file.text))) {
-                    add(Some(scope), &name_of(path, sides), format!("{object} takes a value from it through `readFile`, which is not run"));
+                    add(
+                        Some(scope),
+                        &name_of(path, sides),
+                        format!("{object} takes a value from it through `readFile`, which is not run"),
+                    );
                 }
             }
             let code = rendering.reads.files.iter().filter(|path| Form::of(path) == Some(Form::Terraform));
@@ -138,7 +148,11 @@ fn by_unknowns(sides: &BothSides, add: &mut Add) {
                 for unknown in &unknowns {
                     let texts = [unknown.written().unwrap_or_default(), project.sources.text(unknown.span)];
                     if let Some((address, path)) = texts.iter().find_map(|text| changed.used_by(text)) {
-                        add(Some(scope), &name_of(path, sides), takes_from(object, &format!("`{}`", text::excerpt(address))));
+                        add(
+                            Some(scope),
+                            &name_of(path, sides),
+                            takes_from(object, &format!("`{}`", text::excerpt(address))),
+                        );
                     }
                 }
             }

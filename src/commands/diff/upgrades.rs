@@ -147,7 +147,8 @@ pub(super) fn compare(pair: &Pair, wanted: &Wanted, findings: &[Finding]) -> any
 fn karpenter_steps(pair: &Pair, from: Release, to: Release, is_asked: bool) -> Vec<Step> {
     let cluster = &pair.new;
     let of_pools = || cluster.pools.first().map(|pool| pool.object.target.provider);
-    let owner = controller_of(cluster).map(|controller| controller.provider).or_else(of_pools).unwrap_or(Provider::Other);
+    let owner =
+        controller_of(cluster).map(|controller| controller.provider).or_else(of_pools).unwrap_or(Provider::Other);
     let crossed = provider::of(owner).upgrade_steps().iter().filter(|step| step.is_between(from, to));
     let mut steps: Vec<_> = crossed.filter_map(|step| applied(step, cluster)).collect();
     // A chart of CRDs that a change leaves behind is a finding.
@@ -159,7 +160,8 @@ fn karpenter_steps(pair: &Pair, from: Release, to: Release, is_asked: bool) -> V
         }
         Some(_) => {}
         None => {
-            let text = "Apply this release's CRDs first, unless your deployer does: Helm never upgrades a chart's CRDs.";
+            let text =
+                "Apply this release's CRDs first, unless your deployer does: Helm never upgrades a chart's CRDs.";
             steps.push(Step::new(to, text, None, cluster.sources));
         }
     }
@@ -214,7 +216,7 @@ fn controller_policy(sources: &Sources) -> Option<Span> {
 
 fn allows(sources: &Sources, policy: FileId, wanted: &str) -> bool {
     let wanted = wanted.to_lowercase();
-    actions(sources, policy).map(|(_, action)| action.to_lowercase()).any(|action| {
-        action.strip_suffix('*').map_or(action == wanted, |start| wanted.starts_with(start))
-    })
+    actions(sources, policy)
+        .map(|(_, action)| action.to_lowercase())
+        .any(|action| action.strip_suffix('*').map_or(action == wanted, |start| wanted.starts_with(start)))
 }

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use crate::model::Workload;
 use super::{Action, Change, Nodes, Plan, Sides, findings};
 use crate::diagnostic::SkipKind;
 use crate::k8s::object::{Kind, Object, ObjectId};
+use crate::model::Workload;
 use crate::rules::workloads::limit;
 use crate::simulate::drain::{self, Blocker};
 use crate::simulate::pack::{Figures, Forecast, MAX_PODS, Placement};
@@ -101,7 +101,7 @@ pub(super) fn apply<'a>(sides: &Sides<'a>, changes: &mut [Change], plan: &mut Pl
         {
             plan.findings.add_all(object, findings::stranded(object, pool, old, new.as_ref()));
             let replicas = Workload::of(object).and_then(|workload| sides.new.replicas(workload));
-            
+
             if let Some((replicas, home)) = replicas.zip(home.map(|home| before.pool(home.pool))) {
                 *stranded_pods.entry(&home.id.name).or_default() += replicas.least;
             }
@@ -133,7 +133,13 @@ fn first_host<'a>(scheduler: &Scheduler<'a>, object: &'a Object) -> Option<&'a O
 }
 
 /// `stranded_pods` have no pool any longer, and count under the one that they had.
-fn compare_capacity(before: &Forecast, after: &Forecast, stranded_pods: &FxHashMap<&Text, u64>, scope: &str, plan: &mut Plan) {
+fn compare_capacity(
+    before: &Forecast,
+    after: &Forecast,
+    stranded_pods: &FxHashMap<&Text, u64>,
+    scope: &str,
+    plan: &mut Plan,
+) {
     let mut by_name = BTreeMap::<_, [Option<Figures>; 2]>::new();
     for (side, forecast) in [before, after].into_iter().enumerate() {
         for pool in &forecast.pools {

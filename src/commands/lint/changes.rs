@@ -139,7 +139,9 @@ impl Changes {
             let Some(pool) = finding.object.clone() else { continue };
             let name = project.sources.text(finding.span).trim_matches(['"', '\'']);
             let file = &project.sources.file(finding.span.file).name;
-            if [Some(&scope.name), Some(file), None].into_iter().any(|place| linked.contains(&(place.cloned(), pool.clone(), name.into())))
+            if [Some(&scope.name), Some(file), None]
+                .into_iter()
+                .any(|place| linked.contains(&(place.cloned(), pool.clone(), name.into())))
             {
                 finding.message = format!(
                     "{pool} launches no more nodes: its class was here at `{}`, and is gone",

@@ -144,10 +144,10 @@ pub trait ProviderFacts {
     }
 
     fn upgrade_steps(&self) -> &'static [upgrade::UpgradeStep] {
-&[]
-}
+        &[]
+    }
 
-fn tag_limits(&self) -> Option<TagLimits> {
+    fn tag_limits(&self) -> Option<TagLimits> {
         None
     }
 }

@@ -58,7 +58,14 @@ fn deployment(item: &Node, part: &Kustomization, destination: &Destination, repo
     };
     let source = Source::release(found, Install::new(Some(name), text("namespace"), values, chart.span));
     let namespace = text("namespace").map(str::to_owned);
-    let deployer =
-        Deployer { tool: Tool::Kustomize, prunes: true, revision: None, kind: "chart".into(), name: name.into(), namespace, span: chart.span };
+    let deployer = Deployer {
+        tool: Tool::Kustomize,
+        prunes: true,
+        revision: None,
+        kind: "chart".into(),
+        name: name.into(),
+        namespace,
+        span: chart.span,
+    };
     Some(Deployment::by(deployer, source, destination.clone()))
 }

@@ -93,11 +93,13 @@ pub fn deploy(files: &Files, change: Option<&Change>, live: &[Object]) -> Deploy
     leftovers.unused_values(&units, &mut findings);
     units.extend(files.stdin.clone().map(|content| Unit::new(&files.request.cwd, SourceKind::Stdin, content)));
     let of_pools = units.iter().filter(|unit| unit.kind == SourceKind::Helm && unit.content.has_provisioning());
-    let rendered_values: FxHashSet<_> = of_pools.flat_map(|unit| &unit.values_files).map(|path| files.name(path)).collect();
+    let rendered_values: FxHashSet<_> =
+        of_pools.flat_map(|unit| &unit.values_files).map(|path| files.name(path)).collect();
     for unit in &mut units {
         // The settings for pools in a file that several releases share are for the chart that renders them.
         let skips = &mut unit.content.findings.skips;
-        if unit.kind == SourceKind::RemoteChart && matches!(&skips[..], [only] if rendered_values.contains(&only.file)) {
+        if unit.kind == SourceKind::RemoteChart && matches!(&skips[..], [only] if rendered_values.contains(&only.file))
+        {
             skips.clear();
             unit.content.incomplete = false;
         }

@@ -7,9 +7,9 @@ use std::path::Path;
 use rustc_hash::FxHashMap;
 
 use super::Tool;
-use crate::base::paths::is_named_in;
 use super::audience;
 use super::engine::Job;
+use crate::base::paths::is_named_in;
 use crate::load::declared::Declared;
 use crate::load::discover::Files;
 use crate::load::guess::{Form, sniff};
@@ -30,17 +30,25 @@ impl Reach {
             files.kept.values().any(|file| file.form == Form::Terraform && sniff::defines_cluster(files.text(file.id)))
         });
         // A helmfile's templates can read any file, and that is not among their job's reads.
-        let of_helmfile = jobs.iter().filter(|job| job.deployment.deployer.as_ref().is_some_and(|by| by.tool == Tool::Helmfile));
+        let of_helmfile =
+            jobs.iter().filter(|job| job.deployment.deployer.as_ref().is_some_and(|by| by.tool == Tool::Helmfile));
         let reading = |job: &Job| -> Vec<_> {
             let texts = job.reads.files.iter().chain(&job.chain.files).filter_map(|path| files.host().text(path).ok());
             texts.filter(|text| text.contains("readFile")).collect()
         };
-        let templated: Vec<_> = of_helmfile.map(|job| (job, reading(job))).filter(|(_, texts)| !texts.is_empty()).collect();
-        for path in &change.paths { let is_in =
+        let templated: Vec<_> =
+            of_helmfile.map(|job| (job, reading(job))).filter(|(_, texts)| !texts.is_empty()).collect();
+        for path in &change.paths {
+            let is_in =
                 |job: &&Job| job.reads.includes(path) || job.chain.files.iter().any(|file| file.starts_with(path));
             let mut readers: Vec<_> = jobs.iter().filter(is_in).collect();
             if readers.is_empty() {
-                readers.extend(templated.iter().filter(|(_, texts)| texts.iter().any(|text| is_named_in(path, text))).map(|(job, _)| *job));
+                readers.extend(
+                    templated
+                        .iter()
+                        .filter(|(_, texts)| texts.iter().any(|text| is_named_in(path, text)))
+                        .map(|(job, _)| *job),
+                );
             }
             audiences.extend(readers.iter().map(|job| job.audience.clone()));
             // What a deployer no longer deploys cannot be seen from here.

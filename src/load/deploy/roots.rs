@@ -195,7 +195,9 @@ fn module(applied: Applied) -> Root {
         deployments.push(deployment);
     }
     for (name, release) in releases {
-        let deployer = Deployer { prunes: true, revision: None,
+        let deployer = Deployer {
+            prunes: true,
+            revision: None,
             tool: Tool::Terraform,
             kind: "resource".into(),
             name,

@@ -45,15 +45,15 @@ impl Repository {
             let link = self.root.join(name);
             let Ok(real) = self.host.resolve(&link) else { continue };
             let Ok(target) = real.strip_prefix(&real_root).map(|inside| self.root.join(inside)) else { continue };
-links.push((link, target));
-}
-Ok(links)
+            links.push((link, target));
+        }
+        Ok(links)
     }
 
     /// The paths under which tracked links show the files in `changed`.
     pub fn linked_to(&self, changed: &FxHashSet<PathBuf>) -> anyhow::Result<Vec<PathBuf>> {
-let mut aliases = Vec::new();
-for (link, target) in self.links()? {
+        let mut aliases = Vec::new();
+        for (link, target) in self.links()? {
             for inside in changed.iter().filter_map(|path| path.strip_prefix(&target).ok()) {
                 aliases.push(link.components().chain(inside.components()).collect());
             }

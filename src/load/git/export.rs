@@ -17,8 +17,8 @@ pub struct Export {
     /// Submodules and files that git could not give, as paths in the work tree.
     pub missing: Vec<PathBuf>,
     pub scratch: Scratch,
-/// It has the files that were not copied too.
-pub host: SharedHost,
+    /// It has the files that were not copied too.
+    pub host: SharedHost,
 }
 
 impl Export {
@@ -47,7 +47,8 @@ fn copy(
     reference: &str,
     scratch: &Scratch,
     target: &Path,
-    is_read: fn(&Path) -> bool, left: &mut Left,
+    is_read: fn(&Path) -> bool,
+    left: &mut Left,
 ) -> anyhow::Result<()> {
     let mut entries = repository.entries_of(&repository.tree_of(reference)?)?;
     // What a sparse checkout leaves out is on neither side, and so is no change.
@@ -68,7 +69,8 @@ fn copy(
 
     // A renderer reads another file only if one of those names it. In a partial clone, reading it would fetch it.
     let named = copier.names_in(&read, others.iter().map(|entry| file_name(&entry.path)).collect());
-    let (named, others): (Vec<_>, Vec<_>) = others.into_iter().partition(|entry| named.contains(file_name(&entry.path)));
+    let (named, others): (Vec<_>, Vec<_>) =
+        others.into_iter().partition(|entry| named.contains(file_name(&entry.path)));
     copier.write(&named, &mut left.missing)?;
     for entry in others {
         let stored = match copier.changed.contains(&entry.path) {
@@ -84,7 +86,8 @@ fn copy(
             continue;
         }
         let submodule = Repository::at(&entry.path, &repository.host);
-        if copy(&submodule, &entry.object, scratch, &copier.place_of(entry), is_read, left).is_err() { left.missing.push(entry.path.clone());
+        if copy(&submodule, &entry.object, scratch, &copier.place_of(entry), is_read, left).is_err() {
+            left.missing.push(entry.path.clone());
         }
     }
     // Links come last, so that nothing is written through one.

@@ -95,7 +95,8 @@ impl Repository {
     pub fn pinned_commit(&self, name: &str) -> Option<String> {
         let is_hash = name.len() >= 7 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
         let tag = format!("refs/tags/{}", name.trim_start_matches("refs/tags/"));
-        let find = |name: &str| self.run(&["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")]).ok();
+        let find =
+            |name: &str| self.run(&["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")]).ok();
         let commit = find(&tag).or_else(|| is_hash.then(|| find(name))?)?;
         Some(commit.trim_end().to_owned())
     }

@@ -62,10 +62,10 @@ impl Host for WithUnexported {
     }
 
     fn is_outside(&self, path: &Path) -> bool {
-self.names.is_outside(path)
-}
+        self.names.is_outside(path)
+    }
 
-fn is_unsaved(&self, path: &Path) -> bool {
+    fn is_unsaved(&self, path: &Path) -> bool {
         self.names.saved.is_unsaved(path)
     }
 

@@ -30,11 +30,11 @@ impl<'a> Class<'a> {
     }
 
     /// A field of the spec that a table of facts names.
-pub fn field(&self, path: &'a str) -> Place<'a> {
-self.spec().path(path)
-}
+    pub fn field(&self, path: &'a str) -> Place<'a> {
+        self.spec().path(path)
+    }
 
-pub fn tags(&self) -> Strings<'a> {
+    pub fn tags(&self) -> Strings<'a> {
         self.spec().path("tags")
     }
 

@@ -107,7 +107,9 @@ pub fn compare_trees(old: Option<&Node>, new: Option<&Node>) -> Vec<FieldChange>
 }
 
 fn is_blank(node: &Node) -> bool {
-    node.is_null() || node.is_list() && node.items().is_empty() || node.is_map() && node.all_entries().iter().all(|entry| entry.key.is_empty() || is_blank(&entry.value))
+    node.is_null()
+        || node.is_list() && node.items().is_empty()
+        || node.is_map() && node.all_entries().iter().all(|entry| entry.key.is_empty() || is_blank(&entry.value))
 }
 
 /// The same for all the ways to write one value.
@@ -190,8 +192,15 @@ impl Comparison {
         } else {
             let [from, to] = [old, new].map(|node| node.map(shown).unwrap_or_default());
             let is_in_doubt = old.zip(new).is_some_and(|(old, new)| old.holds_unknown() || new.holds_unknown());
-let to_default = new.is_some_and(|new| new.style == Style::Defaulted);
-            self.changes.push(FieldChange { path: path.clone(), from, to, to_default, item: item.map(str::to_owned), is_in_doubt });
+            let to_default = new.is_some_and(|new| new.style == Style::Defaulted);
+            self.changes.push(FieldChange {
+                path: path.clone(),
+                from,
+                to,
+                to_default,
+                item: item.map(str::to_owned),
+                is_in_doubt,
+            });
         }
     }
 
@@ -203,7 +212,8 @@ let to_default = new.is_some_and(|new| new.style == Style::Defaulted);
             let entries =
                 node.map_or(&[][..], Node::all_entries).iter().filter(|entry| entry.certain || open.is_none());
             // A nameless entry only says that a template may add more.
-for entry in entries.filter(|entry| entry.certain || !entry.key.is_empty()) { pairs.entry(&entry.key).or_default()[side] = Some(&entry.value);
+            for entry in entries.filter(|entry| entry.certain || !entry.key.is_empty()) {
+                pairs.entry(&entry.key).or_default()[side] = Some(&entry.value);
             }
         }
         let may_add = [old, new].map(|map| map.is_some_and(Node::is_open));

@@ -42,10 +42,10 @@ pub type NodeTest<'a> = Box<dyn Fn(&Claim) -> Replaces + 'a>;
 
 pub enum Reach<'a> {
     Everyone,
-/// Only the cloud can tell.
-Unknown,
-/// It rests on what neither the manifests nor the cloud tell.
-Undecided,
+    /// Only the cloud can tell.
+    Unknown,
+    /// It rests on what neither the manifests nor the cloud tell.
+    Undecided,
     /// It depends on the node. `unseen` is the answer when there are no nodes to look at.
     ByNode {
         test: NodeTest<'a>,
@@ -84,7 +84,14 @@ fn of_hash<'a>(subject: &str, [old, new]: [&Object; 2], changes: &[FieldChange],
         }
     }
     let certain = rehashed(subject, changed.into_iter().chain(also), Reach::Everyone);
-    certain.into_iter().chain(rehashed(&format!("a value that is not known yet, in {subject},"), doubted.into_iter(), Reach::Undecided)).collect()
+    certain
+        .into_iter()
+        .chain(rehashed(
+            &format!("a value that is not known yet, in {subject},"),
+            doubted.into_iter(),
+            Reach::Undecided,
+        ))
+        .collect()
 }
 
 /// The cause for changes to hashed fields, each named by its key under `parent`.

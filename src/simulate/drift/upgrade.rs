@@ -10,14 +10,15 @@ pub fn of_upgrade<'a>([old, new]: [&Cluster; 2], pools: [&Pool; 2]) -> Vec<Cause
     let mut causes = Vec::new();
     let versions = old.kubernetes_version().zip(new.kubernetes_version());
     if let Some((_, to)) = versions.filter(|(from, to)| from.release != to.release) {
-        causes.extend(of_kubernetes(new, pools[1]).map(|(why, reach)| Cause {
-            reason: format!("Kubernetes becomes {}, and {why}", to.release),
-            reach,
-        }));
+        causes.extend(
+            of_kubernetes(new, pools[1])
+                .map(|(why, reach)| Cause { reason: format!("Kubernetes becomes {}, and {why}", to.release), reach }),
+        );
     }
     let [from, to] = pools.map(|pool| pool.object.target);
     if from.pinned && to.pinned {
-        let crossed = provider::of(to.provider).upgrade_steps().iter().filter(|step| step.is_between(from.release, to.release));
+        let crossed =
+            provider::of(to.provider).upgrade_steps().iter().filter(|step| step.is_between(from.release, to.release));
         causes.extend(crossed.filter(|step| step.may_drift).map(|step| Cause {
             reason: format!("Karpenter {} hashes node classes anew", step.release),
             reach: Reach::Undecided,

@@ -144,7 +144,7 @@ fn rule_examples_say_what_they_claim() {
             folder.write("all.yaml", example::manifest(after));
             let plan = folder.run(&["diff", "--base", "HEAD", "-o", "json"]).json();
             let rules = findings(&plan).iter().map(|finding| finding["rule"].as_str().unwrap());
-rules.filter(|id| kubectl_karp::internals::DIFF_RULES.iter().any(|rule| rule.id == *id)).collect::<String>()
+            rules.filter(|id| kubectl_karp::internals::DIFF_RULES.iter().any(|rule| rule.id == *id)).collect::<String>()
         });
         assert_eq!(found, [rule.id, ""]);
     }

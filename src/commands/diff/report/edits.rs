@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::commands::diff::surroundings::Surrounding;
 use super::fields::{Line, lines_of};
 use crate::base::text;
 use crate::commands::diff::change::{Action, Change};
+use crate::commands::diff::surroundings::Surrounding;
 use crate::commands::wording;
 use crate::simulate::drift::Replaces;
 
@@ -27,7 +27,9 @@ pub(super) struct Edit {
 /// In the order in which they are told.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Detail {
-    Pool, Why, Nodes,
+    Pool,
+    Why,
+    Nodes,
     PaceBefore,
     Pace,
     Types,
@@ -36,7 +38,8 @@ pub(super) enum Detail {
 impl Detail {
     pub fn label(self) -> &'static str {
         match self {
-            Self::Pool => "Pool", Self::Why => "Why",
+            Self::Pool => "Pool",
+            Self::Why => "Why",
             Self::Nodes => "Nodes",
             Self::PaceBefore | Self::Pace => "Pace",
             Self::Types => "Types",
@@ -130,7 +133,7 @@ fn effect(same: &[&Change]) -> String {
         (Replaces::None, _) => format!("{verb} no node"),
         (_, Some(0)) => "has no nodes to replace".to_owned(),
         (Replaces::Unknown, _) if same[0].action == Action::Delete => format!("may delete {whose}"),
-(Replaces::Unknown, _) => format!("may replace {whose} (unknown)"),
+        (Replaces::Unknown, _) => format!("may replace {whose} (unknown)"),
         (_, Some(all)) => format!("{verb} {replaced} of {}", text::count(all, "node")),
         (Replaces::All, None) => format!("{verb} all of {whose}"),
         (Replaces::Some, None) => format!("{verb} some of {whose}"),
@@ -162,9 +165,9 @@ fn details(same: &[&Change], all: &BTreeSet<&str>) -> Vec<(Detail, String)> {
 fn details_of(change: &Change) -> Vec<(Detail, String)> {
     let mut details: Vec<_> = change.reasons.iter().map(|reason| (Detail::Why, reason.clone())).collect();
     if !change.description.is_empty() {
-details.push((Detail::Pool, change.description.join("; ")));
-}
-if change.role.is_pool() && !change.node_claims.is_empty() {
+        details.push((Detail::Pool, change.description.join("; ")));
+    }
+    if change.role.is_pool() && !change.node_claims.is_empty() {
         details.push((Detail::Nodes, text::list(&change.node_claims, "and")));
     }
     if !change.pace_before.is_empty() {

@@ -55,7 +55,7 @@ pub(super) fn page(outline: &Outline, report: &Report) -> String {
     page.fold(&text::count(more_findings.len(), "more finding"), "finding", more_findings);
     page.fold(&text::count(more_blockers.len(), "more blocker"), "blocker", more_blockers);
     page.fold(&text::count(more_uncompared.len(), "more file"), "file", more_uncompared);
-page.fold("Not compared", "skip", more_skips);
+    page.fold("Not compared", "skip", more_skips);
     // A name at the start of a line could be a list, a heading, or one of GitLab's quick actions.
     let clusters = outline.cluster_names().map(|names| format!("It reaches {}.\n", escape_whole(&names)));
     page.fold("Clusters", "list of clusters", clusters.as_slice());

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::commands::diff::upgrades::Step;
 use super::edits::{Edit, edits, of_surroundings, place};
 use super::verdict::verdict;
 use crate::base::text;
 use crate::commands::diff::Plan;
 use crate::commands::diff::change::Action;
+use crate::commands::diff::upgrades::Step;
 use crate::commands::diff::workloads::Landing;
 use crate::commands::wording;
 use crate::report::Report;
@@ -19,9 +19,9 @@ pub(super) struct Outline<'p> {
     /// The counts of objects, unless there are none.
     pub tally: Option<String>,
     pub uncompared: Vec<String>,
-/// The steps of each upgrade, under its title.
-pub upgrades: Vec<(String, Vec<String>)>,
-pub blockers: Vec<String>,
+    /// The steps of each upgrade, under its title.
+    pub upgrades: Vec<(String, Vec<String>)>,
+    pub blockers: Vec<String>,
     pub edits: Vec<Edit>,
     /// Those that lose their place come first.
     pub moves: Vec<String>,
@@ -42,18 +42,30 @@ impl<'p> Outline<'p> {
             .iter()
             .map(|entry| entry.scope.as_str())
             .chain(plan.capacity.iter().map(|entry| entry.scope.as_str()));
-        let around = plan.surroundings.iter().map(|it| it.scope.as_str()).chain(plan.upgrades.iter().map(|it| it.scope.as_str()));
-let clusters = of_changes.chain(of_workloads).chain(around).filter(|name| !name.is_empty()).collect();
+        let around = plan
+            .surroundings
+            .iter()
+            .map(|it| it.scope.as_str())
+            .chain(plan.upgrades.iter().map(|it| it.scope.as_str()));
+        let clusters = of_changes.chain(of_workloads).chain(around).filter(|name| !name.is_empty()).collect();
         let mut outline = Self {
             verdict: verdict(plan, report),
             tally: tally(plan),
             blockers: blockers(plan, &clusters),
-            edits: edits(&plan.changes, &clusters).into_iter().chain(of_surroundings(&plan.surroundings, &clusters)).collect(),
-uncompared: uncompared(plan),
-upgrades: upgrades(plan, &clusters),
+            edits: edits(&plan.changes, &clusters)
+                .into_iter()
+                .chain(of_surroundings(&plan.surroundings, &clusters))
+                .collect(),
+            uncompared: uncompared(plan),
+            upgrades: upgrades(plan, &clusters),
             moves: moves(plan, &clusters),
             forecast: forecast(plan, &clusters),
-            skips: report.summed_up_skips().iter().filter(|skip| !plan.uncompared.iter().any(|it| it.file == skip.file && it.reason == skip.reason)).map(|skip| format!("{}: {}", skip.file, skip.reason)).collect(),
+            skips: report
+                .summed_up_skips()
+                .iter()
+                .filter(|skip| !plan.uncompared.iter().any(|it| it.file == skip.file && it.reason == skip.reason))
+                .map(|skip| format!("{}: {}", skip.file, skip.reason))
+                .collect(),
             is_partial: plan.is_partial,
             clusters,
         };
@@ -69,7 +81,10 @@ upgrades: upgrades(plan, &clusters),
     fn texts(&mut self) -> Vec<&mut String> {
         let mut texts = vec![&mut self.verdict];
         texts.extend(
-            [&mut self.uncompared, &mut self.blockers, &mut self.moves, &mut self.skips].into_iter().chain(&mut self.forecast).flatten(),
+            [&mut self.uncompared, &mut self.blockers, &mut self.moves, &mut self.skips]
+                .into_iter()
+                .chain(&mut self.forecast)
+                .flatten(),
         );
         for Edit { title, effect, lines, details, .. } in &mut self.edits {
             texts.extend([title, effect]);
@@ -119,7 +134,9 @@ fn upgrades(plan: &Plan, all: &BTreeSet<&str>) -> Vec<(String, Vec<String>)> {
         let steps: Vec<_> = upgrade.steps.iter().filter(|step| !step.is_finding).map(line).collect();
         reach.entry((upgrade.component, &upgrade.from, &upgrade.to, steps)).or_default().insert(&upgrade.scope);
     }
-    let titled = |((component, from, to, steps), clusters)| (format!("{component} {from} -> {to}{}", place(&clusters, all)), steps);
+    let titled = |((component, from, to, steps), clusters)| {
+        (format!("{component} {from} -> {to}{}", place(&clusters, all)), steps)
+    };
     reach.into_iter().map(titled).collect()
 }
 

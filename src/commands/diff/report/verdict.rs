@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
-use crate::diagnostic::rule::{Nature, Severity, Stage};
 use crate::base::text::{self, count};
 use crate::commands::diff::Plan;
 use crate::commands::diff::change::{Action, Change};
 use crate::commands::wording;
+use crate::diagnostic::rule::{Nature, Severity, Stage};
 use crate::k8s::object::Kind;
 use crate::report::Report;
 use crate::simulate::drift::Replaces;
@@ -16,7 +16,7 @@ pub(super) fn verdict(plan: &Plan, report: &Report) -> String {
     let is_same =
         plan.changes.is_empty() && plan.vanished.is_empty() && plan.moves.is_empty() && plan.capacity.is_empty();
     let is_same_around = plan.uncompared.is_empty() && plan.surroundings.is_empty() && plan.upgrades.is_empty();
-if is_same && is_same_around && report.findings.is_empty() {
+    if is_same && is_same_around && report.findings.is_empty() {
         return match report.skips.is_empty() && !plan.is_partial {
             true => format!("No changes against {}.", plan.against),
             false => format!("Not everything could be compared with {}; the rest is the same.", plan.against),
@@ -26,9 +26,14 @@ if is_same && is_same_around && report.findings.is_empty() {
     if report.summary.errors > 0 {
         let is_refused = report.findings.iter().any(|it| it.severity == Severity::Error && it.stage == Stage::Apply);
         let errors = count(report.summary.errors, "error");
-        news.push(if is_refused { format!("It cannot be applied: it has {errors}.") } else { format!("It brings {errors}.") });
+        news.push(if is_refused {
+            format!("It cannot be applied: it has {errors}.")
+        } else {
+            format!("It brings {errors}.")
+        });
     }
-    let idle: BTreeSet<_> = plan.changes.iter().filter(|change| change.launches_nothing()).map(|change| &change.name).collect();
+    let idle: BTreeSet<_> =
+        plan.changes.iter().filter(|change| change.launches_nothing()).map(|change| &change.name).collect();
     if !idle.is_empty() {
         news.push(format!("It leaves {} unable to launch a node.", named(idle.iter(), "pool")));
     }
@@ -45,8 +50,10 @@ if is_same && is_same_around && report.findings.is_empty() {
         news.push(format!("It leaves {workloads} with no pool."));
     }
     let losses = report.findings.iter().filter(|finding| finding.rule.nature == Nature::Loss);
-    let (objects, releases): (Vec<_>, Vec<_>) = losses.map(|finding| finding.object.as_ref()).partition(Option::is_some);
-    let daemons: BTreeSet<_> = objects.into_iter().flatten().filter(|id| Kind::of(id.group(), &id.kind) == Kind::DaemonSet).collect();
+    let (objects, releases): (Vec<_>, Vec<_>) =
+        losses.map(|finding| finding.object.as_ref()).partition(Option::is_some);
+    let daemons: BTreeSet<_> =
+        objects.into_iter().flatten().filter(|id| Kind::of(id.group(), &id.kind) == Kind::DaemonSet).collect();
     if !daemons.is_empty() {
         news.push(format!("It takes {} off every pool.", named(daemons.iter().map(|id| &id.name), "DaemonSet")));
     }
@@ -62,7 +69,7 @@ if is_same && is_same_around && report.findings.is_empty() {
         news.push(format!("It leaves {} Pending.", wording::count(pending, "more pod")));
     }
     news.extend(upgrades(plan));
-if plan.vanished.is_empty() || plan.may_replace() {
+    if plan.vanished.is_empty() || plan.may_replace() {
         news.push(nodes(plan));
     }
     let unfollowed: BTreeSet<_> = plan.uncompared.iter().map(|entry| &entry.file).collect();
@@ -123,7 +130,9 @@ fn upgrades(plan: &Plan) -> Vec<String> {
         from.insert(&upgrade.from);
         to.insert(&upgrade.to);
     }
-    let sentence = |(component, (from, to))| format!("It takes {component} from {} to {}.", text::list(from, "and"), text::list(to, "and"));
+    let sentence = |(component, (from, to))| {
+        format!("It takes {component} from {} to {}.", text::list(from, "and"), text::list(to, "and"))
+    };
     versions.into_iter().map(sentence).collect()
 }
 
@@ -186,7 +195,7 @@ fn nodes(plan: &Plan) -> String {
         0 if is_sure => "replaces",
         0 => "may replace",
         _ if deleted == owners.len() && !is_sure => "may delete",
-_ if deleted == owners.len() => "deletes",
+        _ if deleted == owners.len() => "deletes",
         _ => "deletes or replaces",
     };
     let counted: usize = owners.iter().map(|change| change.node_claims.len()).sum();

@@ -8,7 +8,7 @@ use super::ignore::SourceIgnores;
 use crate::base::paths::{file_name, parent, relative};
 use crate::diagnostic::SkipKind;
 use crate::load::deploy::context::{DeployerContext, kustomize_fields};
-use crate::load::deploy::deployment::{ Deployment, Expansion, Source, Step};
+use crate::load::deploy::deployment::{Deployment, Expansion, Source, Step};
 use crate::load::deploy::store::entries_of;
 use crate::load::deploy::substitute::Variables;
 use crate::load::guess::KUSTOMIZATION_NAMES;
@@ -34,7 +34,8 @@ pub fn expand(context: &DeployerContext) -> Expansion {
         };
     };
     let source = source_of(&folder, additions(spec, &folder, context.repo), context.repo);
-    let mut deployment = Deployment::by(super::deployer(spec.get("sourceRef"), context), source, super::destination(context));
+    let mut deployment =
+        Deployment::by(super::deployer(spec.get("sourceRef"), context), source, super::destination(context));
     deployment.steps.extend(spec.str_at("targetNamespace").map(|name| Step::Namespace(name.value.into())));
     if let Some(post_build) = spec.entry("postBuild") {
         let variables = variables(post_build, context, &mut deployment.consults);

@@ -9,8 +9,8 @@ use std::path::PathBuf;
 pub use kustomization::expand as kustomization;
 pub use release::expand as helm_release;
 
-use super::deployment::{Deployer, Tool};
 use super::context::DeployerContext;
+use super::deployment::{Deployer, Tool};
 use super::deployment::{Destination, Step};
 use super::locate::{is_root, locate};
 use crate::k8s::object::Object;

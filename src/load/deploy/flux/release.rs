@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::diagnostic::SkipKind;
 use crate::load::deploy::context::{DeployerContext, kustomize_fields};
-use crate::load::deploy::deployment::{ Deployment, Expansion, Source, Step};
+use crate::load::deploy::deployment::{Deployment, Expansion, Source, Step};
 use crate::load::deploy::locate::{base_of, inside};
 use crate::load::deploy::store::entries_of;
 use crate::load::eval::Traces;
@@ -35,7 +35,8 @@ pub fn expand(context: &DeployerContext) -> Expansion {
         );
     };
     let source = Source::release(found, install);
-    let mut deployment = Deployment::by(super::deployer(spec.at("chart.spec.sourceRef"), context), source, super::destination(context));
+    let mut deployment =
+        Deployment::by(super::deployer(spec.at("chart.spec.sourceRef"), context), source, super::destination(context));
     let referred = super::references(context.object).filter_map(|reference| context.find(reference));
     deployment.consults =
         referred.filter_map(|it| context.repo.files.path_of(it.root.span)).map(Path::to_owned).collect();

@@ -102,7 +102,15 @@ fn deployment(
         )
     };
     let context = release.str_at("kubeContext").map(|name| Destination::Named(name.value.into()));
-    let deployer = Deployer { tool: Tool::Helmfile, prunes: false, revision: None, kind: "release".into(), name, namespace: namespace.clone(), span };
+    let deployer = Deployer {
+        tool: Tool::Helmfile,
+        prunes: false,
+        revision: None,
+        kind: "release".into(),
+        name,
+        namespace: namespace.clone(),
+        span,
+    };
     let mut deployment = Deployment::by(deployer, source, context.unwrap_or(destination.clone()));
     deployment.steps.extend(namespace.map(Step::DefaultNamespace));
     if let Some(patches) =

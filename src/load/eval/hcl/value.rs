@@ -71,8 +71,8 @@ pub struct Unknown {
     pub placeholder: Text,
     /// The branches of the conditional that gave it.
     pub candidates: Vec<Value>,
-/// The entries of the map that it was picked from by an unknown key, such as the workspace.
-pub choices: Vec<Value>,
+    /// The entries of the map that it was picked from by an unknown key, such as the workspace.
+    pub choices: Vec<Value>,
 }
 
 /// What would take a walk of the value to find out. Values share their parts, so a walk can be far longer than the code.
@@ -199,7 +199,8 @@ impl Value {
 
     /// One of several values. Its placeholder changes only with them, and spells them if they are a few plain words.
     fn one_of(choices: Vec<Self>, span: Span) -> Self {
-        let is_word = |text: &Text| text.len() <= 40 && text.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
+        let is_word =
+            |text: &Text| text.len() <= 40 && text.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
         let words: Option<Vec<_>> = choices.iter().map(|choice| choice.to_text().filter(is_word)).collect();
         let named = match words.filter(|words| words.len() <= 4) {
             Some(words) => Self::unknown(&format!("one_of.{}", words.join(".or.")), span),
@@ -212,7 +213,10 @@ impl Value {
     /// One of two values.
     pub fn either(condition: &Self, first: Self, second: Self, span: Span) -> Self {
         let placeholder = Self::unknown_from("choice", [condition, &first, &second], span).written().into();
-        Self::new(Data::Unknown(Arc::new(Unknown { placeholder, candidates: vec![first, second], choices: Vec::new() })), span)
+        Self::new(
+            Data::Unknown(Arc::new(Unknown { placeholder, candidates: vec![first, second], choices: Vec::new() })),
+            span,
+        )
     }
 
     /// As an item, it stands for any number of items.
