@@ -3,6 +3,7 @@
 pub use crate::base::source;
 pub use crate::check::all_rules;
 pub use crate::commands::diff::RULES as DIFF_RULES;
+pub use crate::commands::editor::Question;
 pub use crate::commands::lint;
 pub use crate::commands::migrate;
 pub use crate::diagnostic::finding;

@@ -27,6 +27,7 @@ mod node_classes;
 mod plan;
 mod policy;
 mod properties;
+mod quiet;
 mod readers;
 mod repos;
 mod rule_examples;

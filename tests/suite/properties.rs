@@ -25,6 +25,11 @@ fn placeholders_are_in_order() {
 }
 
 #[test]
+fn completion_replaces_text_at_the_cursor() {
+    holds(invariants::completion, "requirements:~nodeSelector: ~key: ~values: ~- ~\n~\n  ~[~]~{~}~, ~\"~'~é~ #~\u{1}~: ");
+}
+
+#[test]
 fn selector_spans_stay_inside_the_text() {
     holds(invariants::selector, "a~b/c~é~=~==~!=~!~ in ~ notin ~(~)~,~ ~<~>~1");
 }

@@ -1,5 +1,5 @@
 // Starts `kubectl-karp lsp`. All else is the server's work.
-import { workspace } from "vscode";
+import { window, workspace } from "vscode";
 import { LanguageClient } from "vscode-languageclient/node";
 
 // By name, since a file's language depends on which other extensions are installed.
@@ -11,7 +11,12 @@ export async function activate(): Promise<void> {
   const command = workspace.getConfiguration("karp").get<string>("path", "kubectl-karp");
   const documentSelector = [{ scheme: "file", pattern: FILES }];
   client = new LanguageClient("karp", "kubectl karp", { command, args: ["lsp"] }, { documentSelector });
-  await client.start();
+  try {
+    await client.start();
+  } catch {
+    client = undefined;
+    void window.showErrorMessage("kubectl-karp did not start. Put it on PATH, or give its path in the setting karp.path.");
+  }
 }
 
 export async function deactivate(): Promise<void> {

@@ -80,7 +80,8 @@ fn on_pool(cluster: &Cluster, pool: &Pool, is_here: &dyn Fn(Span) -> bool) -> Ve
     let Some(launch) = spans.any(is_here).then(|| Launch::of(cluster, pool)).flatten() else { return Vec::new() };
     let view = pools::view(cluster, pool);
     let is_exact = !pool.open && pool.requirements.iter().all(Requirement::is_known);
-    let types = |number| format!("{}{}", if is_exact { "" } else { "at most " }, count(number, "type"));
+    let noun = if launch.is_newer_than_catalog() { "known type" } else { "type" };
+    let types = |number| format!("{}{}", if is_exact { "" } else { "at most " }, count(number, noun));
     let total = types(view.instance_types.len());
     let notes = view.catalog.iter().map(|catalog| format!("By {catalog}.")).chain(view.caveats);
     let notes = notes.collect::<Vec<_>>().join(" ");

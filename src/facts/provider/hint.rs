@@ -64,7 +64,9 @@ fn misspelling<I: Iterator<Item = &'static str>>(key: &str, keys: impl Fn() -> I
         let by_name = suggest::nearest(name, in_domain().map(name_of))
             .and_then(|near| in_domain().find(|known| name_of(known) == near));
         let by_stem = || in_domain().find(|known| domain.contains("karpenter") && stem(known) == stem(key));
-        return by_name.or_else(|| keys().find(|known| name_of(known) == name)).or_else(by_stem);
+        // `instance-gpu` is the start of `instance-gpu-name`, and no misspelling of `instance-cpu`.
+        let unfinished = in_domain().find(|known| known.strip_suffix("-name") == Some(key));
+        return unfinished.or(by_name).or_else(|| keys().find(|known| name_of(known) == name)).or_else(by_stem);
     }
     let lower = domain.to_lowercase();
     // `karpenter.example.com` is a team's own domain.

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
+use super::found::without_tfvars;
 use super::group::{Basis, Group, conflicting};
 use crate::load::declared::Declared;
 use crate::load::deploy::{Destination, SourceKind, Unit};
@@ -40,7 +41,9 @@ pub fn declared(found: &mut Vec<Group>, loose: &mut Vec<Unit>, files: &Files) ->
     let (mut groups, mut taken) = (Vec::new(), BTreeSet::new());
     for (position, (units, hits)) in claimed.into_iter().zip(hits).enumerate() {
         let name = &config.scopes[position].name;
-        let clusters = by_name.get(name.as_str()).map_or_else(|| clusters_meant(&hits), |&at| BTreeSet::from([at]));
+        let as_module = without_tfvars(Path::new(name));
+        let namesake = by_name.get(name.as_str()).or_else(|| by_name.get(as_module.to_str()?));
+        let clusters = namesake.map_or_else(|| clusters_meant(&hits), |&at| BTreeSet::from([at]));
         let folder = config.folder.as_deref().unwrap_or(&files.request.cwd);
         let empty = Group {
             basis: Basis::Declared(position),

@@ -72,7 +72,7 @@ pub fn by_destination(units: &mut Vec<Unit>, files: &Files) -> Vec<Group> {
 }
 
 /// `infra/prod` for `infra/prod.tfvars`, and `envs/prod` for `envs/prod/terraform.tfvars`.
-fn without_tfvars(path: &Path) -> PathBuf {
+pub fn without_tfvars(path: &Path) -> PathBuf {
     match file_name(path).split_once(".tfvars") {
         Some(("terraform" | "", _)) => parent(path).to_owned(),
         Some((stem, _)) => path.with_file_name(stem),

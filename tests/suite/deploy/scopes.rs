@@ -144,3 +144,41 @@ fn a_pool_takes_its_class_from_the_file_of_its_own_environment() {
     folder.write("nodes/pool-prod.yaml", pool.replace("EC2NodeClass, name: default", "EC2NodeClass, name: defualt"));
     assert_eq!(folder.faults(&[]), ["nodes/pool-prod.yaml:9 warning references/missing-class"]);
 }
+
+#[test]
+fn a_class_is_found_in_a_named_folder_and_in_the_clusters_terraform() {
+    let whole = example::manifest("# NodePool spec\nweight: 1");
+    let (pool, class) = whole.split_once("---\n").unwrap();
+    let with_another = format!("{pool}---\n{}", class.replace("name: default", "name: other"));
+    let folder = Folder::new(&[("examples/pools/a.yaml", &with_another), ("examples/classes/a.yaml", class)]);
+    assert_eq!(folder.faults(&["examples/pools", "examples/classes"]), [""; 0]);
+
+    let module = format!("resource \"kubectl_manifest\" \"class\" {{\n  yaml_body = <<YAML\n{class}YAML\n}}\n");
+    let folder = Folder::new(&[]);
+    for cluster in ["dev", "prod"] {
+        folder.write(&format!("k8s/{cluster}/pool.yaml"), pool);
+        folder.write(&format!("terraform/{cluster}/main.tf"), &module);
+    }
+    assert_eq!(scope_names(&folder), ["dev", "prod"]);
+}
+
+#[test]
+fn a_scope_is_not_named_after_a_tfvars_file() {
+    let manifests = example::manifest("# NodePool spec\nweight: ${var.weight}");
+    let pool = manifests.split("---\n").next().unwrap();
+    let module = format!("variable \"weight\" {{}}\nresource \"kubectl_manifest\" \"a\" {{\n  yaml_body = <<YAML\n{pool}YAML\n}}\n");
+    let folder = Folder::new(&[("infra/main.tf", &module), ("infra/a.tfvars", "weight = 1"), ("infra/b.tfvars", "weight = 2")]);
+    assert_eq!(scope_names(&folder), ["infra/a", "infra/b"]);
+    folder.write(".karp.yaml", "version: 1\nscopes: [{name: infra/a.tfvars, paths: [none]}]\n");
+    assert_eq!(scope_names(&folder), ["infra/a.tfvars", "infra/b"]);
+}
+
+#[test]
+fn an_object_is_checked_although_a_release_from_elsewhere_does_not_serve_it() {
+    let chart = "apiVersion: v2\nname: old\nversion: 1.0.0\ndependencies: [{name: karpenter, version: v0.30.0, repository: 'oci://public.ecr.aws/karpenter'}]\n";
+    let heavy = example::manifest("# NodePool spec\nweight: 500");
+    let folder = Folder::new(&[("archive/Chart.yaml", chart), ("examples/a/nodes.yaml", &heavy), ("examples/b/nodes.yaml", &heavy)]);
+    let faults = folder.faults(&[]);
+    assert!(faults.contains(&"examples/a/nodes.yaml:6 error schema/invalid-value".into()), "{faults:?}");
+    assert!(faults.iter().all(|fault| !fault.contains("not-served")), "{faults:?}");
+}

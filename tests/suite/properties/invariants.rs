@@ -10,7 +10,7 @@ use kubectl_karp::internals::source::{Sources, Span};
 use kubectl_karp::internals::userdata::format::Format;
 use kubectl_karp::internals::userdata::{mime, toml};
 use kubectl_karp::internals::yaml::{self, Document, Embedded, FieldPath, Node, Placeholders, Reader, placeholder};
-use kubectl_karp::internals::{Edit, apply};
+use kubectl_karp::internals::{Edit, Question, apply};
 
 #[track_caller]
 fn assert_inside(text: &str, range: Range<usize>) {
@@ -140,5 +140,15 @@ pub fn fixes(text: &str) {
         }
         let after = scalars(&fixed).map(|after| after.into_iter().map(|(_, value)| value).collect());
         assert_eq!(after, Some(expected), "{text:?} became {fixed:?}");
+    }
+}
+
+/// Wherever the cursor is, an offer replaces a part of the text around it.
+pub fn completion(text: &str) {
+    for offset in (0..=text.len()).filter(|&offset| text.is_char_boundary(offset)).take(200) {
+        let question = Question::new("a.yaml".as_ref(), text, offset);
+        if let Some((word, _)) = question.answer(|_| None) {
+            assert!(text.get(word.clone()).is_some() && (word.start..=word.end).contains(&offset), "{text:?} {offset}");
+        }
     }
 }
