@@ -26,7 +26,10 @@ fn placeholders_are_in_order() {
 
 #[test]
 fn completion_replaces_text_at_the_cursor() {
-    holds(invariants::completion, "requirements:~nodeSelector: ~key: ~values: ~- ~\n~\n  ~[~]~{~}~, ~\"~'~é~ #~\u{1}~: ");
+    holds(
+        invariants::completion,
+        "requirements:~nodeSelector: ~key: ~values: ~- ~\n~\n  ~[~]~{~}~, ~\"~'~é~ #~\u{1}~: ",
+    );
 }
 
 #[test]

@@ -26,7 +26,8 @@ fn equal_findings_fold_and_the_error_comes_last() {
 #[test]
 fn statistics_count_each_rule() {
     let run = flood().run(&["lint", "--statistics"]);
-    let table = " 1  error    schema/invalid-value\n10  warning  nodepool/unknown-limit\n10  note     nodeclass/ami-latest\n";
+    let table =
+        " 1  error    schema/invalid-value\n10  warning  nodepool/unknown-limit\n10  note     nodeclass/ami-latest\n";
     assert_eq!((run.code, run.stdout.as_str()), (1, table));
     assert!(Folder::new(&[]).run(&["lint", "--statistics"]).stderr.contains("Nothing was checked"));
 }
@@ -35,7 +36,9 @@ fn statistics_count_each_rule() {
 fn a_baseline_accepts_the_deployers_that_it_has_seen_and_no_more() {
     let application = |name: &str| {
         let source = format!("{{repoURL: 'https://example.com/them/{name}', path: {name}}}");
-        format!("apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: {name}}}\nspec: {{source: {source}}}\n")
+        format!(
+            "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: {name}}}\nspec: {{source: {source}}}\n"
+        )
     };
     let folder = Folder::new(&[("nodes.yaml", &manifest("# NodePool spec\nweight: 1"))]);
     let gate = |more: &[&str]| folder.run(&[&["lint", "--fail-on-skip", "--baseline", "accepted.json"], more].concat());

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use serde_json::Value as Json;
 
+use super::offer::{Offer, OfferKind};
 use super::workspace::roots;
 use super::{fields, labels};
 use crate::base::text;
@@ -20,27 +21,6 @@ const CURSOR: char = '\u{1}';
 
 /// A pool with its class, with the editor's tab stops.
 const NEW_POOL: &str = include_str!("new_pool.snippet");
-
-pub struct Offer {
-    pub label: String,
-    pub kind: OfferKind,
-    /// What takes the place of the word at the cursor.
-    pub text: String,
-    pub detail: Option<String>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum OfferKind {
-    Field,
-    Value,
-    Snippet,
-}
-
-impl Offer {
-    pub(super) fn value(value: &str, detail: Option<String>) -> Self {
-        Self { label: value.into(), kind: OfferKind::Value, text: value.into(), detail }
-    }
-}
 
 /// A text, and a cursor in it.
 pub struct Question<'a> {

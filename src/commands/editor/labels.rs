@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::completion::Offer;
+use super::offer::Offer;
 use super::schemas::known_values;
 use crate::base::text::count;
 use crate::facts::provider::known_keys;

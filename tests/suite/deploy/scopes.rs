@@ -166,8 +166,11 @@ fn a_class_is_found_in_a_named_folder_and_in_the_clusters_terraform() {
 fn a_scope_is_not_named_after_a_tfvars_file() {
     let manifests = example::manifest("# NodePool spec\nweight: ${var.weight}");
     let pool = manifests.split("---\n").next().unwrap();
-    let module = format!("variable \"weight\" {{}}\nresource \"kubectl_manifest\" \"a\" {{\n  yaml_body = <<YAML\n{pool}YAML\n}}\n");
-    let folder = Folder::new(&[("infra/main.tf", &module), ("infra/a.tfvars", "weight = 1"), ("infra/b.tfvars", "weight = 2")]);
+    let module = format!(
+        "variable \"weight\" {{}}\nresource \"kubectl_manifest\" \"a\" {{\n  yaml_body = <<YAML\n{pool}YAML\n}}\n"
+    );
+    let folder =
+        Folder::new(&[("infra/main.tf", &module), ("infra/a.tfvars", "weight = 1"), ("infra/b.tfvars", "weight = 2")]);
     assert_eq!(scope_names(&folder), ["infra/a", "infra/b"]);
     folder.write(".karp.yaml", "version: 1\nscopes: [{name: infra/a.tfvars, paths: [none]}]\n");
     assert_eq!(scope_names(&folder), ["infra/a.tfvars", "infra/b"]);
@@ -177,7 +180,11 @@ fn a_scope_is_not_named_after_a_tfvars_file() {
 fn an_object_is_checked_although_a_release_from_elsewhere_does_not_serve_it() {
     let chart = "apiVersion: v2\nname: old\nversion: 1.0.0\ndependencies: [{name: karpenter, version: v0.30.0, repository: 'oci://public.ecr.aws/karpenter'}]\n";
     let heavy = example::manifest("# NodePool spec\nweight: 500");
-    let folder = Folder::new(&[("archive/Chart.yaml", chart), ("examples/a/nodes.yaml", &heavy), ("examples/b/nodes.yaml", &heavy)]);
+    let folder = Folder::new(&[
+        ("archive/Chart.yaml", chart),
+        ("examples/a/nodes.yaml", &heavy),
+        ("examples/b/nodes.yaml", &heavy),
+    ]);
     let faults = folder.faults(&[]);
     assert!(faults.contains(&"examples/a/nodes.yaml:6 error schema/invalid-value".into()), "{faults:?}");
     assert!(faults.iter().all(|fault| !fault.contains("not-served")), "{faults:?}");
