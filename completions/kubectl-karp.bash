@@ -319,13 +319,21 @@ _kubectlkarp() {
             return 0
             ;;
         kubectlkarp__subcmd__diff)
-            opts="-o -n -v -h --base --output --report --fail-on-replace --fail-on-skip --no-prune --provider --karpenter-version --kubernetes-version --crds --instance-types --config --set --scope --remote-bases --remote-charts --no-context --kubeconfig --context --namespace --as --as-group --request-timeout --color --verbose --help"
+            opts="-o -n -v -h --base --upgrade-karpenter --upgrade-kubernetes --output --report --fail-on-replace --fail-on-loss --fail-on-skip --no-prune --provider --karpenter-version --kubernetes-version --crds --instance-types --config --set --scope --remote-bases --remote-charts --no-context --kubeconfig --context --namespace --as --as-group --request-timeout --color --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --base)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --upgrade-karpenter)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --upgrade-kubernetes)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -823,7 +831,7 @@ _kubectlkarp() {
             return 0
             ;;
         kubectlkarp__subcmd__lint)
-            opts="-o -q -n -v -h --output --report --select --ignore --fail-on --fail-on-skip --quiet --baseline --update-baseline --fix --diff --base --tracked-only --cluster --provider --karpenter-version --kubernetes-version --crds --instance-types --config --set --scope --remote-bases --remote-charts --no-context --kubeconfig --context --namespace --as --as-group --request-timeout --color --verbose --help"
+            opts="-o -q -n -v -h --output --report --select --ignore --fail-on --fail-on-skip --quiet --notes --statistics --baseline --update-baseline --fix --diff --base --tracked-only --cluster --provider --karpenter-version --kubernetes-version --crds --instance-types --config --set --scope --remote-bases --remote-charts --no-context --kubeconfig --context --namespace --as --as-group --request-timeout --color --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

@@ -479,7 +479,7 @@ yaml/unused-ignore\t''"
 complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand lint" -l fail-on -d 'The lowest severity that makes the exit code 1. Only `never` also passes a run that could not look at a pool' -r -f -a "error\t''
 warning\t''
 never\t''"
-complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand lint" -l baseline -d 'Hide the findings that this file holds. Default: the config\'s' -r -F
+complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand lint" -l baseline -d 'Hide the findings and skips that this file holds. Default: the config\'s' -r -F
 complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand lint" -l base -d 'Check only what changed since this git revision, and what that breaks' -r
 complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand lint" -l provider -d 'The provider. Default: from each object\'s node class' -r -f -a "aws\t''
 azure\t''
@@ -503,7 +503,9 @@ always\t''
 never\t''"
 complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand lint" -l fail-on-skip -d 'Exit with 1 when anything but a placeholder was not checked'
 complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand lint" -s q -l quiet -d 'Print only errors, warnings, and the files that were not checked'
-complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand lint" -l update-baseline -d 'Write today\'s findings to the baseline'
+complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand lint" -l notes -d 'Show each note with its source lines. By default, a rule\'s notes take one line'
+complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand lint" -l statistics -d 'Print only how often each rule fired, the most severe first'
+complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand lint" -l update-baseline -d 'Write today\'s findings and skips to the baseline'
 complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand lint" -l fix -d 'Make the fixes that are certain'
 complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand lint" -l diff -d 'With --fix, print the edits instead of making them. Exits with 1 if there are any'
 complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand lint" -l tracked-only -d 'With --base, leave out the files that git does not track, as a commit does'

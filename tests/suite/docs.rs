@@ -7,6 +7,7 @@ use crate::support::{Folder, Run, cases, checkout};
 fn pages() -> impl Iterator<Item = (PathBuf, String)> {
     cases::files(&checkout("docs"))
         .into_iter()
+        .filter(|path| path.extension().is_some_and(|ending| ending == "md"))
         .chain([checkout("README.md")])
         .map(|path| (path.clone(), std::fs::read_to_string(path).unwrap()))
 }
@@ -55,7 +56,11 @@ fn replayed(block: &str, folder: &Folder) -> String {
     session
 }
 
-/// Like the snapshots, the pages are rewritten with `INSTA_UPDATE=always`.
+/// Like the snapshots, the pages and the pictures are rewritten with `INSTA_UPDATE=always`.
+fn is_updating() -> bool {
+    std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always")
+}
+
 #[test]
 fn shown_output_is_real() {
     let mut sessions = 0;
@@ -63,7 +68,7 @@ fn shown_output_is_real() {
         let (folder, mut current) = (playground(), page.clone());
         for block in blocks(&page, "console") {
             let real = replayed(block, &folder);
-            if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
+            if is_updating() {
                 current = current.replacen(&format!("{block}```"), &format!("{real}```"), 1);
                 std::fs::write(&path, &current).unwrap();
             } else {
@@ -95,5 +100,24 @@ fn links_lead_to_files() {
         for target in targets.filter(|target| !target.is_empty() && !target.contains(':')) {
             assert!(path.with_file_name(target).exists(), "{}: {target}", path.display());
         }
+    }
+}
+
+#[test]
+fn the_pictures_show_real_output() {
+    let plan = "git apply examples/plan/arm64.patch && kubectl karp diff examples/plan --base HEAD";
+    for (name, script) in [("finding", "kubectl karp lint examples/broken"), ("plan", plan)] {
+        let folder = playground();
+        let run = Run::of(
+            folder.command("bash").args(["-c", &format!("COLUMNS=100; export COLUMNS; {script} --color always")]),
+            "",
+        );
+        let command = script.rsplit("&& ").next().unwrap();
+        let picture = anstyle_svg::Term::new().render_svg(&format!("$ {command}\n{}", run.stdout));
+        let path = checkout(&format!("docs/pictures/{name}.svg"));
+        if is_updating() {
+            std::fs::write(&path, &picture).unwrap();
+        }
+        assert!(std::fs::read_to_string(path).unwrap() == picture, "{name}.svg is out of date: run scripts/generate");
     }
 }
