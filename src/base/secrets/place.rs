@@ -65,7 +65,7 @@ fn user_data_at_end_of(text: &str) -> Option<&str> {
 }
 
 fn declares_secret(document: &str) -> bool {
-    document
-        .lines()
-        .any(|line| line.strip_prefix("kind:").is_some_and(|kind| kind.trim_matches([' ', '"', '\'']) == "Secret"))
+    // Most documents are passed over without a look at their lines.
+    let mut lines = document.contains("Secret").then(|| document.lines()).into_iter().flatten();
+    lines.any(|line| line.strip_prefix("kind:").is_some_and(|kind| kind.trim_matches([' ', '"', '\'']) == "Secret"))
 }

@@ -11,6 +11,7 @@ use crate::diagnostic::SkipKind;
 use crate::diagnostic::finding::Findings;
 use crate::load::discover::{File, kustomization_in};
 use crate::load::guess::{Form, names};
+use crate::load::memo::Memo;
 use crate::load::render::helm::Chart;
 use crate::load::render::terraform::heredocs;
 use crate::load::render::{Repo, shell};
@@ -24,6 +25,8 @@ pub struct Leftovers<'a> {
     pub roles: &'a Roles,
     /// The places in Terraform files that were evaluated.
     pub covered: &'a SpanSet,
+    /// Which folders hold a kustomization.
+    pub overlays: Memo<PathBuf, bool>,
 }
 
 impl Leftovers<'_> {
@@ -64,9 +67,7 @@ impl Leftovers<'_> {
         }
         let mut content = file.content.clone();
         content.findings = Findings::default();
-        if content.has_provisioning()
-            && (names::is_patch(path) || kustomization_in(parent(path), files.host()).is_some())
-        {
+        if content.has_provisioning() && (names::is_patch(path) || self.is_in_overlay(path)) {
             for object in &mut content.objects {
                 allow_omissions(&mut object.root);
                 object.partial = true;
@@ -75,6 +76,11 @@ impl Leftovers<'_> {
             findings.skip(SkipKind::Unrendered.file(files.name(path), reason));
         }
         Some(Unit::new(path, SourceKind::Plain, content))
+    }
+
+    fn is_in_overlay(&self, file: &Path) -> bool {
+        let folder = parent(file);
+        self.overlays.get_or_make(folder.to_owned(), || kustomization_in(folder, self.repo.files.host()).is_some())
     }
 
     /// The values files of a chart with pools that its deployers do not use.

@@ -78,7 +78,7 @@ pub fn deploy(files: &Files, change: Option<&Change>, live: &[Object]) -> Deploy
     for (path, file) in &files.kept {
         broken::report(path, file, repo, &roles, &mut findings);
     }
-    let leftovers = Leftovers { repo, read: &read, roles: &roles, covered: &covered };
+    let leftovers = Leftovers { repo, read: &read, roles: &roles, covered: &covered, overlays: Default::default() };
     let account_for = |(path, file): (&PathBuf, &File)| {
         let mut found = Findings::default();
         let units_of_file = leftovers.units_of(path, file, &mut found);

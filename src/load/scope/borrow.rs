@@ -54,7 +54,7 @@ pub fn lend_between_named(groups: &mut [Group], named: &FxHashSet<PathBuf>) {
     let in_named = groups.iter_mut().filter(|group| group.basis == Basis::Layout && named.contains(&group.folder));
     let (mut borrowers, lenders): (Vec<_>, Vec<_>) =
         in_named.partition(|group| group.objects().any(|object| object.kind.is_pool()));
-    borrowers.retain(|group| lacks_classes(group));
+    borrowers.retain(|group| !lenders.is_empty() && lacks_classes(group));
     for lender in lenders {
         lend(lender, borrowers.iter_mut().map(|group| &mut **group));
     }

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::group::{Basis, Group, conflicting};
 use crate::base::paths::{file_name, parent, shared_depth};
 use crate::k8s::object::Kind;
-use crate::load::deploy::{Destination, SourceKind, Unit};
+use crate::load::deploy::{Destination, SourceKind, Tool, Unit};
 use crate::load::discover::Files;
 use crate::load::guess::folders;
 use crate::model::Certainty;
@@ -19,7 +19,9 @@ pub fn by_destination(units: &mut Vec<Unit>, files: &Files) -> Vec<Group> {
     let mut seen = FxHashSet::default();
     for unit in units.extract_if(.., |unit| unit.destination.is_some()) {
         let Some(destination) = unit.destination.clone() else { continue };
-        let is_new = seen.insert((destination.clone(), unit.name.clone(), unit.values_files.clone()));
+        // Two Terraform modules may each have a release of one name.
+        let resource = unit.deployer.as_ref().filter(|it| it.tool == Tool::Terraform).map(|it| it.span);
+        let is_new = seen.insert((destination.clone(), unit.name.clone(), unit.values_files.clone(), resource));
         if is_new || unit.deployer.is_none() {
             clusters.entry(destination).or_default().push(unit);
         }
