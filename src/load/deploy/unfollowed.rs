@@ -56,7 +56,7 @@ pub fn counted(mut deployers: Vec<Span>, repo: &Repo) -> Option<Skip> {
         0 => "this deployer is".to_owned(),
         count => format!("this and {} are", text::count(count, "other deployer")),
     };
-    let reason = format!("{others} not followed, and nothing shows whether pools come that way; `--verbose` says why");
+    let reason = format!("{others} not followed, so any pools deployed that way are not checked; `--verbose` says why");
     let concerns = deployers.iter().map(name_of).cloned().collect();
     Some(Skip { concerns, ..SkipKind::Unsupported.at(sources, *deployers.first()?, reason) })
 }

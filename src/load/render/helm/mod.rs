@@ -152,7 +152,7 @@ impl Release {
         }
         if is_ours && self.chart.with_subcharts(repo).iter().any(|chart| chart.contents(repo).has_foreign_schema) {
             let reason =
-                "its values.schema.json refers to another file or address, so the values are not held against it";
+                "its values.schema.json refers to another file or address, so the values are not checked against it";
             built.content.findings.skip(self.skip(SkipKind::Placeholder, reason.into(), repo));
         }
         if is_ours && self.chart.contents(repo).uses_lookup {
