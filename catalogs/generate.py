@@ -87,7 +87,11 @@ def azure(args):
     rows = imported(args.binary, [{"name": name, "resourceType": "virtualMachines"} for name in names])
     if unread := set(names) - set(rows):
         raise SystemExit(f"these names did not parse: {sorted(unread)}")
+    table = (args.provider / "pkg/providers/pricing/zz_generated.pricing.go").read_text()
+    in_region = table.split('initialOnDemandPrices["eastus"]')[1].split("}")[0]
+    prices = {name: float(price) for name, price in re.findall(r'"(\S+)":\s+([\d.]+),', in_region)}
     for name, row in rows.items():
+        row[":price"] = f"{prices[name]:.10g}" if prices.get(name) else UNKNOWN
         if row["karpenter.azure.com/sku-gpu-count"] != "0":
             maker = makers.get(name.lower().removesuffix("_promo"))
             row["karpenter.azure.com/sku-gpu-manufacturer"] = maker or UNKNOWN

@@ -16,6 +16,9 @@ pub struct Args {
     /// Explain only this object, such as `NodePool/gpu`.
     #[arg(long, value_name = "KIND/NAME")]
     name: Option<Selection>,
+    /// Find the edits to the pools that lower their cost, each with a patch.
+    #[arg(long, conflicts_with = "cluster")]
+    savings: bool,
     /// The output format.
     #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
     output: Format,
@@ -35,7 +38,7 @@ enum Format {
 
 pub fn run(args: Args, terminal: Terminal, out: &mut dyn Write) -> anyhow::Result<Outcome> {
     let cluster = args.connection.connection_if(args.cluster)?;
-    let explanation = explain::run(explain::Options { request: args.input.request()?, selection: args.name, cluster })?;
+    let explanation = explain::run(explain::Options { request: args.input.request()?, selection: args.name, savings: args.savings, cluster })?;
     let skips = explanation.skipped.iter().map(|skip| format!("{}: {}", skip.file, skip.reason));
     for warning in explanation.warning.clone().into_iter().chain(skips) {
         super::warn(&warning);

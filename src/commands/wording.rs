@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::base::text;
+use crate::simulate::pack::Figures;
 
 /// Some of `all` clusters, in few words. Those that share the first word of their names are given as `prod-*`.
 pub fn clusters(some: &BTreeSet<&str>, all: &BTreeSet<&str>) -> String {
@@ -27,6 +28,14 @@ pub fn clusters(some: &BTreeSet<&str>, all: &BTreeSet<&str>) -> String {
         }
     }
     format!("{count} ({})", text::list(words, "and"))
+}
+
+/// `4`, or `4 (3 spot)`.
+pub fn nodes(figures: &Figures) -> String {
+    match figures.spot_nodes {
+        0 => figures.nodes.to_string(),
+        spot => format!("{} ({spot} spot)", figures.nodes),
+    }
 }
 
 /// A whole number of dollars, with commas, or `?`.

@@ -95,6 +95,10 @@ const fn volume_driver(provisioner: &'static str, lifts: &'static str, has_toler
     })
 }
 
+pub fn of_chart(name: &str) -> Option<&'static AddonFacts> {
+    ADDONS.iter().find(|facts| facts.charts.contains(&name))
+}
+
 /// The startup taints that some add-on lifts.
 pub fn startup_taints() -> impl Iterator<Item = &'static str> + Clone {
     ADDONS.iter().filter_map(|facts| facts.agent.as_ref()?.lifts)

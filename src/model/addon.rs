@@ -6,7 +6,7 @@ use super::release::ChartRelease;
 use super::taint::Taint;
 use super::workload::{Container, EnvVar, PodSpec, Workload};
 use crate::base::source::{Span, Spanned};
-use crate::facts::addon::{ADDONS, Addon, AddonFacts};
+use crate::facts::addon::{self, ADDONS, Addon, AddonFacts};
 use crate::k8s::object::Object;
 use crate::k8s::provider::Release;
 use crate::yaml::{Text, placeholder};
@@ -117,7 +117,7 @@ pub(super) fn given(place: Place) -> Given {
 
 impl<'a> Install<'a> {
     pub(super) fn of_release(release: &'a ChartRelease) -> Option<Self> {
-        let facts = ADDONS.iter().find(|facts| facts.charts.contains(&release.chart.value.as_str()))?;
+        let facts = addon::of_chart(&release.chart.value)?;
         Some(Self { facts, form: Form::Chart(release) })
     }
 

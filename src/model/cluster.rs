@@ -45,6 +45,7 @@ pub struct Cluster<'a> {
     pub objects: &'a [Object],
     pub pools: Vec<Pool<'a>>,
     pub classes: Vec<Class<'a>>,
+    pub overlays: Vec<&'a Object>,
     /// The releases of charts that are not in the repo.
     pub releases: &'a [ChartRelease],
     /// The charts from outside that the repo installs in any of its clusters, each with one place that does.
@@ -78,6 +79,7 @@ impl<'a> Cluster<'a> {
             objects,
             pools,
             classes,
+            overlays: objects.iter().filter(|object| object.kind == Kind::NodeOverlay).collect(),
             releases: &[],
             charts_of_repo: &[],
             cloud: &NO_CLOUD,
@@ -85,6 +87,32 @@ impl<'a> Cluster<'a> {
             eks_addons: OnceLock::new(),
             tuning: OnceLock::new(),
             autoscalers: OnceLock::new(),
+        }
+    }
+
+    /// The cluster with one pool or class edited. Only `pools` and `classes` show the edit.
+    pub fn with_edit(&self, original: &Object, edited: &'a Object) -> Self {
+        let current = |object: &'a Object| if std::ptr::eq(object, original) { edited } else { object };
+        self.with_pools(self.pools.iter().map(|pool| current(pool.object)), self.classes.iter().map(|class| current(class.object)))
+    }
+
+    /// The cluster as it would be with no other pool than this.
+    pub fn with_only(&self, pool: &'a Object) -> Self {
+        self.with_pools(std::iter::once(pool), self.classes.iter().map(|class| class.object))
+    }
+
+    fn with_pools(&self, pools: impl Iterator<Item = &'a Object>, classes: impl Iterator<Item = &'a Object>) -> Self {
+        let (mut pools, classes): (Vec<_>, Vec<_>) = (pools.map(Pool::new).collect(), classes.map(|object| Class { object }).collect());
+        link(&mut pools, &classes);
+        Self {
+            pools,
+            classes,
+            overlays: self.overlays.clone(),
+            supplied: OnceLock::new(),
+            eks_addons: OnceLock::new(),
+            tuning: self.tuning().clone().into(),
+            autoscalers: self.autoscalers.clone(),
+            ..*self
         }
     }
 

@@ -214,6 +214,8 @@ pub struct Tuning {
     pub reserved_interfaces: Setting<i64>,
     pub enforces_min_values: bool,
     pub addressing: Addressing,
+    /// False where the gate of NodeOverlays is known to be off.
+    pub heeds_overlays: bool,
 }
 
 /// Where the CNI takes the addresses of pods from. Each gives a node more of them than the one before.
@@ -247,6 +249,7 @@ impl Tuning {
         reserved_interfaces: Setting::Unset,
         enforces_min_values: true,
         addressing: Addressing::Interfaces,
+        heeds_overlays: true,
     };
 
     pub(super) fn of(installs: &[Install], controllers: &[Controller]) -> Self {
@@ -265,6 +268,7 @@ impl Tuning {
             enforces_min_values: setting(controller::MIN_VALUES_POLICY)
                 .or(Text::default())
                 .is_some_and(|policy| policy != "BestEffort"),
+            heeds_overlays: controllers.iter().all(|it| it.gate("NodeOverlay").is_none_or(|gate| gate.is_on)),
             addressing: installs.iter().map(Addressing::of).max().unwrap_or(Addressing::Interfaces),
         }
     }

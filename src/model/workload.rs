@@ -136,11 +136,14 @@ views! {
         pod_affinity: List<'a, PodAffinityTerm<'a>> = "podAffinity.requiredDuringSchedulingIgnoredDuringExecution",
         pod_anti_affinity: List<'a, PodAffinityTerm<'a>> =
             "podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution",
+        preferred_affinity: List<'a, WeightedPodAffinityTerm<'a>> =
+            "podAffinity.preferredDuringSchedulingIgnoredDuringExecution",
         preferred_anti_affinity: List<'a, WeightedPodAffinityTerm<'a>> =
             "podAntiAffinity.preferredDuringSchedulingIgnoredDuringExecution",
     }
 
     WeightedPodAffinityTerm {
+        weight: Field<'a, i64> = "weight",
         term: PodAffinityTerm<'a> = "podAffinityTerm",
     }
 
@@ -155,6 +158,8 @@ views! {
     }
 
     PodAffinityTerm {
+        namespaces: List<'a, Field<'a, &'a str>> = "namespaces",
+        namespace_selector: Place<'a> = "namespaceSelector",
         topology_key: Field<'a, &'a str> = "topologyKey",
         selector: LabelSelector<'a> = "labelSelector",
     }
@@ -175,8 +180,15 @@ views! {
         args: List<'a, Field<'a, &'a str>> = "args",
         env: List<'a, EnvVar<'a>> = "env",
         env_from: Place<'a> = "envFrom",
+        ports: List<'a, ContainerPort<'a>> = "ports",
         resources: Resources<'a> = "resources",
         restart_policy: Field<'a, &'a str> = "restartPolicy",
+    }
+
+    ContainerPort {
+        number: Field<'a, i64> = "containerPort",
+        on_host: Field<'a, i64> = "hostPort",
+        protocol: Field<'a, &'a str> = "protocol",
     }
 
     EnvVar {
@@ -200,6 +212,15 @@ impl<'a> PodSpec<'a> {
     /// Reads any map that has a pod's scheduling fields, as a chart's values often do.
     pub fn of(place: Place<'a>) -> Self {
         Self::at(place)
+    }
+
+    /// The ports that it takes on its node, each with its protocol. On the host's network that is every port.
+    pub fn host_ports(self) -> impl Iterator<Item = (i64, &'a str)> {
+        let is_on_host = self.host_network().is(true);
+        self.containers().iter().flat_map(|container| container.ports().iter()).filter_map(move |port| {
+            let number = port.on_host().value().or(port.number().value().filter(|_| is_on_host));
+            Some((number.filter(|number| *number > 0)?, port.protocol().value().unwrap_or("TCP")))
+        })
     }
 }
 

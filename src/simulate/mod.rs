@@ -6,4 +6,5 @@ pub mod instance_manager;
 pub mod label_index;
 pub mod launch;
 pub mod pack;
+pub mod savings;
 pub mod workload;

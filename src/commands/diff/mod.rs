@@ -39,6 +39,7 @@ use crate::model::{Claim, Cluster};
 use crate::report::Report;
 use crate::simulate::drift::Replaces;
 use crate::simulate::drift::fields::{self, FieldChange, Placeholder};
+use crate::simulate::pack::Coverage;
 use crate::simulate::instance_manager::CONFIG_NAME;
 use crate::yaml::Text;
 
@@ -68,6 +69,7 @@ pub struct Plan {
     changes: Vec<Change>,
     moves: Vec<workloads::Move>,
     capacity: Vec<workloads::Capacity>,
+    coverage: Vec<Coverage>,
     /// Deletions that are not certain, since the objects may be in a part that could not be read.
     vanished: Vec<Change>,
     surroundings: Vec<surroundings::Surrounding>,

@@ -7,11 +7,13 @@ use serde::Serialize;
 
 use super::{Action, Change, Nodes, Plan, Sides, findings};
 use crate::diagnostic::SkipKind;
+use crate::facts::addon;
+use crate::model::ChartRelease;
 use crate::k8s::object::{Kind, Object, ObjectId};
 use crate::model::Workload;
 use crate::rules::workloads::limit;
 use crate::simulate::drain::{self, Blocker};
-use crate::simulate::pack::{Figures, Forecast, MAX_PODS, Placement};
+use crate::simulate::pack::{Coverage, Figures, Forecast, Placement};
 use crate::simulate::workload::Scheduler;
 use crate::yaml::Text;
 
@@ -71,7 +73,7 @@ impl<'a> Packed<'a> {
         let home = self.placement(id)?.home?;
         Some(Landing {
             node_pool: self.pool(home.pool).id.name.clone(),
-            instance_type: home.instance.map(|instance| instance.name().into()),
+            instance_type: home.purchase.map(|node| node.instance.name().into()),
         })
     }
 }
@@ -79,8 +81,8 @@ impl<'a> Packed<'a> {
 pub(super) fn apply<'a>(sides: &Sides<'a>, changes: &mut [Change], plan: &mut Plan) {
     let (old, new) = (Scheduler::new(sides.old), Scheduler::new(sides.new));
     let (before, after) = (Packed::new(old.as_ref()), Packed::new(new.as_ref()));
-    if before.forecast.is_past_limit || after.forecast.is_past_limit {
-        let reason = format!("there is no forecast, since the workloads have more than the limit of {MAX_PODS} pods");
+    plan.coverage.extend(new.is_some().then(|| Coverage::of(sides.new, sides.scope)));
+    if let Some(reason) = before.forecast.past_limit.clone().or(after.forecast.past_limit.clone()) {
         plan.findings.skip(SkipKind::Limit.file(if sides.scope.is_empty() { "." } else { sides.scope }, reason));
     }
     let mut stranded_pods = FxHashMap::<&Text, u64>::default();
@@ -117,7 +119,9 @@ pub(super) fn apply<'a>(sides: &Sides<'a>, changes: &mut [Change], plan: &mut Pl
         for daemon in sides.new.workloads().filter(|workload| workload.is_daemon()) {
             plan.findings.add_all(daemon.object, findings::left_behind(daemon, old, new.as_ref()));
         }
-        for release in sides.new.releases {
+        // The values of any other release are among the workloads.
+        let is_agent = |release: &&ChartRelease| addon::of_chart(&release.chart.value).is_some_and(|it| it.agent.is_some());
+        for release in sides.new.releases.iter().filter(is_agent) {
             plan.findings.findings.extend(findings::stranded_release(release, old, new.as_ref()));
         }
     }

@@ -68,8 +68,11 @@ impl Explanation {
         if self.selection.is_none() {
             parts.push(self.overview(terminal));
         }
+        if let Some(savings) = &self.savings {
+            parts.push(super::savings::human(savings, terminal));
+        }
         let objects = self.node_pools.len() + self.instance_groups.len() + self.workloads.len();
-        let shows_all = self.selection.is_some() || objects <= FEW_OBJECTS;
+        let shows_all = self.savings.is_none() && (self.selection.is_some() || objects <= FEW_OBJECTS);
         let mut details = Details::default();
         if shows_all {
             for pool in &self.node_pools {
@@ -103,7 +106,7 @@ impl Explanation {
                 String::from_utf8_lossy(&body)
             ));
         }
-        if !shows_all {
+        if !shows_all && self.savings.is_none() {
             parts.push(terminal.wrap("For the details of one, add `--name KIND/NAME`.", 0, 0) + "\n");
         }
         let page = parts.join("\n");
@@ -121,11 +124,15 @@ fn span<T: Copy + PartialEq>(range: Range<T>, show: impl Fn(T) -> String) -> Str
 
 fn forecast(figures: Figures) -> String {
     let mut line = wording::count(figures.nodes, "node");
+    if figures.spot_nodes > 0 {
+        line += &format!(" ({} spot)", figures.spot_nodes);
+    }
     if let Some(price) = figures.usd_per_hour {
-        line += &format!(", {} an hour, ${} a month", dollars(price), wording::dollars(figures.usd_per_month()));
+        let bound = if figures.is_upper_bound { "at most " } else { "" };
+        line += &format!(", {bound}{} an hour, ${} a month", dollars(price), wording::dollars(figures.usd_per_month()));
     }
     if figures.pending_pods > 0 {
-        line += &format!("; its limits leave {} Pending", wording::count(figures.pending_pods, "pod"));
+        line += &format!("; {} left Pending", wording::count(figures.pending_pods, "pod"));
     }
     line
 }

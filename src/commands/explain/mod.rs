@@ -4,6 +4,7 @@ mod groups;
 mod human;
 mod overview;
 pub(super) mod pools;
+mod savings;
 pub(super) mod workloads;
 
 use std::collections::BTreeMap;
@@ -26,13 +27,15 @@ use crate::load::project::Project;
 use crate::model::{Certainty, Cluster};
 use crate::report::write_json;
 use crate::simulate::instance_manager::Manager;
-use crate::simulate::pack::{Forecast, MAX_PODS};
+use crate::simulate::pack::{Coverage, Forecast};
 use crate::simulate::workload::Scheduler;
 use crate::yaml::Text;
 
 pub struct Options {
     pub request: Request,
     pub selection: Option<Selection>,
+    /// Also look for edits to the pools that lower their cost.
+    pub savings: bool,
     /// Read this cluster, and no files.
     pub cluster: Option<Connection>,
 }
@@ -44,6 +47,9 @@ pub struct Explanation {
     node_pools: Vec<Scoped<pools::PoolView>>,
     instance_groups: Vec<Scoped<groups::GroupView>>,
     workloads: Vec<Scoped<workloads::WorkloadView>>,
+    coverage: Vec<Coverage>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    savings: Option<Vec<savings::SavingView>>,
     /// What a cluster would not tell, and forecasts that were not made.
     pub skipped: Vec<Skip>,
     /// That the inputs have faults, if they do.
@@ -72,6 +78,7 @@ pub fn run(options: Options) -> anyhow::Result<Explanation> {
         for admitted in &project.scopes {
             explanation.add(&project.cluster(admitted), &admitted.scope.name, None);
         }
+        explanation.savings = options.savings.then(|| savings::find(&project, explanation.selection.as_ref()));
     }
     match &explanation.selection {
         Some(wanted) if explanation.is_empty() => Err(wanted.not_among(explanation.names)),
@@ -198,9 +205,8 @@ impl Explanation {
         }
         let Some(scheduler) = Scheduler::new(cluster) else { return };
         let forecast = Forecast::of(&scheduler);
-        if forecast.is_past_limit {
-            let reason =
-                format!("there is no forecast, since the workloads have more than the limit of {MAX_PODS} pods");
+        self.coverage.push(Coverage::of(cluster, scope));
+        if let Some(reason) = forecast.past_limit.clone() {
             self.skipped.push(SkipKind::Limit.file(scope, reason));
         }
 

@@ -38,7 +38,7 @@ impl Explanation {
             if !self.is_live {
                 row.extend([
                     pool.workloads.to_string(),
-                    figure(|figures| figures.nodes.to_string()),
+                    figure(|figures| wording::nodes(&figures)),
                     figure(|figures| wording::dollars(figures.usd_per_month())),
                     figure(|figures| figures.pending_pods.to_string()),
                 ]);
@@ -79,12 +79,21 @@ impl Explanation {
     fn total(&self) -> Option<String> {
         let known: Vec<_> = self.node_pools.iter().filter_map(|pool| pool.view.forecast).collect();
         let nodes: u64 = known.iter().map(|figures| figures.nodes).sum();
+        let charts: usize = self.coverage.iter().map(|coverage| coverage.charts_not_rendered).sum();
+        if charts > 0 {
+            let seen = text::count(self.coverage.iter().map(|coverage| coverage.workloads).sum(), "workload");
+            return Some(format!(
+                "There is no total: the figures cover {seen}, and not {} from outside the repo. Add `--remote-charts`.",
+                text::count(charts, "chart")
+            ));
+        }
         if nodes == 0 {
             return None;
         }
+        let about = if known.iter().any(|figures| figures.is_upper_bound) { "at most" } else { "about" };
         let price = match known.iter().map(Figures::usd_per_month).sum() {
             None => ", not all of which have a known price".to_owned(),
-            price => format!(", for about {} USD a month", wording::dollars(price)),
+            price => format!(", for {about} {} USD a month", wording::dollars(price)),
         };
         let among = if known.len() < self.node_pools.len() { "In the pools that have a forecast" } else { "In all" };
         Some(format!("{among}: {}{price}. The forecast assumes {ASSUMPTIONS}.", wording::count(nodes, "node")))

@@ -9,7 +9,7 @@ use crate::k8s::provider::Provider;
 use crate::k8s::quantity::Quantity;
 use crate::k8s::requirement::Requirement;
 use crate::model::{Cluster, Pool};
-use crate::simulate::launch::{Launch, Resource};
+use crate::simulate::launch::{Launch, Prices, Resource};
 use crate::simulate::pack::Figures;
 
 const CHEAPEST: usize = 5;
@@ -59,13 +59,13 @@ pub struct TypeView {
 }
 
 impl TypeView {
-    pub fn new(launch: &Launch, instance: InstanceType) -> Self {
+    pub fn new(launch: &Launch, instance: InstanceType, usd_per_hour: Option<f64>) -> Self {
         let resources = Resource::BASIC.into_iter().chain(launch.catalog().resources().map(Resource::named));
         let amounts =
             resources.filter_map(|resource| Some((launch.sizing.allocatable(instance, &resource)?, resource)));
         let allocatable =
             amounts.filter(|(amount, _)| *amount != Quantity::ZERO).map(|(amount, resource)| (resource, amount));
-        Self { name: instance.name().to_owned(), usd_per_hour: instance.price(), allocatable: allocatable.collect() }
+        Self { name: instance.name().to_owned(), usd_per_hour, allocatable: allocatable.collect() }
     }
 }
 
@@ -81,16 +81,16 @@ fn range<T: Copy + PartialOrd>(values: impl Iterator<Item = T>) -> Option<Range<
 }
 
 /// By price, or by size where there are no prices. Retired types come last.
-fn cheapest(launch: &Launch, types: &TypeSet, most: usize) -> Vec<TypeView> {
+fn cheapest(launch: &Launch, prices: &Prices, types: &TypeSet, most: usize) -> Vec<TypeView> {
     let mut instances: Vec<_> = launch.catalog().rows(types).collect();
-    let price = |instance: &InstanceType| instance.price().map_or(u64::MAX, |price| (price * 1e9) as u64);
+    let price = |instance: &InstanceType| prices.listed(*instance).map_or(u64::MAX, |price| (price * 1e9) as u64);
     instances.sort_by_cached_key(|instance| (instance.is_retired(), price(instance), instance.vcpus()));
     let mut views: Vec<TypeView> = Vec::new();
     for instance in instances {
         if views.len() == most {
             break;
         } else if views.iter().all(|view| view.name != instance.name()) {
-            views.push(TypeView::new(launch, instance));
+            views.push(TypeView::new(launch, instance, prices.listed(instance)));
         }
     }
     views
@@ -107,6 +107,7 @@ pub fn view(cluster: &Cluster, pool: &Pool) -> PoolView {
         return PoolView { caveats: vec![caveat.into()], ..named };
     };
     let (catalog, types) = (launch.catalog(), launch.usable());
+    let prices = Prices::of(cluster, &launch);
     let instances = || catalog.rows(&types);
     let mut families: Vec<_> = instances().filter_map(InstanceType::family).collect();
     families.sort_unstable();
@@ -123,8 +124,8 @@ pub fn view(cluster: &Cluster, pool: &Pool) -> PoolView {
                 .filter_map(|instance| launch.sizing.allocatable(instance, &Resource::Pods))
                 .map(Quantity::as_units),
         ),
-        usd_per_hour: range(instances().filter_map(InstanceType::price)),
-        cheapest: cheapest(&launch, &types, CHEAPEST),
+        usd_per_hour: range(instances().filter_map(|instance| prices.listed(instance))),
+        cheapest: cheapest(&launch, &prices, &types, CHEAPEST),
         caveats: caveats(cluster, &launch, &types),
         ..named
     }

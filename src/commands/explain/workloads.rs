@@ -61,7 +61,10 @@ impl<'a> Viewer<'_, 'a> {
                 reason.or_else(|| template.launches_nothing().then(|| "can launch no instance type".to_owned()));
             Some(Refused { node_pool: name(pool), reason: reason.or_else(|| self.spent_limit(template.pool))? })
         };
-        let hosts: Vec<_> = placement.candidates().filter(|&pool| refusal(pool).is_none()).take(most).collect();
+        // A preference, or a taint that it would rather avoid, can put another pool first.
+        let first = placement.home.map(|home| home.pool);
+        let in_order = first.into_iter().chain(placement.candidates().filter(|&pool| Some(pool) != first));
+        let hosts: Vec<_> = in_order.filter(|&pool| refusal(pool).is_none()).take(most).collect();
         let others = (0..templates.len()).filter(|pool| !hosts.contains(pool));
         let refused_by: Vec<_> = others.take(most).filter_map(refusal).collect();
         let home = placement.home.filter(|home| hosts.first() == Some(&home.pool));
@@ -74,7 +77,10 @@ impl<'a> Viewer<'_, 'a> {
                 .iter()
                 .map(|request| (request.resource.to_string(), request.amount.to_string()))
                 .collect(),
-            cheapest: home.and_then(|home| Some(TypeView::new(templates[home.pool].launch()?, home.instance?))),
+            cheapest: home.and_then(|home| {
+                let node = home.purchase?;
+                Some(TypeView::new(templates[home.pool].launch()?, node.instance, node.price.usd))
+            }),
             pools_left_out: Some(templates.len() - hosts.len() - refused_by.len()).filter(|count| *count > 0),
             node_pools: hosts.into_iter().map(name).collect(),
             refused_by,

@@ -9,6 +9,8 @@ pub const CAPACITY_TYPE: &str = "karpenter.sh/capacity-type";
 
 /// US dollars an hour: on demand, or for KWOK the offering's own.
 pub const PRICE: &str = ":price";
+/// US dollars an hour as spot: one number, or `ZONE=PRICE` for each zone.
+pub const SPOT_PRICE: &str = ":spot-price";
 /// Absent, [`RETIRED`] or [`UNSUPPORTED`].
 pub const STATUS: &str = ":status";
 /// The cloud has withdrawn the type from most accounts.

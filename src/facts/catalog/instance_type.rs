@@ -2,7 +2,8 @@
 
 use std::str::FromStr;
 
-use super::{Catalog, Cell, header};
+use super::{Catalog, Cell, Row, header};
+use crate::k8s::provider::Provider;
 use crate::k8s::quantity::Quantity;
 
 #[derive(Clone, Copy)]
@@ -94,6 +95,34 @@ impl<'a> InstanceType<'a> {
     /// US dollars an hour.
     pub fn price(self) -> Option<f64> {
         self.parsed(header::PRICE).filter(|price: &f64| price.is_finite())
+    }
+
+    /// US dollars an hour as spot, averaged over those of its zones that count.
+    pub fn spot_price_in(self, counts: impl Fn(&str) -> bool) -> Option<f64> {
+        // A row of KWOK's is one offering.
+        if self.catalog.provider() == Provider::Kwok && self.cell(header::SPOT_PRICE).text().is_none() {
+            return self.price();
+        }
+        let listed = self.cell(header::SPOT_PRICE).values().filter_map(|entry| match entry.split_once('=') {
+            Some((zone, price)) => counts(zone).then_some(price),
+            None => Some(entry),
+        });
+        let prices: Vec<f64> = listed.filter_map(|price| price.parse().ok().filter(|it: &f64| it.is_finite())).collect();
+        (!prices.is_empty()).then(|| (prices.iter().sum::<f64>() / prices.len() as f64 * 1e9).round() / 1e9)
+    }
+
+    pub fn may_be_sold_as(self, capacity_type: &str) -> bool {
+        let cell = self.cell(header::CAPACITY_TYPE);
+        cell == Cell::Unknown || cell.values().any(|listed| listed == capacity_type)
+    }
+
+    /// A copy, for a catalog that is being written.
+    pub fn to_row(self) -> Row {
+        let mut row = Row::default();
+        for header in self.catalog.headers() {
+            row.set_cell(header, self.cell(header));
+        }
+        row
     }
 
     pub fn is_retired(self) -> bool {

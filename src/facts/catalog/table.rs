@@ -133,6 +133,10 @@ pub struct Row {
 }
 
 impl Row {
+    pub fn get(&self, header: &str) -> Option<&str> {
+        self.cells.get(header).map(String::as_str)
+    }
+
     pub fn set(&mut self, header: &str, value: impl ToString) {
         let printable = |text: &str| text.replace(char::is_control, " ");
         self.cells.insert(printable(header), printable(&value.to_string()));

@@ -18,8 +18,8 @@ pub enum ImportError {
     #[error("{file}: {cause}")]
     Json { file: String, cause: serde_json::Error },
     #[error(
-        "{0}: not the JSON of `aws ec2 describe-instance-types`, `aws ec2 describe-instance-type-offerings` \
-         or `az vm list-skus`"
+        "{0}: not the JSON of `aws ec2 describe-instance-types`, `describe-instance-type-offerings` or \
+         `describe-spot-price-history`, of `aws pricing get-products`, or of `az vm list-skus`"
     )]
     Unrecognised(String),
     #[error("the files mix {0} and {1}; a catalog describes one cloud")]

@@ -115,6 +115,11 @@ pub trait ProviderFacts {
         None
     }
 
+    /// Whether a type of this name runs on CPU credits, or is otherwise cheap for being weak.
+    fn is_low_grade(&self, _name: &str) -> bool {
+        false
+    }
+
     fn region_of<'a>(&self, _zone: &'a str) -> Option<&'a str> {
         None
     }

@@ -41,7 +41,7 @@ pub(super) fn check(scheduler: &Scheduler, out: &mut Findings) {
 pub fn report(forecast: &PoolForecast) -> Option<Finding> {
     /// How many of the waiting workloads are pointed at.
     const CITED: usize = 3;
-    let pending = forecast.figures?.pending_pods;
+    let pending = forecast.held_by_limits;
     if pending == 0 {
         return None;
     }

@@ -3,6 +3,7 @@
 mod conflict;
 mod min_values;
 mod overlay;
+mod prices;
 mod provider;
 mod provider_catalog;
 pub mod values;
@@ -12,12 +13,14 @@ use std::fmt;
 pub use conflict::{minimal_conflict, ways_out};
 pub use min_values::Shortfall;
 pub use overlay::Overlay;
+pub use prices::{Price, Prices};
 use provider::Constraints;
 pub use provider::Sizing;
 pub use provider_catalog::{CatalogSource, ProviderCatalog};
 
 use crate::base::source::Span;
 use crate::facts::catalog::{Catalog, InstanceType, TypeSet, header};
+use crate::facts::provider::aws;
 use crate::k8s::provider::Provider;
 use crate::k8s::quantity::Quantity;
 use crate::k8s::requirement::{Requirement, ValueSet};
@@ -206,6 +209,11 @@ impl<'a> Launch<'a> {
         };
         let types = self.catalog().filter(&self.types, has_room);
         if self.shortfalls(&types).next().is_some() { self.catalog().none() } else { types }
+    }
+
+    /// Whether the provider launches the type only where no ordinary one will do. It keeps them all for `minValues`.
+    pub fn is_last_resort(&self, instance: InstanceType<'_>) -> bool {
+        self.catalog().provider() == Provider::Aws && !self.has_min_values() && aws::is_exotic(instance)
     }
 
     /// Whether the pool asks for something newer than the catalog, so that it may launch more than `types`.

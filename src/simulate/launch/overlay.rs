@@ -3,7 +3,7 @@
 use super::{Cause, Filter, ProviderCatalog, Resource, allowed_on};
 use crate::facts::catalog::TypeSet;
 use crate::facts::provider::is_well_known;
-use crate::k8s::object::{Kind, Object};
+use crate::k8s::object::Object;
 use crate::k8s::provider::{Provider, Target};
 use crate::k8s::quantity::Quantity;
 use crate::k8s::requirement::Requirement;
@@ -21,7 +21,7 @@ pub struct Overlay<'a> {
 
 impl<'a> Overlay<'a> {
     pub fn all(cluster: &Cluster<'a>) -> Vec<Self> {
-        let neighbours = cluster.pools.iter().map(|pool| pool.object).chain(cluster.of_kind(Kind::NodeOverlay));
+        let neighbours = cluster.pools.iter().map(|pool| pool.object).chain(cluster.overlays.iter().copied());
         let beside = neighbours.map(|object| object.target).find(|target| target.provider != Provider::Other);
         let read = |object: &'a Object| {
             let target =
@@ -29,7 +29,7 @@ impl<'a> Overlay<'a> {
             let list = Requirements::of(object);
             Self { object, target, requirements: list.read(target.provider).collect(), is_known: !list.holds_unknown() }
         };
-        cluster.of_kind(Kind::NodeOverlay).map(read).collect()
+        cluster.overlays.iter().copied().map(read).collect()
     }
 
     pub fn filters(&self, provider_catalog: ProviderCatalog<'_>) -> Vec<Filter<'_>> {

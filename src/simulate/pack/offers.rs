@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use crate::facts::catalog::{InstanceType, TypeSet};
 use crate::k8s::quantity::Quantity;
 use crate::k8s::resource::Resource;
+use crate::simulate::launch::{Price, Prices};
 use crate::simulate::workload::{NodeClaimTemplate, Scheduler};
 
 /// Thousandths of each resource, in the order of some list of resources.
@@ -60,11 +61,28 @@ impl TypeSets {
 
 pub(super) struct Offer<'a> {
     pub instance: InstanceType<'a>,
-    pub price: Option<f64>,
+    /// `None` where the type is not sold that way.
+    on_demand: Option<Price>,
+    spot: Option<Price>,
     /// Of each requested resource, beside the DaemonSets.
     pub room: Amounts,
     /// Of each resource that the pool limits.
     pub capacity: Amounts,
+}
+
+impl Offer<'_> {
+    /// Whether the catalog lacks its cpu or memory, so that a count of nodes would be a guess.
+    pub fn is_vague(&self) -> bool {
+        self.room[CPU] == i64::MAX || self.room[MEMORY] == i64::MAX
+    }
+}
+
+/// What a node is launched as.
+#[derive(Clone, Copy)]
+pub struct Purchase<'a> {
+    pub instance: InstanceType<'a>,
+    pub is_spot: bool,
+    pub price: Price,
 }
 
 /// The upper edge of a set of types, which decides whether any of them has room.
@@ -82,10 +100,10 @@ impl Outline {
 }
 
 pub(super) struct Offers<'a> {
-    /// The cheapest first, or the smallest where there are no prices.
+    /// The cheapest on demand first, or the smallest where there are no prices.
     pub all: Vec<Offer<'a>>,
-    /// Whether the catalog lacks the cpu or memory of some type, so that a count of nodes would be a guess.
-    pub is_vague: bool,
+    /// Positions in that list, the cheapest as spot first.
+    by_spot_price: Vec<usize>,
     outlines: FxHashMap<SetId, Rc<Outline>>,
 }
 
@@ -100,33 +118,66 @@ impl<'a> Offers<'a> {
         requested: &[Resource],
         limited: &[&str],
     ) -> Self {
-        let mut offers = Self { all: Vec::new(), is_vague: false, outlines: FxHashMap::default() };
+        let mut offers = Self { all: Vec::new(), by_spot_price: Vec::new(), outlines: FxHashMap::default() };
         let Some(launch) = template.launch() else { return offers };
         let limited: Vec<_> = limited.iter().map(|name| Resource::named(name)).collect();
+        let prices = Prices::of(scheduler.cluster, launch);
         for instance in launch.catalog().rows(&launch.types) {
             let free = |resource| scheduler.free(template, instance, resource).map_or(i64::MAX, Quantity::as_millis);
             let capacity = |resource: &Resource| match resource.name() {
                 NODES => Quantity::units(1).as_millis(),
                 _ => launch.sizing.capacity(instance, resource).map_or(0, Quantity::as_millis),
             };
-            let room: Amounts = requested.iter().map(free).collect();
-            offers.is_vague |= room[CPU] == i64::MAX || room[MEMORY] == i64::MAX;
             offers.all.push(Offer {
                 instance,
-                price: instance.price(),
-                room,
+                on_demand: prices.on_demand(instance),
+                spot: prices.spot(instance),
+                room: requested.iter().map(free).collect(),
                 capacity: limited.iter().map(capacity).collect(),
             });
         }
-        offers.all.sort_by_cached_key(|offer| {
-            let price = offer.price.map_or(u64::MAX, |price| (price * 1e9) as u64);
-            (offer.instance.is_retired(), price, offer.instance.vcpus())
-        });
+        let order = |offer: &Offer, price: Option<Price>| {
+            let price = price.and_then(|price| price.usd).map_or(u64::MAX, |usd| (usd * 1e9) as u64);
+            (offer.instance.is_retired(), launch.is_last_resort(offer.instance), price, offer.instance.vcpus())
+        };
+        offers.all.sort_by_cached_key(|offer| order(offer, offer.on_demand));
+        offers.by_spot_price = (0..offers.all.len()).filter(|&position| offers.all[position].spot.is_some()).collect();
+        offers.by_spot_price.sort_by_cached_key(|&position| order(&offers.all[position], offers.all[position].spot));
         offers
     }
 
-    pub fn cheapest(&self, types: &TypeSet, needed: &[i64]) -> Option<&Offer<'a>> {
-        self.all.iter().find(|offer| types.contains(offer.instance) && fits(needed, &offer.room))
+    /// Those of the types that have room.
+    pub fn holding<'o>(&'o self, types: &'o TypeSet, needed: &'o [i64]) -> impl Iterator<Item = &'o Offer<'a>> {
+        self.all.iter().filter(|offer| types.contains(offer.instance) && fits(needed, &offer.room))
+    }
+
+    /// The cheapest type that has room. The provider takes spot wherever it may.
+    pub fn buy(&self, types: &TypeSet, needed: &[i64], may_be_spot: bool) -> Option<(&Offer<'a>, Purchase<'a>)> {
+        let as_spot = if may_be_spot { &self.by_spot_price[..] } else { &[] };
+        let as_spot = as_spot.iter().map(|&position| (&self.all[position], true));
+        let mut all = as_spot.chain(self.all.iter().map(|offer| (offer, false)));
+        let (offer, is_spot) = all.find(|(offer, _)| types.contains(offer.instance) && fits(needed, &offer.room))?;
+        let price = if is_spot { offer.spot } else { offer.on_demand };
+        Some((offer, Purchase { instance: offer.instance, is_spot, price: price.unwrap_or_default() }))
+    }
+
+    /// Whether the types that have room still meet the pool's `minValues`.
+    pub fn has_variety(&self, template: &NodeClaimTemplate, types: &TypeSet, needed: &[i64]) -> bool {
+        let Some(launch) = template.launch().filter(|launch| launch.has_min_values()) else { return true };
+        let mut left = types.clone();
+        for offer in self.all.iter().filter(|offer| !fits(needed, &offer.room)) {
+            left.remove_type(offer.instance);
+        }
+        launch.shortfalls(&left).next().is_none()
+    }
+
+    /// Of each limited resource, the most that any of the types that have room comes with.
+    pub fn most_capacity(&self, types: &TypeSet, needed: &[i64]) -> Amounts {
+        let mut most = Amounts::new();
+        for offer in self.holding(types, needed) {
+            raise(&mut most, &offer.capacity);
+        }
+        most
     }
 
     pub fn outline(&mut self, id: SetId, sets: &TypeSets) -> Rc<Outline> {
@@ -135,13 +186,14 @@ impl<'a> Offers<'a> {
     }
 }
 
+fn raise(most: &mut Amounts, amounts: &Amounts) {
+    most.resize(amounts.len(), i64::MIN);
+    for (most, amount) in most.iter_mut().zip(amounts) {
+        *most = (*most).max(*amount);
+    }
+}
+
 fn outline_of(all: &[Offer], types: &TypeSet) -> Outline {
-    let raise = |most: &mut Amounts, amounts: &Amounts| {
-        most.resize(amounts.len(), i64::MIN);
-        for (most, amount) in most.iter_mut().zip(amounts) {
-            *most = (*most).max(*amount);
-        }
-    };
     let mut outline = Outline { largest: Vec::new(), most_room: Amounts::new(), most_capacity: Amounts::new() };
     for offer in all.iter().rev().filter(|offer| types.contains(offer.instance)) {
         raise(&mut outline.most_room, &offer.room);

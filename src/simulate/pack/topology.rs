@@ -1,16 +1,28 @@
-//! Spread constraints and anti-affinity: which pods are counted together, and how many each node or zone has.
+//! Spreads, affinity, anti-affinity and host ports: which pods are counted together, and how many each node or zone has.
+
+use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
-use super::domains::{Domains, Masks, members};
-use crate::model::{LabelSelector, Workload};
+use super::demand::{Attempt, Demand};
+use super::domains::{Domains, Mask, Masks, members};
+use super::wishes::{Rule, Wish};
 use crate::simulate::label_index::LabelIndex;
 use crate::simulate::workload::HOSTNAME;
+
+/// Each bit stands for a group that keeps many workloads off a node. Their pods need not look at each such node.
+pub(super) type Barriers = u8;
+
+/// So many workloads must keep away from a group for it to get a bit of [`Barriers`].
+const MANY: usize = 16;
 
 /// The pods that one selector picks, counted over one key.
 struct Group {
     /// A position in [`Domains`]. `None` counts by node.
     key: Option<usize>,
+    /// Anti-affinity takes a pod to be in every zone that its planned node may get.
+    counts_all_open: bool,
+    barrier: Barriers,
     counts: FxHashMap<usize, u32>,
 }
 
@@ -23,9 +35,16 @@ impl Group {
 #[derive(Clone, Copy)]
 struct Constraint {
     group: usize,
-    /// How far the group's count where the pod goes may be above its lowest. `None` for anti-affinity.
-    max_skew: Option<u32>,
-    is_preference: bool,
+    rule: Rule,
+    /// Its position among the pod's wishes. One that is required comes after all that may be given up.
+    position: usize,
+    counts_itself: bool,
+}
+
+impl Constraint {
+    fn keeping_off(group: usize) -> Self {
+        Self { group, rule: Rule::Apart, position: usize::MAX, counts_itself: false }
+    }
 }
 
 #[derive(Clone, Default)]
@@ -34,134 +53,200 @@ struct Member {
     counted_in: Vec<usize>,
 }
 
+/// A pod on a planned node whose value for the group's key was still open.
+struct Provisional {
+    group: usize,
+    node: usize,
+    counted: Mask,
+}
+
 pub(super) struct Topology {
     groups: Vec<Group>,
     /// By the position of the workload.
     members: Vec<Member>,
-}
-
-/// One workload, with or without the constraints that it only prefers.
-#[derive(Clone, Copy)]
-pub(super) struct Attempt {
-    pub workload: usize,
-    pub heeds_preferences: bool,
+    /// The values that any pool offers. A spread counts them all, even those of a pool that the pod cannot use.
+    universe: Masks,
+    provisional: Vec<Provisional>,
 }
 
 impl Topology {
-    pub fn new<'a>(workloads: &[Workload<'a>], domains: &Domains) -> Self {
-        let index = LabelIndex::new(workloads.to_vec());
-        let mut topology = Self { groups: Vec::new(), members: vec![Member::default(); workloads.len()] };
-        let mut known = FxHashMap::default();
-        let mut repellers = FxHashMap::default();
-        for (position, workload) in workloads.iter().enumerate() {
-            let namespace = workload.object.id.namespace.as_deref();
-            for (key, selector, max_skew, is_preference) in written_constraints(*workload) {
-                let key = match domains.position(key) {
-                    None if key != HOSTNAME => continue,
-                    position => position,
-                };
-                let identity = (namespace, key, selector.node().map(|node| node.to_json().to_string()));
-                let (group, picked) = known.entry(identity).or_insert_with(|| {
-                    let picked = index.select(namespace, selector);
-                    (topology.add_group(key, &picked), picked)
-                });
-                topology.members[position].constraints.push(Constraint { group: *group, max_skew, is_preference });
-
-                // Required anti-affinity also keeps the pods that it names away from the pod that has it.
-                if max_skew.is_none() && !is_preference && *picked != [position] {
-                    let inverse = *repellers.entry(*group).or_insert_with(|| {
-                        let group = topology.add_group(key, &[]);
-                        for &other in picked.iter() {
-                            topology.members[other].constraints.push(Constraint { group, max_skew, is_preference });
-                        }
-                        group
-                    });
-                    topology.members[position].counted_in.push(inverse);
-                }
-            }
-        }
+    pub fn new(demands: &[Demand], domains: &Domains, universe: Masks) -> Self {
+        let members = vec![Member::default(); demands.len()];
+        let mut topology = Self { groups: Vec::new(), members, universe, provisional: Vec::new() };
+        topology.add_wishes(demands, domains);
+        topology.add_host_ports(demands);
+        topology.choose_barriers();
         topology
     }
 
-    fn add_group(&mut self, key: Option<usize>, workloads: &[usize]) -> usize {
+    fn add_wishes(&mut self, demands: &[Demand], domains: &Domains) {
+        let index = LabelIndex::new(demands.iter().map(|demand| demand.workload).collect());
+        let (mut known, mut inverses) = (FxHashMap::default(), FxHashMap::default());
+        for (workload, demand) in demands.iter().enumerate() {
+            for (position, wish) in demand.wishes.iter().enumerate() {
+                let key = match domains.position(wish.key) {
+                    None if wish.key != HOSTNAME => continue,
+                    key => key,
+                };
+                let (namespaces, is_apart) = (namespaces(demand, wish), wish.rule == Rule::Apart);
+                let selector = wish.selector.node().map(|node| node.to_json().to_string());
+                let (group, picked) = known.entry((namespaces.clone(), key, selector, is_apart)).or_insert_with(|| {
+                    let mut picked: Vec<_> =
+                        namespaces.iter().flat_map(|namespace| index.select(*namespace, wish.selector)).collect();
+                    picked.sort_unstable();
+                    picked.dedup();
+                    (self.add_group(key, is_apart, &picked), picked)
+                });
+                // The pods that it wants to be near are not in the inputs, so nothing is known of where they are.
+                if wish.rule == Rule::Near && picked.is_empty() {
+                    continue;
+                }
+                let counts_itself = picked.binary_search(&workload).is_ok();
+                self.members[workload].constraints.push(Constraint { group: *group, rule: wish.rule, position, counts_itself });
+
+                // Required anti-affinity also keeps the pods that it names away from the pod that has it.
+                if is_apart && wish.is_required && *picked != [workload] {
+                    let inverse = *inverses.entry(*group).or_insert_with(|| {
+                        let inverse = self.add_group(key, true, &[]);
+                        for &other in picked.iter() {
+                            self.members[other].constraints.push(Constraint::keeping_off(inverse));
+                        }
+                        inverse
+                    });
+                    self.members[workload].counted_in.push(inverse);
+                }
+            }
+        }
+    }
+
+    fn add_host_ports(&mut self, demands: &[Demand]) {
+        let mut by_port = FxHashMap::default();
+        for (workload, demand) in demands.iter().enumerate() {
+            for port in demand.workload.pod().host_ports() {
+                let group = *by_port.entry(port).or_insert_with(|| self.add_group(None, true, &[]));
+                self.members[workload].counted_in.push(group);
+                self.members[workload].constraints.push(Constraint::keeping_off(group));
+            }
+        }
+    }
+
+    fn choose_barriers(&mut self) {
+        let mut kept_off = vec![0; self.groups.len()];
+        for constraint in self.members.iter().flat_map(|member| &member.constraints) {
+            kept_off[constraint.group] += usize::from(constraint.rule == Rule::Apart);
+        }
+        let is_barrier = |&group: &usize| kept_off[group] >= MANY && self.groups[group].key.is_none();
+        let mut barriers: Vec<_> = (0..self.groups.len()).filter(is_barrier).collect();
+        barriers.sort_by_key(|&group| Reverse(kept_off[group]));
+        for (bit, group) in (0..Barriers::BITS).zip(barriers) {
+            self.groups[group].barrier = 1 << bit;
+        }
+    }
+
+    fn add_group(&mut self, key: Option<usize>, counts_all_open: bool, workloads: &[usize]) -> usize {
         for &workload in workloads {
             self.members[workload].counted_in.push(self.groups.len());
         }
-        self.groups.push(Group { key, counts: FxHashMap::default() });
+        self.groups.push(Group { key, counts_all_open, barrier: 0, counts: FxHashMap::default() });
         self.groups.len() - 1
     }
 
-    pub fn has_preferences(&self, workload: usize) -> bool {
-        self.members[workload].constraints.iter().any(|constraint| constraint.is_preference)
+    fn constraints(&self, workload: usize, attempt: &Attempt) -> impl Iterator<Item = (&Constraint, &Group)> {
+        let (all, given_up) = (self.members[workload].constraints.iter(), attempt.given_up);
+        all.filter(move |it| it.position >= given_up).map(|constraint| (constraint, &self.groups[constraint.group]))
     }
 
-    fn constraints(&self, attempt: Attempt) -> impl Iterator<Item = &Constraint> {
-        let all = self.members[attempt.workload].constraints.iter();
-        all.filter(move |constraint| attempt.heeds_preferences || !constraint.is_preference)
+    /// Those that keep this workload off a node.
+    pub fn barriers(&self, workload: usize, attempt: &Attempt) -> Barriers {
+        let apart = self.constraints(workload, attempt).filter(|(constraint, _)| constraint.rule == Rule::Apart);
+        apart.fold(0, |all, (_, group)| all | group.barrier)
     }
 
-    /// Whether one more pod can go where its group has `count`, when the emptiest place has `lowest`.
-    fn allows(&self, attempt: Attempt, constraint: &Constraint, count: u32, lowest: u32) -> bool {
-        let itself = u32::from(self.members[attempt.workload].counted_in.contains(&constraint.group));
-        constraint.max_skew.map_or(count == 0, |skew| count + itself - lowest <= skew)
-    }
-
-    pub fn allows_node(&self, attempt: Attempt, node: usize) -> bool {
-        self.constraints(attempt).all(|constraint| {
-            let group = &self.groups[constraint.group];
-            group.key.is_some() || self.allows(attempt, constraint, group.count(node), 0)
+    /// `node` may be one that is not planned yet.
+    pub fn allows_node(&self, workload: usize, attempt: &Attempt, node: usize) -> bool {
+        self.constraints(workload, attempt).filter(|(_, group)| group.key.is_none()).all(|(constraint, group)| {
+            match constraint.rule {
+                Rule::Spread { max_skew, .. } => group.count(node) + u32::from(constraint.counts_itself) <= max_skew,
+                Rule::Near => group.count(node) > 0 || constraint.counts_itself && group.counts.is_empty(),
+                Rule::Apart => group.count(node) == 0,
+            }
         })
     }
 
-    /// Which of the values that the workload can reach are open to its next pod.
-    pub fn open_domains(&self, attempt: Attempt, reach: &Masks) -> Masks {
-        let mut open = reach.clone();
-        for constraint in self.constraints(attempt) {
-            let group = &self.groups[constraint.group];
+    /// The values that are open to the workload's next pod.
+    pub fn open_domains(&self, workload: usize, attempt: &Attempt) -> Masks {
+        let mut open = Masks(self.universe.0.iter().map(|_| Mask::MAX).collect());
+        for (constraint, group) in self.constraints(workload, attempt) {
             let Some(key) = group.key else { continue };
-            let lowest = members(reach.0[key]).map(|domain| group.count(domain)).min().unwrap_or(0);
-            for domain in members(reach.0[key]) {
-                if !self.allows(attempt, constraint, group.count(domain), lowest) {
-                    open.0[key] &= !(1 << domain);
+            let honors_taints = matches!(constraint.rule, Rule::Spread { honors_taints: true, .. });
+            let offered = if honors_taints { &attempt.steering.tolerated } else { &self.universe };
+            let eligible = offered.0[key] & attempt.steering.required.0[key];
+            let with_count = |is_fine: &dyn Fn(u32) -> bool| -> Mask {
+                members(eligible).filter(|&domain| is_fine(group.count(domain))).map(|domain| 1 << domain).sum()
+            };
+            open.0[key] &= match constraint.rule {
+                Rule::Spread { max_skew, min_domains, .. } => {
+                    let lowest = members(eligible).map(|domain| group.count(domain)).min();
+                    let lowest = lowest.filter(|_| eligible.count_ones() >= min_domains).unwrap_or(0);
+                    with_count(&|count| count + u32::from(constraint.counts_itself) - lowest <= max_skew)
                 }
-            }
+                Rule::Near => match with_count(&|count| count > 0) {
+                    0 if constraint.counts_itself => eligible,
+                    occupied => occupied,
+                },
+                Rule::Apart => with_count(&|count| count == 0),
+            };
         }
         open
     }
 
-    /// Counts a pod on a node, which a constraint pins to the emptiest of the values that it has left.
-    pub fn record(&mut self, attempt: Attempt, node: usize, domains: &mut Masks) {
-        for constraint in self.constraints(attempt) {
-            let group = &self.groups[constraint.group];
+    /// Counts a pod on a node, and gives the barriers that it raises there. A spread, or the first of some pods that
+    /// keep together, pins the node to the emptiest of the values that it has left.
+    pub fn record(&mut self, workload: usize, attempt: &Attempt, node: usize, domains: &mut Masks) -> Barriers {
+        for (constraint, group) in self.constraints(workload, attempt) {
             if let Some(key) = group.key
                 && let Some(emptiest) = members(domains.0[key]).min_by_key(|&domain| group.count(domain))
+                && (matches!(constraint.rule, Rule::Spread { .. }) || constraint.rule == Rule::Near && group.count(emptiest) == 0)
             {
                 domains.0[key] = 1 << emptiest;
             }
         }
-        for &group in &self.members[attempt.workload].counted_in {
-            let group = &mut self.groups[group];
-            let place = match group.key.map(|key| domains.0[key]) {
-                None => node,
-                Some(mask) if mask.is_power_of_two() => mask.trailing_zeros() as usize,
-                Some(_) => continue,
+        let mut raised = 0;
+        for &position in &self.members[workload].counted_in {
+            let group = &mut self.groups[position];
+            let Some(open) = group.key.map(|key| domains.0[key]) else {
+                *group.counts.entry(node).or_default() += 1;
+                raised |= group.barrier;
+                continue;
             };
-            *group.counts.entry(place).or_default() += 1;
+            let counted = if open.is_power_of_two() || group.counts_all_open { open } else { 0 };
+            for domain in members(counted) {
+                *group.counts.entry(domain).or_default() += 1;
+            }
+            if !open.is_power_of_two() {
+                self.provisional.push(Provisional { group: position, node, counted });
+            }
+        }
+        raised
+    }
+
+    /// Counts each pod where it really is, once the planned nodes have launched.
+    pub fn settle<'n>(&mut self, domains_of: impl Fn(usize) -> &'n Masks) {
+        for Provisional { group, node, counted } in self.provisional.drain(..) {
+            let Group { key: Some(key), counts, .. } = &mut self.groups[group] else { continue };
+            for domain in members(counted) {
+                counts.entry(domain).and_modify(|count| *count -= 1);
+            }
+            *counts.entry(domains_of(node).0[*key].trailing_zeros() as usize).or_default() += 1;
         }
     }
 }
 
-/// Each as its topology key, its selector, its skew, and whether it is only preferred.
-fn written_constraints(workload: Workload<'_>) -> Vec<(&str, LabelSelector<'_>, Option<u32>, bool)> {
-    let (pod, mut all) = (workload.pod(), Vec::new());
-    for spread in pod.spreads().iter() {
-        let skew = spread.max_skew().value().and_then(|skew| u32::try_from(skew).ok()).unwrap_or(1).max(1);
-        all.extend(spread.topology_key().value().map(|key| (key, spread.selector(), Some(skew), !spread.is_binding())));
+/// Where the pods that a wish picks are looked for. `None` is anywhere.
+fn namespaces<'a>(demand: &Demand<'a>, wish: &Wish<'a>) -> Vec<Option<&'a str>> {
+    match wish.term {
+        Some(term) if !term.namespace_selector().is_unset() => vec![None],
+        Some(term) if !term.namespaces().is_blank() => term.namespaces().values().map(|name| Some(name.value)).collect(),
+        _ => vec![demand.workload.object.id.namespace.as_deref()],
     }
-    let required = pod.affinity().pod_anti_affinity().iter().map(|term| (term, false));
-    let preferred = pod.affinity().preferred_anti_affinity().iter().map(|weighted| (weighted.term(), true));
-    for (term, is_preference) in required.chain(preferred) {
-        all.extend(term.topology_key().value().map(|key| (key, term.selector(), None, is_preference)));
-    }
-    all
 }

@@ -81,6 +81,14 @@ impl<'a> Pod<'a> {
         self.terms.iter().flat_map(|term| &term.requirements)
     }
 
+    pub fn term_count(&self) -> usize {
+        self.terms.len()
+    }
+
+    pub fn preference_count(&self) -> usize {
+        self.spec.affinity().preferences().iter().len()
+    }
+
     /// Whether some term of its selector and affinity lets it onto a node with this label.
     pub fn allows(&self, key: &str, value: &str) -> bool {
         self.terms.iter().any(|term| allowed_on(&term.requirements, key).contains(value))

@@ -10,7 +10,7 @@ use crate::base::source::Span;
 use crate::facts::catalog::{InstanceType, TypeSet};
 use crate::facts::provider::{self, is_well_known};
 use crate::k8s::object::Kind;
-use crate::k8s::provider::Provider;
+use crate::k8s::provider::{Provider, Release};
 use crate::k8s::quantity::Quantity;
 use crate::k8s::requirement::{Operator, Requirement, ValueSet};
 use crate::k8s::resource::Resource;
@@ -20,6 +20,8 @@ use crate::simulate::launch::{CatalogSource, Launch};
 /// The labels that only the nodes of a node group have.
 const NODE_GROUP_KEYS: [&str; 3] =
     ["eks.amazonaws.com/nodegroup", "eks.amazonaws.com/capacityType", "alpha.eksctl.io/nodegroup-name"];
+
+const DAEMONS_BY_TYPE_SINCE: Release = Release::new(1, 14);
 
 pub struct NodeClaimTemplate<'a> {
     cluster: &'a Cluster<'a>,
@@ -113,7 +115,7 @@ impl<'a> NodeClaimTemplate<'a> {
     }
 
     /// Whether the pool's nodes may have a label that the pool does not list.
-    pub(super) fn implies(&self, key: &str) -> bool {
+    pub fn implies(&self, key: &str) -> bool {
         let target = self.pool.object.target;
         self.pool.open
             || key.contains('/') && !POOL_KEYS.contains(&key) && {
@@ -147,7 +149,7 @@ impl<'a> NodeClaimTemplate<'a> {
 
     /// Karpenter gives up a pod's earlier terms before it gives up any preference, so only the last gets past these.
     fn suits_preferences(&self, pod: &Pod<'a>, term: &Term<'a>) -> bool {
-        if self.pool.taints().iter().any(|taint| taint.effect().is("PreferNoSchedule") && !pod.tolerates(taint)) {
+        if self.is_avoided_by(pod) {
             return false;
         }
         pod.preferred.is_empty()
@@ -166,6 +168,9 @@ impl<'a> NodeClaimTemplate<'a> {
         {
             return Err(Refusal::NoDomain(*key));
         }
+        if let Some(key) = scheduler.key_without_values(pod) {
+            return Err(Refusal::NoDomain(key));
+        }
         let Some((launch, types)) = self.launch().zip(types) else { return Ok(()) };
         let effort = if launch.has_min_values() { Effort::AllTypes } else { Effort::AnyType };
         let types = self.room(scheduler, launch).fit(pod, types, effort)?;
@@ -183,16 +188,7 @@ impl<'a> NodeClaimTemplate<'a> {
 
     /// The types that the term's labels leave, if the pod gets past the pool's labels and taints.
     pub(super) fn select<'p>(&'p self, pod: &'p Pod<'a>, term: &'p Term<'a>) -> Result<Option<TypeSet>, Refusal<'p>> {
-        for (asked, allowed) in term.needs() {
-            let is_name = POOL_KEYS.contains(&asked.key);
-            match self.label(asked.key) {
-                Some(label) if label.allowed.meets(allowed) => {}
-                Some(_) if is_name => return Err(Refusal::OtherPool(asked)),
-                Some(label) => return Err(Refusal::Excluded(asked, label.span)),
-                None if allowed.allows_absent() || self.implies(asked.key) => {}
-                None => return Err(Refusal::Undefined(asked)),
-            }
-        }
+        self.compare_labels(term)?;
         let mut types = None;
         if let Some(launch) = self.launch() {
             let left = types.insert(launch.types.clone());
@@ -211,6 +207,35 @@ impl<'a> NodeClaimTemplate<'a> {
         self.tolerated(pod).map(|()| types)
     }
 
+    /// What the pool itself says of the keys in a term, whatever its types have.
+    fn compare_labels<'p>(&'p self, term: &'p Term<'a>) -> Result<(), Refusal<'p>> {
+        for (asked, allowed) in term.needs() {
+            let is_name = POOL_KEYS.contains(&asked.key);
+            match self.label(asked.key) {
+                Some(label) if label.allowed.meets(allowed) => {}
+                Some(_) if is_name => return Err(Refusal::OtherPool(asked)),
+                Some(label) => return Err(Refusal::Excluded(asked, label.span)),
+                None if allowed.allows_absent() || self.implies(asked.key) => {}
+                None => return Err(Refusal::Undefined(asked)),
+            }
+        }
+        Ok(())
+    }
+
+    /// The types on which Karpenter keeps room for a DaemonSet. Older releases decide that for the pool as a whole.
+    fn types_with(&self, daemon: &Pod<'a>, launch: &Launch<'a>) -> TypeSet {
+        let (target, mut types) = (self.pool.object.target, launch.catalog().none());
+        if target.provider == Provider::Aws && target.release < DAEMONS_BY_TYPE_SINCE {
+            let is_compatible = daemon.terms.iter().any(|term| self.compare_labels(term).is_ok());
+            let is_counted = is_compatible && self.tolerated(daemon).is_ok() && daemon.late_label().is_none();
+            return if is_counted { launch.types.clone() } else { types };
+        }
+        for selected in daemon.terms.iter().filter_map(|term| self.select(daemon, term).ok()?) {
+            types.add(&selected);
+        }
+        types
+    }
+
     fn tolerated(&self, pod: &Pod<'a>) -> Result<(), Refusal<'a>> {
         self.taints.iter().find(|taint| !pod.tolerates(**taint)).map_or(Ok(()), |taint| Err(Refusal::Taint(*taint)))
     }
@@ -220,10 +245,7 @@ impl<'a> NodeClaimTemplate<'a> {
         let narrowest = requirements.min_by_key(|filter| launch.catalog().count(&filter.keeps));
         let mut occupants = Occupants { narrowest: narrowest.and_then(|filter| filter.span()), ..Occupants::default() };
         for (position, daemon) in scheduler.daemons.iter().enumerate() {
-            let mut types = launch.catalog().none();
-            for selected in daemon.terms.iter().filter_map(|term| self.select(daemon, term).ok()?) {
-                types.add(&selected);
-            }
+            let types = self.types_with(daemon, launch);
             occupants.daemons.extend((!types.is_empty()).then_some((position, types)));
         }
         let overlays = scheduler

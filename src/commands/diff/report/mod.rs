@@ -38,7 +38,7 @@ impl Plan {
         let mut plan = json!({
             "version": 1, "changes": self.changes, "workloads": self.moves, "capacity": self.capacity,
             "surroundings": self.surroundings, "upgrades": self.upgrades, "uncompared": self.uncompared,
-            "findings": findings, "skipped": report.skips,
+            "coverage": self.coverage, "findings": findings, "skipped": report.skips,
         });
         if self.concealer.knows_secrets() {
             self.concealer.texts_within(&mut plan);

@@ -205,7 +205,7 @@ fn forecast(plan: &Plan, all: &BTreeSet<&str>) -> Vec<Vec<String>> {
         };
         let row = vec![
             capacity.node_pool.to_string(),
-            cell(|figures| figures.nodes.to_string()),
+            cell(wording::nodes),
             cell(|figures| figures.usd_per_hour.map_or("?".into(), |price| format!("{price:.2}"))),
             cell(|figures| wording::dollars(figures.usd_per_month())),
             cell(|figures| figures.pending_pods.to_string()),

@@ -6,6 +6,7 @@ use std::fmt::Display;
 use crate::base::text::{self, count};
 use crate::commands::diff::Plan;
 use crate::commands::diff::change::{Action, Change};
+use crate::commands::diff::workloads::Capacity;
 use crate::commands::wording;
 use crate::diagnostic::rule::{Nature, Severity, Stage};
 use crate::k8s::object::Kind;
@@ -210,6 +211,17 @@ fn nodes(plan: &Plan) -> String {
 }
 
 fn cost(plan: &Plan) -> Option<String> {
+    let mut unseen = plan.coverage.iter().filter(|coverage| coverage.charts_not_rendered > 0);
+    let is_unseen = unseen.any(|coverage| plan.capacity.iter().any(|capacity| capacity.scope == coverage.scope));
+    // Of a spot node without a price only the most is known, and so nothing of the difference to one on demand.
+    let is_bounded = |capacity: &Capacity| {
+        (capacity.before.is_upper_bound || capacity.after.is_upper_bound)
+            && (capacity.before.spot_nodes == 0) != (capacity.after.spot_nodes == 0)
+            && capacity.before.nodes.min(capacity.after.nodes) > 0
+    };
+    if is_unseen || plan.capacity.iter().any(is_bounded) {
+        return None;
+    }
     let differences =
         plan.capacity.iter().map(|capacity| Some(capacity.after.usd_per_month()? - capacity.before.usd_per_month()?));
     let more: f64 = differences.sum::<Option<f64>>().filter(|more| more.abs() >= 1.0)?;

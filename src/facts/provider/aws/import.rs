@@ -7,7 +7,8 @@ use serde_json::Value;
 
 use super::columns as aws;
 use super::names::{AwsFamily, aws_region_of};
-use crate::facts::catalog::{Cell, Row, header};
+use super::prices::Prices;
+use crate::facts::catalog::{Cell, InstanceType, Row, header};
 use crate::facts::provider::import::{ImportError, Imported, Listing, Types, one_region};
 
 pub(super) fn import(listings: &mut Vec<Listing>, region: Option<&str>) -> Imported {
@@ -19,11 +20,18 @@ pub(super) fn import(listings: &mut Vec<Listing>, region: Option<&str>) -> Impor
     for offered in Listing::take::<Offered>(listings, "/InstanceTypeOfferings")? {
         offerings.extend(offered.instance_type_offerings);
     }
+    let prices = Prices::take(listings)?;
     if listings.len() == count {
         return Ok(None);
     }
-    let region = one_region(region, offerings.iter().filter_map(Offering::region))?;
-    let rows = rows(types, &offerings, region.as_deref());
+    let region = one_region(region, offerings.iter().filter_map(Offering::region).chain(prices.regions()))?;
+    let mut rows = if types.is_empty() && offerings.is_empty() && !prices.is_empty() {
+        let built_in = super::catalog();
+        built_in.rows(&built_in.all()).map(InstanceType::to_row).collect()
+    } else {
+        rows(types, &offerings, region.as_deref())
+    };
+    prices.lay_over(&mut rows, region.as_deref());
     if rows.is_empty() && !offerings.is_empty() {
         return Err(ImportError::Empty("; offerings need `describe-instance-types` beside them"));
     }

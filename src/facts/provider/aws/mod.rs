@@ -5,6 +5,7 @@ mod controller;
 pub mod iam;
 pub mod images;
 mod import;
+mod prices;
 pub mod modules;
 pub mod names;
 mod upgrades;
@@ -19,7 +20,7 @@ use super::import::{Imported, Listing};
 use super::keys::{KnownKey, keys};
 use super::verdict::{Unlisted, Verdict};
 use super::{BOOLEANS, Named, ProviderFacts, TagLimits};
-use crate::facts::catalog::{Catalog, Cloud};
+use crate::facts::catalog::{InstanceType, Catalog, Cloud};
 use crate::k8s::names::domain;
 use crate::k8s::provider::{Provider, Release, Releases};
 
@@ -54,6 +55,12 @@ const KEYS: &[KnownKey] = keys! {
 
 /// The types that boot with a swap volume.
 pub const TYPES_WITH_SWAP: [&str; 2] = ["c1.medium", "m1.small"];
+
+/// Bare metal, and the types with a GPU or an accelerator.
+pub fn is_exotic(instance: InstanceType) -> bool {
+    let has = |header| instance.cell(header).text().is_some();
+    instance.name().contains("metal") || has(GPU_COUNT) || has(ACCELERATOR_NAME)
+}
 
 pub fn catalog() -> &'static Catalog {
     static CATALOG: LazyLock<Catalog> = LazyLock::new(|| Catalog::built_in(CATALOG_TEXT, &CLOUD));
@@ -126,6 +133,12 @@ impl ProviderFacts for Aws {
             "instance-category" => Some(Named::Category),
             _ => None,
         }
+    }
+
+    fn is_low_grade(&self, name: &str) -> bool {
+        let is_old = |family: names::AwsFamily| family.generation < 5 && matches!(family.category, "a" | "c" | "m" | "r");
+        let family = name.split('.').next().and_then(names::AwsFamily::parse);
+        family.is_some_and(|family| family.category == "t" || is_old(family))
     }
 
     fn region_of<'a>(&self, zone: &'a str) -> Option<&'a str> {

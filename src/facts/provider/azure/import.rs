@@ -88,7 +88,7 @@ impl Sku {
     fn row(&self, region: Option<&str>) -> Option<Row> {
         let size = AzureSize::parse(&self.name)?;
         let vcpus = self.number("vCPUs").map(|vcpus| vcpus as u32).or(size.vcpus());
-        let memory = self.number("MemoryGB").map(|gibibytes| (gibibytes * 1024.0) as i64);
+        let memory = self.number("MemoryGB").or(size.gibibytes()).map(|gibibytes| (gibibytes * 1024.0) as i64);
         let stated = self.capability("CpuArchitectureType").map(|name| if name == "Arm64" { "arm64" } else { "amd64" });
 
         let mut row = Row::default();
@@ -109,6 +109,8 @@ impl Sku {
             row.set_all(header::CAPACITY_TYPE, std::iter::once("on-demand").chain(spot.then_some("spot")));
         }
         self.gpu(&size, &mut row);
+        let built_in = super::catalog().get(&self.name);
+        row.set_cell(header::PRICE, built_in.map_or(Cell::Unknown, |known| known.cell(header::PRICE)));
 
         let too_small = vcpus.is_some_and(|vcpus| vcpus < 2) || memory.is_some_and(|mib| mib < azure::LEAST_MEMORY);
         let skipped = too_small || size.constrained || size.is_confidential() || RESTRICTED.contains(&&*self.name);

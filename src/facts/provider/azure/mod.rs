@@ -128,6 +128,10 @@ impl ProviderFacts for Azure {
         }
     }
 
+    fn is_low_grade(&self, name: &str) -> bool {
+        name.starts_with("Standard_B") || name.starts_with("Standard_A")
+    }
+
     fn region_of<'a>(&self, zone: &'a str) -> Option<&'a str> {
         let (region, number) = zone.split_once('-')?;
         number.parse::<u8>().is_ok().then_some(region)

@@ -65,6 +65,32 @@ impl<'a> AzureSize<'a> {
         }
     }
 
+    /// For the series that have the same memory for each core. The largest sizes of some break that rule, and stay unknown.
+    pub fn gibibytes(&self) -> Option<f64> {
+        let (cores, has) = (self.vcpus()?, |feature| self.features.contains(feature));
+        let (per_core, most_cores) = match (self.letters, self.version()) {
+            ("A", 2) => (if has('m') { 8.0 } else { 2.0 }, 8),
+            ("B", 1) if has('m') && cores > 1 => (4.0, 20),
+            ("B", 1) if cores == 2 => (2.0, 2),
+            ("B", 2) if has('t') => (0.5, 2),
+            ("B", 2) | ("D", 3..) => (if has('l') { 2.0 } else { 4.0 }, 160),
+            ("D" | "DS", 1 | 2) => (if self.number > 10 { 7.0 } else { 3.5 }, 20),
+            ("E", 3) => (8.0, 48),
+            ("E", 4) if has('a') => (8.0, 64),
+            ("E", 4) => (8.0, 48),
+            ("E", 5) if has('p') => (8.0, 20),
+            ("E", 5..) => (8.0, 64),
+            ("F", 1 | 2) => (2.0, 72),
+            ("F", 6..) if has('l') => (2.0, 80),
+            ("F", 6..) => (if has('m') { 8.0 } else { 4.0 }, 80),
+            ("L", 1..) if !has('o') => (8.0, 96),
+            _ => return None,
+        };
+        // Ampere's D64 has less.
+        let is_exception = has('p') && self.version() == 5 && cores == 64 && !has('l');
+        (cores <= most_cores && !is_exception).then_some(f64::from(cores) * per_core)
+    }
+
     /// The name does not say which processor comes with an NVIDIA superchip.
     pub fn architecture(&self) -> Option<&'static str> {
         let superchip = self.accelerator.is_some_and(|chip| chip.starts_with("GB"));
@@ -87,6 +113,19 @@ impl<'a> AzureSize<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_name_gives_the_memory_only_where_its_series_is_regular() {
+        let memory = |size| AzureSize::parse(&format!("Standard_{size}")).unwrap().gibibytes();
+        // As the provider's own test data lists them.
+        let listed = [("B20ms", 80), ("D128ds_v6", 512), ("D16plds_v5", 32), ("DS2_v2", 7), ("E4d_v5", 32), ("F16s_v2", 32)];
+        for (size, gibibytes) in listed {
+            assert_eq!(memory(size), Some(f64::from(gibibytes)), "{size}");
+        }
+        for size in ["E64s_v3", "E96s_v5", "D64ps_v5", "M8-2ms", "NC6s_v3"] {
+            assert_eq!(memory(size), None, "{size}");
+        }
+    }
 
     #[test]
     fn azure_names_give_series_and_cores() {

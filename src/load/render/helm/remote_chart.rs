@@ -1,7 +1,7 @@
 //! A chart that is not in the repo, as a deployer names it.
 
 use crate::base::source::Spanned;
-use crate::facts::addon::{ADDONS, Addon, AddonFacts};
+use crate::facts::addon::{self, Addon, AddonFacts};
 use crate::load::render::Repo;
 use crate::yaml::Node;
 
@@ -30,7 +30,7 @@ impl RemoteChart {
     }
 
     pub fn facts(&self) -> Option<&'static AddonFacts> {
-        ADDONS.iter().find(|facts| facts.charts.contains(&self.name.value.as_str()))
+        addon::of_chart(&self.name.value)
     }
 
     pub fn is(&self, addon: Addon) -> bool {

@@ -60,7 +60,18 @@ pub fn attribute(block: &Block, name: &str, context: &Context) -> Option<Value> 
 
 fn known_module(block: &Block) -> Option<(KnownModule, ModuleVersion)> {
     let source = block.literal("source")?;
-    Some((KnownModule::of(source)?, version_of(source, block.literal("version"))))
+    Some((KnownModule::of(source)?, version_of_call(source, block)))
+}
+
+/// A call that pins no version was written for one that has its arguments.
+fn version_of_call(source: &str, block: &Block) -> ModuleVersion {
+    let has = |argument| block.attribute(argument).is_some();
+    let newest = match (has("irsa_oidc_provider_arn"), has("enable_irsa")) {
+        (true, false) if KnownModule::of(source) == Some(KnownModule::Karpenter) => ModuleVersion(19, u16::MAX, u16::MAX),
+        (true, true) if KnownModule::of(source) == Some(KnownModule::Karpenter) => ModuleVersion(20, u16::MAX, u16::MAX),
+        _ => ModuleVersion::NEWEST,
+    };
+    Some(version_of(source, block.literal("version"))).filter(|pinned| *pinned != ModuleVersion::NEWEST).unwrap_or(newest)
 }
 
 fn version_of(source: &str, constraint: Option<&str>) -> ModuleVersion {
@@ -153,7 +164,7 @@ impl Defined {
             if block.attribute("provider").or(block.attribute("providers")).is_some() { &other } else { defaults };
         if block.kind == "module" {
             let source = block.literal("source").unwrap_or_default();
-            return self.add_remote(source, version_of(source, block.literal("version")), it, defaults, is_doubtful);
+            return self.add_remote(source, version_of_call(source, block), it, defaults, is_doubtful);
         }
         let stack = if is_doubtful { &mut self.doubtful } else { &mut self.certain };
         let has_lifecycle = block.blocks.iter().any(|nested| nested.attribute("ignore_changes").is_some());
