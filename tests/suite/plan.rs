@@ -1,6 +1,7 @@
 //! The plan as its reviewer reads it, and the overview of `explain`.
 
 mod blockers;
+mod cost;
 mod forecast;
 mod verdict;
 

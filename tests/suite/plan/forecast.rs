@@ -91,3 +91,52 @@ fn an_unknown_price_and_too_many_pods_give_no_figure() {
     let explained = explain(&plain(), &deployment("web", 2_000_000_000, "1", ""));
     assert!(explained["nodePools"][0]["forecast"].is_null() && explained["skipped"][0]["kind"] == "limit");
 }
+
+fn keeps(kind: &str, key: &str, app: &str) -> String {
+    let term = format!("{{topologyKey: {key}, labelSelector: {{matchLabels: {{app: {app}}}}}}}");
+    format!("affinity: {{{kind}: {{requiredDuringSchedulingIgnoredDuringExecution: [{term}]}}}}")
+}
+
+#[test]
+fn a_host_port_is_taken_once_on_a_node() {
+    let on_port = |name, replicas| deployment(name, replicas, "100m", "").replace("image: app", "image: app, ports: [{containerPort: 80, hostPort: 80}]");
+    assert_eq!(forecast(&plain(), &(on_port("web", 2) + &on_port("proxy", 3))), [[5, 0]]);
+}
+
+#[test]
+fn pods_that_keep_together_or_apart_may_be_left_pending() {
+    const HOST: &str = "kubernetes.io/hostname";
+    assert_eq!(forecast(&plain(), &deployment("web", 5, "1", &keeps("podAffinity", HOST, "web"))), [[1, 2]]);
+    // The larger pod comes first, and is tried again once its neighbour has a node.
+    let beside = deployment("web", 1, "2", &keeps("podAffinity", HOST, "cache")) + &deployment("cache", 1, "1", "");
+    assert_eq!(forecast(&plain(), &beside), [[1, 0]]);
+    let apart = keeps("podAntiAffinity", "topology.kubernetes.io/zone", "web");
+    assert_eq!(forecast(&plain(), &deployment("web", 5, "1", &apart)), [[3, 2]]);
+}
+
+#[test]
+fn many_workloads_that_avoid_one_label_get_a_node_each() {
+    let apart = keeps("podAntiAffinity", "kubernetes.io/hostname", "any").replace("app: any", "tier: web");
+    let one = |number| deployment(&format!("web-{number}"), 2, "100m", &apart).replace("{labels: {", "{labels: {tier: web, ");
+    let workloads: String = (0..20).map(one).chain([deployment("other", 40, "50m", "")]).collect();
+    assert_eq!(forecast(&plain(), &workloads), [[40, 0]]);
+}
+
+#[test]
+fn a_node_fills_only_as_far_as_min_values_allows() {
+    let two_sizes = pool_of("m5.xlarge, m5.4xlarge", "", "");
+    assert_eq!(forecast(&two_sizes, &deployment("web", 6, "1", "")), [[1, 0]]);
+    let keeps_both = two_sizes.replace("operator: In", "minValues: 2, operator: In");
+    assert_eq!(forecast(&keeps_both, &deployment("web", 6, "1", "")), [[2, 0]]);
+}
+
+#[test]
+fn a_key_without_values_cannot_be_spread_over() {
+    let spread = "topologySpreadConstraints: [{maxSkew: 1, topologyKey: rack, whenUnsatisfiable: DoNotSchedule}]";
+    let hosts = |requirement: &str| {
+        let pool = plain().replace("requirements: [", &format!("requirements: [{{key: rack, {requirement}}}, "));
+        explain(&pool, &deployment("web", 1, "1", spread))["workloads"][0]["nodePools"].clone()
+    };
+    assert_eq!(hosts("operator: In, values: [a, b]"), json!(["default"]));
+    assert_eq!(hosts("operator: Exists"), json!([]));
+}
