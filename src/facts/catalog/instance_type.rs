@@ -64,6 +64,10 @@ impl<'a> InstanceType<'a> {
         self.cell(self.catalog.cloud.family).text()
     }
 
+    pub fn gpu_name(self) -> Option<&'a str> {
+        self.cell(self.catalog.headers().find(|header| header.ends_with("-gpu-name"))?).text()
+    }
+
     pub fn vcpus(self) -> Option<i64> {
         match self.catalog.cloud.cpu {
             Some(label) => self.number(label),

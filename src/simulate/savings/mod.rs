@@ -39,7 +39,9 @@ pub struct Bill {
     figures: Vec<Figures>,
     /// The workloads that no pool can host, by their position.
     homeless: Vec<usize>,
+    /// Each with the position of the pool that buys it.
     architectures: BTreeSet<(usize, String)>,
+    gpus: BTreeSet<(usize, String)>,
     /// The pools that buy a weak type.
     low_grade: BTreeSet<usize>,
 }
@@ -49,16 +51,17 @@ impl Bill {
     fn of(forecast: &Forecast) -> Option<Self> {
         let figures = forecast.pools.iter().map(|pool| pool.figures.filter(|figures| figures.usd_per_hour.is_some()));
         let homeless = forecast.placements.iter().enumerate().filter(|(_, placement)| placement.home.is_none());
-        let (mut architectures, mut low_grade) = (BTreeSet::new(), BTreeSet::new());
+        let (mut architectures, mut gpus, mut low_grade) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
         for (position, pool) in forecast.pools.iter().enumerate() {
             let Some(catalog) = provider::of(pool.pool.object.target.provider).catalog() else { continue };
             for instance in pool.nodes.iter().map(|node| node.instance) {
                 architectures.extend(instance.architecture().map(|name| (position, name.to_owned())));
+                gpus.extend(instance.gpu_name().map(|name| (position, name.to_owned())));
                 low_grade.extend(provider::of(catalog.provider()).is_low_grade(instance.name()).then_some(position));
             }
         }
         let homeless = homeless.map(|(position, _)| position).collect();
-        Some(Self { figures: figures.collect::<Option<_>>()?, homeless, architectures, low_grade })
+        Some(Self { figures: figures.collect::<Option<_>>()?, homeless, architectures, gpus, low_grade })
     }
 
     pub fn of_cluster(cluster: &Cluster) -> Option<Self> {
@@ -168,6 +171,7 @@ fn confirm<'a>(cluster: &Cluster<'a>, pool: &Pool<'a>, edit: Edit, before: &Bill
     let sum = |prices: Vec<Option<f64>>| (prices.into_iter().flatten().sum::<f64>() * 1e6).round() / 1e6;
     let risks = [
         (!after.architectures.is_subset(&before.architectures), "each image on these nodes must be built for their architecture, such as arm64"),
+        (!after.gpus.is_subset(&before.gpus), "the pods get another model of GPU, which may be slower or have less memory"),
         (after.has_more_spot(before), "the cloud can take a spot node back at short notice"),
         (!after.low_grade.is_subset(&before.low_grade), "some of these types run on CPU credits, or are old"),
         (after.sum(|it| it.nodes) * 2 <= before.sum(|it| it.nodes), "each node holds more pods, so losing one costs more"),

@@ -114,9 +114,9 @@ fn smaller_gpu_nodes_and_less_reserved_memory_are_tried() {
         # file: pool.yaml
         # NodePool spec.template.spec
         requirements:
-          - key: node.kubernetes.io/instance-type
+          - key: karpenter.k8s.aws/instance-family
             operator: In
-            values: [g5.xlarge, g5.2xlarge, g5.12xlarge]
+            values: [g5]
         # EC2NodeClass spec
         kubelet:
           systemReserved:

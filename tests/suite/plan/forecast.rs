@@ -25,7 +25,7 @@ fn pods_share_nodes_beside_the_daemon_sets() {
     let web = deployment("web", 7, "1", "");
     assert_eq!(
         explain(&plain(), &web)["nodePools"][0]["forecast"],
-        json!({"nodes": 3, "usdPerHour": 0.576, "pendingPods": 0})
+        json!({"nodes": 3, "spotNodes": 3, "usdPerHour": 0.576, "pendingPods": 0})
     );
     assert_eq!(forecast(&plain(), &(web.clone() + &deployment("small", 4, "400m", ""))), [[3, 0]]);
     let agent = deployment("agent", 1, "1", "").replace("Deployment", "DaemonSet").replace("  replicas: 1\n", "");
