@@ -109,6 +109,7 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-karp' -ScriptBlock {
             [CompletionResult]::new('--remote-bases', '--remote-bases', [CompletionResultType]::ParameterName, 'Let Kustomize fetch remote bases')
             [CompletionResult]::new('--remote-charts', '--remote-charts', [CompletionResultType]::ParameterName, 'Let Helm pull the charts that deployers name in registries, and render them')
             [CompletionResult]::new('--no-context', '--no-context', [CompletionResultType]::ParameterName, 'Read only the named files, not the rest of their scope')
+            [CompletionResult]::new('--savings', '--savings', [CompletionResultType]::ParameterName, 'Find the edits to the pools that lower their cost, each with a patch')
             [CompletionResult]::new('--cluster', '--cluster', [CompletionResultType]::ParameterName, 'Read the live cluster instead of files, and say why each pending pod has no node')
             [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Say on standard error which files are read or left, which programs run, and how scopes are formed')
             [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Say on standard error which files are read or left, which programs run, and how scopes are formed')

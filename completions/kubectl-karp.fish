@@ -541,6 +541,7 @@ never\t''"
 complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand explain" -l remote-bases -d 'Let Kustomize fetch remote bases'
 complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand explain" -l remote-charts -d 'Let Helm pull the charts that deployers name in registries, and render them'
 complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand explain" -l no-context -d 'Read only the named files, not the rest of their scope'
+complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand explain" -l savings -d 'Find the edits to the pools that lower their cost, each with a patch'
 complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand explain" -l cluster -d 'Read the live cluster instead of files, and say why each pending pod has no node'
 complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand explain" -s v -l verbose -d 'Say on standard error which files are read or left, which programs run, and how scopes are formed'
 complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand explain" -s h -l help -d 'Print help'

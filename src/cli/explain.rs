@@ -38,7 +38,12 @@ enum Format {
 
 pub fn run(args: Args, terminal: Terminal, out: &mut dyn Write) -> anyhow::Result<Outcome> {
     let cluster = args.connection.connection_if(args.cluster)?;
-    let explanation = explain::run(explain::Options { request: args.input.request()?, selection: args.name, savings: args.savings, cluster })?;
+    let explanation = explain::run(explain::Options {
+        request: args.input.request()?,
+        selection: args.name,
+        savings: args.savings,
+        cluster,
+    })?;
     let skips = explanation.skipped.iter().map(|skip| format!("{}: {}", skip.file, skip.reason));
     for warning in explanation.warning.clone().into_iter().chain(skips) {
         super::warn(&warning);

@@ -93,7 +93,10 @@ impl<'a> Cluster<'a> {
     /// The cluster with one pool or class edited. Only `pools` and `classes` show the edit.
     pub fn with_edit(&self, original: &Object, edited: &'a Object) -> Self {
         let current = |object: &'a Object| if std::ptr::eq(object, original) { edited } else { object };
-        self.with_pools(self.pools.iter().map(|pool| current(pool.object)), self.classes.iter().map(|class| current(class.object)))
+        self.with_pools(
+            self.pools.iter().map(|pool| current(pool.object)),
+            self.classes.iter().map(|class| current(class.object)),
+        )
     }
 
     /// The cluster as it would be with no other pool than this.
@@ -102,7 +105,8 @@ impl<'a> Cluster<'a> {
     }
 
     fn with_pools(&self, pools: impl Iterator<Item = &'a Object>, classes: impl Iterator<Item = &'a Object>) -> Self {
-        let (mut pools, classes): (Vec<_>, Vec<_>) = (pools.map(Pool::new).collect(), classes.map(|object| Class { object }).collect());
+        let (mut pools, classes): (Vec<_>, Vec<_>) =
+            (pools.map(Pool::new).collect(), classes.map(|object| Class { object }).collect());
         link(&mut pools, &classes);
         Self {
             pools,

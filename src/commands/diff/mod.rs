@@ -39,8 +39,8 @@ use crate::model::{Claim, Cluster};
 use crate::report::Report;
 use crate::simulate::drift::Replaces;
 use crate::simulate::drift::fields::{self, FieldChange, Placeholder};
-use crate::simulate::pack::Coverage;
 use crate::simulate::instance_manager::CONFIG_NAME;
+use crate::simulate::pack::Coverage;
 use crate::yaml::Text;
 
 pub enum Against {

@@ -8,8 +8,8 @@ use serde::Serialize;
 use super::{Action, Change, Nodes, Plan, Sides, findings};
 use crate::diagnostic::SkipKind;
 use crate::facts::addon;
-use crate::model::ChartRelease;
 use crate::k8s::object::{Kind, Object, ObjectId};
+use crate::model::ChartRelease;
 use crate::model::Workload;
 use crate::rules::workloads::limit;
 use crate::simulate::drain::{self, Blocker};
@@ -120,7 +120,8 @@ pub(super) fn apply<'a>(sides: &Sides<'a>, changes: &mut [Change], plan: &mut Pl
             plan.findings.add_all(daemon.object, findings::left_behind(daemon, old, new.as_ref()));
         }
         // The values of any other release are among the workloads.
-        let is_agent = |release: &&ChartRelease| addon::of_chart(&release.chart.value).is_some_and(|it| it.agent.is_some());
+        let is_agent =
+            |release: &&ChartRelease| addon::of_chart(&release.chart.value).is_some_and(|it| it.agent.is_some());
         for release in sides.new.releases.iter().filter(is_agent) {
             plan.findings.findings.extend(findings::stranded_release(release, old, new.as_ref()));
         }

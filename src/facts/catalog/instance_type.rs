@@ -111,7 +111,8 @@ impl<'a> InstanceType<'a> {
             Some((zone, price)) => counts(zone).then_some(price),
             None => Some(entry),
         });
-        let prices: Vec<f64> = listed.filter_map(|price| price.parse().ok().filter(|it: &f64| it.is_finite())).collect();
+        let prices: Vec<f64> =
+            listed.filter_map(|price| price.parse().ok().filter(|it: &f64| it.is_finite())).collect();
         (!prices.is_empty()).then(|| (prices.iter().sum::<f64>() / prices.len() as f64 * 1e9).round() / 1e9)
     }
 

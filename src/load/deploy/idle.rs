@@ -49,7 +49,8 @@ fn account_for(jobs: &mut [&mut Job], repo: &Repo) {
     content.what_ifs.extend(off.what_ifs);
     content.findings.append(off.findings);
     if is_left_unrendered && release.install.values.is_partial {
-        let reason = "with its default values it renders no pool or class; name a values file under `charts` in .karp.yaml";
+        let reason =
+            "with its default values it renders no pool or class; name a values file under `charts` in .karp.yaml";
         content.findings.skip(release.skip(SkipKind::Unrendered, reason.into(), repo));
     }
 }

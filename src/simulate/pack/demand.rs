@@ -171,8 +171,11 @@ impl<'a> Demands<'a> {
             if honors_taints && template.is_tolerated_by(pod) && !template.launches_nothing() {
                 steering.tolerated.add_listed(&self.domains.of_pools[pool]);
             }
-            let Some(choice) = template.choice(pod).filter(|_| !scheduler.has_port_taken(template, pod)) else { continue };
-            let (types, domains) = (choice.types.map(|types| self.sets.id(types)), self.domains.left_of(pool, &accepted));
+            let Some(choice) = template.choice(pod).filter(|_| !scheduler.has_port_taken(template, pod)) else {
+                continue;
+            };
+            let (types, domains) =
+                (choice.types.map(|types| self.sets.id(types)), self.domains.left_of(pool, &accepted));
             steering.candidates.push(Candidate { pool, types, domains });
         }
         steering

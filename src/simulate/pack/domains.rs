@@ -77,7 +77,8 @@ pub(super) struct Domains<'a> {
 impl<'a> Domains<'a> {
     pub fn new(scheduler: &Scheduler<'a>, pods: &[Pod<'a>], topology_keys: &BTreeSet<&str>) -> Self {
         let mut values = BTreeMap::from([(ZONE, BTreeSet::new())]);
-        let labels = || scheduler.templates.iter().flat_map(|pool| pool.allowed_labels().map(move |label| (pool, label)));
+        let labels =
+            || scheduler.templates.iter().flat_map(|pool| pool.allowed_labels().map(move |label| (pool, label)));
         for (template, (key, allowed)) in labels() {
             let count = allowed.members().unwrap_or_default().len();
             let is_of_type = || template.launch().is_some_and(|launch| launch.provider_catalog.header(key).is_some());

@@ -58,7 +58,9 @@ impl Coverage {
         Self {
             scope: scope.to_owned(),
             workloads: cluster.workloads().filter(|workload| !workload.is_daemon()).count(),
-            charts_not_rendered: addons.filter(|it| !matches!(it, Some(Addon::Karpenter | Addon::KarpenterCrds))).count(),
+            charts_not_rendered: addons
+                .filter(|it| !matches!(it, Some(Addon::Karpenter | Addon::KarpenterCrds)))
+                .count(),
         }
     }
 }
@@ -91,7 +93,8 @@ pub struct Figures {
 }
 
 impl Figures {
-    pub const EMPTY: Self = Self { nodes: 0, spot_nodes: 0, usd_per_hour: Some(0.0), pending_pods: 0, is_upper_bound: false };
+    pub const EMPTY: Self =
+        Self { nodes: 0, spot_nodes: 0, usd_per_hour: Some(0.0), pending_pods: 0, is_upper_bound: false };
 
     fn add(&mut self, node: Option<Purchase>) {
         let price = node.map(|node| node.price).unwrap_or_default();
@@ -179,7 +182,9 @@ impl<'a> Forecast<'a> {
         let past_limit = if counts.fold(0, u64::saturating_add) > MAX_PODS {
             Some(format!("the workloads have more than the limit of {MAX_PODS} pods"))
         } else {
-            domains.is_past_limit.then(|| format!("pods spread over more than the limit of {MAX_VALUES} values of a label"))
+            domains
+                .is_past_limit
+                .then(|| format!("pods spread over more than the limit of {MAX_VALUES} values of a label"))
         };
         let is_past_limit = past_limit.is_some();
 

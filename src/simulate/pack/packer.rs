@@ -262,11 +262,15 @@ impl<'s, 'a> Packer<'s, 'a> {
             let Some(types) = types else { return Some(Destination::UnknownPool(pool)) };
             let template = &self.scheduler.templates[pool];
             let (offers, sets) = self.offers(pool);
-            if !offers.outline(types, sets).holds(pod.requests) || !offers.has_variety(template, sets.get(types), pod.requests) {
+            if !offers.outline(types, sets).holds(pod.requests)
+                || !offers.has_variety(template, sets.get(types), pod.requests)
+            {
                 continue;
             }
             match self.within_limits(pool, types, pod.requests) {
-                Some(types) => return Some(Destination::Node(self.add_node(pool, types, domains.clone(), pod.requests))),
+                Some(types) => {
+                    return Some(Destination::Node(self.add_node(pool, types, domains.clone(), pod.requests)));
+                }
                 None => *held_by = held_by.or(Some(pool)),
             }
         }
@@ -292,7 +296,8 @@ impl<'s, 'a> Packer<'s, 'a> {
             return Some(self.sets.id(allowed));
         }
         let mut beyond = offers.holding(self.sets.get(types), requests);
-        *exhausted = beyond.find_map(|offer| offer.capacity.iter().zip(remaining.iter()).position(|(needed, left)| needed > left));
+        *exhausted = beyond
+            .find_map(|offer| offer.capacity.iter().zip(remaining.iter()).position(|(needed, left)| needed > left));
         None
     }
 
@@ -306,7 +311,18 @@ impl<'s, 'a> Packer<'s, 'a> {
         }
         let (used, node) = (self.resources.iter().map(|_| 0).collect(), self.nodes.len());
         let rank = Rank { pods: 0, among_equals: 0, node };
-        self.nodes.push(Node { pool, types, domains, barriers: 0, used, headroom, rank, shelf: None, charged, purchase: None });
+        self.nodes.push(Node {
+            pool,
+            types,
+            domains,
+            barriers: 0,
+            used,
+            headroom,
+            rank,
+            shelf: None,
+            charged,
+            purchase: None,
+        });
         node
     }
 
@@ -328,7 +344,8 @@ impl<'s, 'a> Packer<'s, 'a> {
             *used = used.saturating_add(*more);
         }
         let outline = self.pools[node.pool].offers.as_mut()?.outline(node.types, &self.sets);
-        node.headroom = outline.most_room.iter().zip(&node.used).map(|(room, used)| room.saturating_sub(*used)).collect();
+        node.headroom =
+            outline.most_room.iter().zip(&node.used).map(|(room, used)| room.saturating_sub(*used)).collect();
 
         if node.headroom[PODS] < pod.requests[PODS] || node.headroom[MEMORY] < self.least_memory {
             return None;

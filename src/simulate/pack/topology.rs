@@ -102,7 +102,12 @@ impl Topology {
                     continue;
                 }
                 let counts_itself = picked.binary_search(&workload).is_ok();
-                self.members[workload].constraints.push(Constraint { group: *group, rule: wish.rule, position, counts_itself });
+                self.members[workload].constraints.push(Constraint {
+                    group: *group,
+                    rule: wish.rule,
+                    position,
+                    counts_itself,
+                });
 
                 // Required anti-affinity also keeps the pods that it names away from the pod that has it.
                 if is_apart && wish.is_required && *picked != [workload] {
@@ -206,7 +211,8 @@ impl Topology {
         for (constraint, group) in self.constraints(workload, attempt) {
             if let Some(key) = group.key
                 && let Some(emptiest) = members(domains.0[key]).min_by_key(|&domain| group.count(domain))
-                && (matches!(constraint.rule, Rule::Spread { .. }) || constraint.rule == Rule::Near && group.count(emptiest) == 0)
+                && (matches!(constraint.rule, Rule::Spread { .. })
+                    || constraint.rule == Rule::Near && group.count(emptiest) == 0)
             {
                 domains.0[key] = 1 << emptiest;
             }
@@ -246,7 +252,9 @@ impl Topology {
 fn namespaces<'a>(demand: &Demand<'a>, wish: &Wish<'a>) -> Vec<Option<&'a str>> {
     match wish.term {
         Some(term) if !term.namespace_selector().is_unset() => vec![None],
-        Some(term) if !term.namespaces().is_blank() => term.namespaces().values().map(|name| Some(name.value)).collect(),
+        Some(term) if !term.namespaces().is_blank() => {
+            term.namespaces().values().map(|name| Some(name.value)).collect()
+        }
         _ => vec![demand.workload.object.id.namespace.as_deref()],
     }
 }

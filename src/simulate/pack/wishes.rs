@@ -26,7 +26,9 @@ pub(super) fn of(pod: PodSpec<'_>) -> Vec<Wish<'_>> {
     let affinity = pod.affinity();
     let mut wishes = Vec::new();
     wishes.extend(heaviest_first(affinity.preferred_affinity()).filter_map(|term| of_term(term, Rule::Near, false)));
-    wishes.extend(heaviest_first(affinity.preferred_anti_affinity()).filter_map(|term| of_term(term, Rule::Apart, false)));
+    wishes.extend(
+        heaviest_first(affinity.preferred_anti_affinity()).filter_map(|term| of_term(term, Rule::Apart, false)),
+    );
     // Karpenter puts the last spread in the place of the one that it gives up.
     let mut spreads: Vec<_> = pod.spreads().iter().collect();
     while let Some(position) = spreads.iter().position(|spread| !spread.is_binding()) {

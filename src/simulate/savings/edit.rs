@@ -47,7 +47,9 @@ impl Edit {
     /// `None` if the object was not made from the edited line.
     pub fn applied_to(&self, object: &Object) -> Option<Object> {
         let is_there = |node: &Node| match self {
-            Self::Allow { list, .. } | Self::Readmit { list, .. } | Self::MoveBound { list, .. } => node.span == *list && node.is_list(),
+            Self::Allow { list, .. } | Self::Readmit { list, .. } | Self::MoveBound { list, .. } => {
+                node.span == *list && node.is_list()
+            }
             Self::Require { first, .. } => node.items().first().is_some_and(|item| item.span == *first),
             Self::Unreserve { amount, .. } => node.get("memory").is_some_and(|memory| memory.span == *amount),
         };
@@ -57,7 +59,9 @@ impl Edit {
         let mut edited = object.clone();
         let (node, span) = (find(&mut edited.root, &is_there)?, self.span());
         match (self, &mut node.value) {
-            (Self::Allow { values, .. }, Value::List(items)) => items.extend(values.iter().map(|it| Node::text(it, span))),
+            (Self::Allow { values, .. }, Value::List(items)) => {
+                items.extend(values.iter().map(|it| Node::text(it, span)))
+            }
             (Self::Readmit { values, .. }, Value::List(items)) => {
                 items.retain(|item| values.iter().all(|value| item.as_str() != Some(value)));
             }
@@ -74,7 +78,11 @@ impl Edit {
 
 /// A pool's list of requirements.
 pub(super) fn requirements_of(pool: &Object) -> &[Node] {
-    pool.root.items_at(if pool.kind == Kind::Provisioner { "spec.requirements" } else { "spec.template.spec.requirements" })
+    pool.root.items_at(if pool.kind == Kind::Provisioner {
+        "spec.requirements"
+    } else {
+        "spec.template.spec.requirements"
+    })
 }
 
 fn holds(node: &Node, is_it: &impl Fn(&Node) -> bool) -> bool {
@@ -89,10 +97,14 @@ impl fmt::Display for Edit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Allow { key, values, .. } => write!(f, "allow {} for `{key}`", text::code_list(values, "and")),
-            Self::Readmit { key, values, .. } => write!(f, "stop excluding {} for `{key}`", text::code_list(values, "and")),
+            Self::Readmit { key, values, .. } => {
+                write!(f, "stop excluding {} for `{key}`", text::code_list(values, "and"))
+            }
             Self::MoveBound { key, is_upper: true, to, .. } => write!(f, "allow `{key}` below {to}"),
             Self::MoveBound { key, to, .. } => write!(f, "allow `{key}` above {to}"),
-            Self::Require { key, operator, values, .. } => write!(f, "require `{key} {operator} [{}]`", values.join(", ")),
+            Self::Require { key, operator, values, .. } => {
+                write!(f, "require `{key} {operator} [{}]`", values.join(", "))
+            }
             Self::Unreserve { field, .. } => write!(f, "leave `{field}.memory` to its default"),
         }
     }

@@ -25,7 +25,8 @@ pub(super) fn of<'a>(cluster: &'a Cluster<'a>, pool: &'a Pool<'a>, load: &Load) 
     let mut edits: Vec<_> = written.filter_map(|requirement| widening(cluster, &launch, requirement, load)).collect();
     edits.extend(one_gpu_a_node(&launch));
     let kubelet = cluster.kubelet_of(pool);
-    for (field, reserved) in [("kubeReserved", kubelet.kube_reserved()), ("systemReserved", kubelet.system_reserved())] {
+    for (field, reserved) in [("kubeReserved", kubelet.kube_reserved()), ("systemReserved", kubelet.system_reserved())]
+    {
         edits.extend(reserved.get("memory").span().map(|amount| Edit::Unreserve { field, amount }));
     }
     edits
@@ -82,7 +83,8 @@ fn without(launch: &Launch, requirement: &Requirement) -> Option<Object> {
     let all = catalog.all();
     let values = catalog.rows(&all).filter(is_unwanted).map(|instance| instance.name().to_owned()).collect();
     let first = requirements_of(pool).first()?.span;
-    let mut edited = Edit::Require { key: header::NAME.into(), first, operator: Operator::NotIn, values }.applied_to(pool)?;
+    let mut edited =
+        Edit::Require { key: header::NAME.into(), first, operator: Operator::NotIn, values }.applied_to(pool)?;
     remove_requirement(&mut edited.root, requirement);
     Some(edited)
 }

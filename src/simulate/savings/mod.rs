@@ -95,7 +95,10 @@ impl Bill {
     /// Spot costs less than its list price, though nothing here says by how much.
     fn saves_by_unpriced_spot(&self, before: &Self) -> bool {
         let is_bound = self.figures.iter().any(|figures| figures.is_upper_bound);
-        is_bound && self.has_more_spot(before) && self.serves_as_well(before) && self.usd() <= before.usd() * (1.0 + LEAST_SHARE)
+        is_bound
+            && self.has_more_spot(before)
+            && self.serves_as_well(before)
+            && self.usd() <= before.usd() * (1.0 + LEAST_SHARE)
     }
 }
 
@@ -134,7 +137,8 @@ pub fn find<'a>(cluster: &'a Cluster<'a>, wanted: impl Fn(&Object) -> bool) -> V
     }
     loads.retain(|(pool, workloads)| !workloads.is_empty() && wanted(pool.object));
 
-    let mut hopes: Vec<_> = loads.into_par_iter().flat_map_iter(|(pool, load)| promising(cluster, pool, load)).collect();
+    let mut hopes: Vec<_> =
+        loads.into_par_iter().flat_map_iter(|(pool, load)| promising(cluster, pool, load)).collect();
     hopes.sort_by(|(a, ..), (b, ..)| b.total_cmp(a));
     hopes.truncate(MOST_TRIED);
     hopes.into_par_iter().filter_map(|(_, pool, edit)| confirm(cluster, pool, edit, &before)).collect()
@@ -146,7 +150,11 @@ fn apply<'a>(edit: &Edit, cluster: &Cluster<'a>, pool: &Pool<'a>) -> Option<(&'a
 }
 
 /// The edits that help the pool alone, each with the dollars that it saves.
-fn promising<'a>(cluster: &'a Cluster<'a>, pool: &'a Pool<'a>, workloads: FxHashSet<usize>) -> Vec<(f64, &'a Pool<'a>, Edit)> {
+fn promising<'a>(
+    cluster: &'a Cluster<'a>,
+    pool: &'a Pool<'a>,
+    workloads: FxHashSet<usize>,
+) -> Vec<(f64, &'a Pool<'a>, Edit)> {
     let Some(bill) = bill_alone(cluster, pool.object, &workloads) else { return Vec::new() };
     let load = Load { workloads, bill };
     let gain = |edit: &Edit| {
@@ -170,11 +178,20 @@ fn confirm<'a>(cluster: &Cluster<'a>, pool: &Pool<'a>, edit: Edit, before: &Bill
     let changed = || before.figures.iter().zip(&after.figures).filter(|(before, after)| before != after);
     let sum = |prices: Vec<Option<f64>>| (prices.into_iter().flatten().sum::<f64>() * 1e6).round() / 1e6;
     let risks = [
-        (!after.architectures.is_subset(&before.architectures), "each image on these nodes must be built for their architecture, such as arm64"),
-        (!after.gpus.is_subset(&before.gpus), "the pods get another model of GPU, which may be slower or have less memory"),
+        (
+            !after.architectures.is_subset(&before.architectures),
+            "each image on these nodes must be built for their architecture, such as arm64",
+        ),
+        (
+            !after.gpus.is_subset(&before.gpus),
+            "the pods get another model of GPU, which may be slower or have less memory",
+        ),
         (after.has_more_spot(before), "the cloud can take a spot node back at short notice"),
         (!after.low_grade.is_subset(&before.low_grade), "some of these types run on CPU credits, or are old"),
-        (after.sum(|it| it.nodes) * 2 <= before.sum(|it| it.nodes), "each node holds more pods, so losing one costs more"),
+        (
+            after.sum(|it| it.nodes) * 2 <= before.sum(|it| it.nodes),
+            "each node holds more pods, so losing one costs more",
+        ),
         (matches!(edit, Edit::Unreserve { .. }), "the node's own services are left less memory"),
         (matches!(edit, Edit::Require { .. }), "a pod that needs several GPUs can no longer run here"),
     ];

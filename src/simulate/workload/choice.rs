@@ -91,9 +91,11 @@ impl<'a> Scheduler<'a> {
     pub fn key_without_values(&self, pod: &Pod<'a>) -> Option<Spanned<&'a str>> {
         pod.topology_keys.iter().copied().find(|key| {
             let may_name_one = |template: &NodeClaimTemplate| {
-                template.implies(key.value) || template.pool.requirements.iter().any(|it| it.key == key.value && !it.is_known())
+                template.implies(key.value)
+                    || template.pool.requirements.iter().any(|it| it.key == key.value && !it.is_known())
             };
-            self.labels.get(key.value).is_some_and(|values| values.is_empty()) && !self.templates.iter().any(may_name_one)
+            self.labels.get(key.value).is_some_and(|values| values.is_empty())
+                && !self.templates.iter().any(may_name_one)
         })
     }
 }

@@ -30,7 +30,8 @@ fn explain(repo: &Fixture, flags: &[&str]) -> Value {
 
 #[test]
 fn a_spot_price_is_the_latest_in_the_zones_of_the_pool() {
-    let zones = "values: [spot]}\n      - {key: topology.kubernetes.io/zone, operator: In, values: [eu-west-1a, eu-west-1b]}";
+    let zones =
+        "values: [spot]}\n      - {key: topology.kubernetes.io/zone, operator: In, values: [eu-west-1a, eu-west-1b]}";
     let repo = repo(&POOL.replace("values: [on-demand]}", zones));
     assert!(repo.run(&["explain"]).stdout.contains("at most"));
 
@@ -126,12 +127,16 @@ fn smaller_gpu_nodes_and_less_reserved_memory_are_tried() {
     ";
     let with_pods = |replicas| {
         let repo = Fixture::new(pool);
-        repo.write("web.yaml", deployment("web", replicas, "1", "").replace("memory: 1Gi", "memory: 11Gi, nvidia.com/gpu: 1"));
+        repo.write(
+            "web.yaml",
+            deployment("web", replicas, "1", "").replace("memory: 1Gi", "memory: 11Gi, nvidia.com/gpu: 1"),
+        );
         repo
     };
     for (repo, edit) in [(with_pods(2), "gpu-count In [1]"), (with_pods(1), "systemReserved.memory")] {
         let explained = explain(&repo, &["--savings"]);
-        let saving = explained["savings"].as_array().unwrap().iter().find(|it| it["edit"].as_str().unwrap().contains(edit));
+        let saving =
+            explained["savings"].as_array().unwrap().iter().find(|it| it["edit"].as_str().unwrap().contains(edit));
         let saving = saving.unwrap_or_else(|| panic!("{edit}: {:#}", explained["savings"]));
         repo.write("saving.diff", saving["patch"].as_str().unwrap());
         repo.shell("git apply saving.diff");

@@ -99,7 +99,10 @@ fn keeps(kind: &str, key: &str, app: &str) -> String {
 
 #[test]
 fn a_host_port_is_taken_once_on_a_node() {
-    let on_port = |name, replicas| deployment(name, replicas, "100m", "").replace("image: app", "image: app, ports: [{containerPort: 80, hostPort: 80}]");
+    let on_port = |name, replicas| {
+        deployment(name, replicas, "100m", "")
+            .replace("image: app", "image: app, ports: [{containerPort: 80, hostPort: 80}]")
+    };
     assert_eq!(forecast(&plain(), &(on_port("web", 2) + &on_port("proxy", 3))), [[5, 0]]);
 }
 
@@ -117,7 +120,8 @@ fn pods_that_keep_together_or_apart_may_be_left_pending() {
 #[test]
 fn many_workloads_that_avoid_one_label_get_a_node_each() {
     let apart = keeps("podAntiAffinity", "kubernetes.io/hostname", "any").replace("app: any", "tier: web");
-    let one = |number| deployment(&format!("web-{number}"), 2, "100m", &apart).replace("{labels: {", "{labels: {tier: web, ");
+    let one =
+        |number| deployment(&format!("web-{number}"), 2, "100m", &apart).replace("{labels: {", "{labels: {tier: web, ");
     let workloads: String = (0..20).map(one).chain([deployment("other", 40, "50m", "")]).collect();
     assert_eq!(forecast(&plain(), &workloads), [[40, 0]]);
 }

@@ -58,13 +58,18 @@ struct Judge<'a> {
 
 /// The largest first.
 pub fn find(project: &Project, selection: Option<&Selection>) -> Vec<SavingView> {
-    let judges: Vec<_> =
-        project.scopes.iter().map(|it| Judge { scope: &it.scope, cluster: project.cluster(it), faults: Default::default() }).collect();
+    let judges: Vec<_> = project
+        .scopes
+        .iter()
+        .map(|it| Judge { scope: &it.scope, cluster: project.cluster(it), faults: Default::default() })
+        .collect();
     let is_wanted = |pool: &Object| selection.map_or(!pool.context, |selection| selection.takes(pool));
     let found: Vec<_> = judges
         .par_iter()
         .enumerate()
-        .flat_map_iter(|(position, judge)| savings::find(&judge.cluster, is_wanted).into_iter().map(move |it| (position, it)))
+        .flat_map_iter(|(position, judge)| {
+            savings::find(&judge.cluster, is_wanted).into_iter().map(move |it| (position, it))
+        })
         .collect();
     // Rules run in parallel themselves, which must not happen while one of their threads waits for these counts.
     for (position, _) in &found {
@@ -120,16 +125,21 @@ impl Judge<'_> {
         let Some(edited) = edit.applied_to(original) else { return false };
         let breaches = |object| {
             let Scope { given_policies: given, objects, parameters, .. } = self.scope;
-            Policies { given, objects, parameters }.check(&[Request::Create(object)], self.cluster.sources).findings.len()
+            Policies { given, objects, parameters }
+                .check(&[Request::Create(object)], self.cluster.sources)
+                .findings
+                .len()
         };
         let after = || faults_by_rule(rules::check(&self.cluster.with_edit(original, &edited)));
-        breaches(&edited) <= breaches(original) && after().iter().all(|(rule, count)| self.faults().get(rule) >= Some(count))
+        breaches(&edited) <= breaches(original)
+            && after().iter().all(|(rule, count)| self.faults().get(rule) >= Some(count))
     }
 
     /// Whether a patch would do no harm here. With several objects from one line, it is not the edit that was forecast.
     fn can_take(&self, edit: &Edit, has_approved: bool) -> bool {
         let cluster = &self.cluster;
-        let objects = cluster.pools.iter().map(|pool| pool.object).chain(cluster.classes.iter().map(|class| class.object));
+        let objects =
+            cluster.pools.iter().map(|pool| pool.object).chain(cluster.classes.iter().map(|class| class.object));
         match &objects.filter_map(|object| Some((object, edit.applied_to(object)?))).collect::<Vec<_>>()[..] {
             [] => true,
             [_] if has_approved => true,
@@ -154,7 +164,9 @@ pub fn human(savings: &[SavingView], terminal: Terminal) -> String {
     }
     let saved = |group: &[&SavingView]| group.iter().map(|it| it.usd_per_hour.saved()).sum::<Option<f64>>();
     let mut groups = Vec::from_iter(alike.into_values());
-    groups.sort_by(|(rank, a), (other, b)| saved(b).unwrap_or(0.0).total_cmp(&saved(a).unwrap_or(0.0)).then(rank.cmp(other)));
+    groups.sort_by(|(rank, a), (other, b)| {
+        saved(b).unwrap_or(0.0).total_cmp(&saved(a).unwrap_or(0.0)).then(rank.cmp(other))
+    });
 
     let mut lines = vec![terminal.bold("Savings, each by itself").to_string()];
     for (_, group) in groups {

@@ -59,12 +59,17 @@ fn rewriting(edit: &Edit, object: &Object, text: &str) -> Option<(Range<usize>, 
 }
 
 fn items_at(node: &Node, list: Span) -> Option<&[Node]> {
-    if node.span == list && node.is_list() { Some(node.items()) } else { node.children().find_map(|child| items_at(child, list)) }
+    if node.span == list && node.is_list() {
+        Some(node.items())
+    } else {
+        node.children().find_map(|child| items_at(child, list))
+    }
 }
 
 /// Where an item stands in its list, unless a variable or an alias stands for it.
 fn as_written(item: &Node, list: Span, text: &str) -> Option<Range<usize>> {
-    let is_literal = list.contains(item.span) && text.get(item.span.range())?.trim_matches(['"', '\'']) == item.as_str()?;
+    let is_literal =
+        list.contains(item.span) && text.get(item.span.range())?.trim_matches(['"', '\'']) == item.as_str()?;
     is_literal.then(|| item.span.range())
 }
 

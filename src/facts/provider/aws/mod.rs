@@ -5,9 +5,9 @@ mod controller;
 pub mod iam;
 pub mod images;
 mod import;
-mod prices;
 pub mod modules;
 pub mod names;
+mod prices;
 mod upgrades;
 mod values;
 
@@ -20,7 +20,7 @@ use super::import::{Imported, Listing};
 use super::keys::{KnownKey, keys};
 use super::verdict::{Unlisted, Verdict};
 use super::{BOOLEANS, Named, ProviderFacts, TagLimits};
-use crate::facts::catalog::{InstanceType, Catalog, Cloud};
+use crate::facts::catalog::{Catalog, Cloud, InstanceType};
 use crate::k8s::names::domain;
 use crate::k8s::provider::{Provider, Release, Releases};
 
@@ -136,7 +136,8 @@ impl ProviderFacts for Aws {
     }
 
     fn is_low_grade(&self, name: &str) -> bool {
-        let is_old = |family: names::AwsFamily| family.generation < 5 && matches!(family.category, "a" | "c" | "m" | "r");
+        let is_old =
+            |family: names::AwsFamily| family.generation < 5 && matches!(family.category, "a" | "c" | "m" | "r");
         let family = name.split('.').next().and_then(names::AwsFamily::parse);
         family.is_some_and(|family| family.category == "t" || is_old(family))
     }

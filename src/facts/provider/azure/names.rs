@@ -118,7 +118,8 @@ mod tests {
     fn a_name_gives_the_memory_only_where_its_series_is_regular() {
         let memory = |size| AzureSize::parse(&format!("Standard_{size}")).unwrap().gibibytes();
         // As the provider's own test data lists them.
-        let listed = [("B20ms", 80), ("D128ds_v6", 512), ("D16plds_v5", 32), ("DS2_v2", 7), ("E4d_v5", 32), ("F16s_v2", 32)];
+        let listed =
+            [("B20ms", 80), ("D128ds_v6", 512), ("D16plds_v5", 32), ("DS2_v2", 7), ("E4d_v5", 32), ("F16s_v2", 32)];
         for (size, gibibytes) in listed {
             assert_eq!(memory(size), Some(f64::from(gibibytes)), "{size}");
         }

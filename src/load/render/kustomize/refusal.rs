@@ -50,7 +50,9 @@ pub fn before_run(overlay: &Overlay, repo: &Repo) -> Option<Cause> {
     }
     for part in &overlay.all {
         let Some(references) = plugins::references(part, repo) else {
-            return unrendered("its plugins take their settings from another overlay, and those could name any file".into());
+            return unrendered(
+                "its plugins take their settings from another overlay, and those could name any file".into(),
+            );
         };
         if let Some(reference) = references.iter().find(is_forbidden) {
             return unrendered(why_not_read(reference));

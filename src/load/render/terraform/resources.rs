@@ -147,7 +147,8 @@ impl Resources {
                 let what_if = |object| WhatIf { object, within: Vec::new(), switch: None };
                 off.content.what_ifs.extend(applied.into_pools().map(what_if));
             } else if holds_pools {
-                let reason = "with the repo's variables its `count` or `for_each` is empty, so what it would apply is left out";
+                let reason =
+                    "with the repo's variables its `count` or `for_each` is empty, so what it would apply is left out";
                 off.content.findings.skip(SkipKind::Unrendered.at(repo.files.sources(), block, reason));
             }
         }

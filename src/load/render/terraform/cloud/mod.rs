@@ -67,11 +67,17 @@ fn known_module(block: &Block) -> Option<(KnownModule, ModuleVersion)> {
 fn version_of_call(source: &str, block: &Block) -> ModuleVersion {
     let has = |argument| block.attribute(argument).is_some();
     let newest = match (has("irsa_oidc_provider_arn"), has("enable_irsa")) {
-        (true, false) if KnownModule::of(source) == Some(KnownModule::Karpenter) => ModuleVersion(19, u16::MAX, u16::MAX),
-        (true, true) if KnownModule::of(source) == Some(KnownModule::Karpenter) => ModuleVersion(20, u16::MAX, u16::MAX),
+        (true, false) if KnownModule::of(source) == Some(KnownModule::Karpenter) => {
+            ModuleVersion(19, u16::MAX, u16::MAX)
+        }
+        (true, true) if KnownModule::of(source) == Some(KnownModule::Karpenter) => {
+            ModuleVersion(20, u16::MAX, u16::MAX)
+        }
         _ => ModuleVersion::NEWEST,
     };
-    Some(version_of(source, block.literal("version"))).filter(|pinned| *pinned != ModuleVersion::NEWEST).unwrap_or(newest)
+    Some(version_of(source, block.literal("version")))
+        .filter(|pinned| *pinned != ModuleVersion::NEWEST)
+        .unwrap_or(newest)
 }
 
 fn version_of(source: &str, constraint: Option<&str>) -> ModuleVersion {
