@@ -37,7 +37,7 @@ const WORK: [Work; 5] = [
 /// What there is more of, how to make it, the smaller count, and the command.
 type Growth = (&'static str, fn(usize) -> Folder, usize, &'static str);
 
-const GROWTH: [Growth; 10] = [
+const GROWTH: [Growth; 12] = [
     ("declared scopes", repos::scopes, 300, "lint"),
     ("groups with a conditional each", repos::groups, 500, "lint"),
     ("Argo CD Applications", shapes::applications, 300, "lint"),
@@ -48,6 +48,8 @@ const GROWTH: [Growth; 10] = [
     ("findings in one map", shapes::findings_in_one_map, 1_500, "lint"),
     ("old pools under `migrate`", shapes::old_pools, 200, "migrate"),
     ("workloads under `explain`", repos::selectors, 2_000, "explain"),
+    ("nodes and pods of a dump", shapes::running_cluster, 500, "explain dump.json"),
+    ("nodes and pods around one node", shapes::running_cluster, 500, "explain dump.json --name Node/node-7"),
 ];
 
 fn is_on_path(program: &str) -> bool {
@@ -78,7 +80,8 @@ fn read_only(folder: &Path) {
 /// How the cost of a command grows with ten times the input.
 fn growth((what, generate, size, verb): Growth) {
     let folders = [generate(size), generate(size * 10)];
-    let costs = measure(&mut folders.each_ref().map(|folder| (verb, command(folder, BINARY, &[verb, "."]))), 3);
+    let args: Vec<_> = verb.split(' ').collect();
+    let costs = measure(&mut folders.each_ref().map(|folder| (verb, command(folder, BINARY, &args))), 3);
     let (small, large) = (costs[0].cpu_milliseconds, costs[1].cpu_milliseconds);
     println!(
         "Ten times the {what}, from {size}\n  x{:.1} CPU: {small:.0} ms to {large:.0} ms, and {:.0} MB",

@@ -1,7 +1,7 @@
 //! Repos that hold many of one thing, for the rows on growth.
 
 use crate::repos::pool_and_class;
-use crate::support::Folder;
+use crate::support::{Folder, dump};
 
 /// Each `@@` in the name and the text is the copy's number. Copies with one name go into one file.
 fn copies(folder: &Folder, count: usize, name: &str, start: &str, text: &str) {
@@ -140,4 +140,16 @@ spec:
 ";
     copies(&folder, count, "pool-@@.yaml", "", pool_and_class);
     folder
+}
+
+/// A dump with 20 pods to a node, of ten replicas each. The nodes are half full, so most can be drained.
+pub fn running_cluster(nodes: usize) -> Folder {
+    let pools = (0..10).map(|pool| dump::pool(&format!("pool-{pool}")));
+    let machines =
+        (0..nodes).flat_map(|node| dump::machine(&format!("node-{node}"), &format!("pool-{}", node % 10), 8));
+    let pod = |number: usize| {
+        let (name, node) = (format!("app{}-{number}", number / 10), format!("node-{}", number % nodes));
+        dump::pod(&name, if number % 500 == 499 { "" } else { &node }, &format!("{}m", 100 + number / 10 % 200))
+    };
+    Folder::new(&[("dump.json", &dump::list(pools.chain(machines).chain((0..nodes * 20).map(pod))))])
 }

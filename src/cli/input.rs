@@ -12,7 +12,7 @@ use crate::load::Request;
 pub struct InputArgs {
     /// Files or folders, or `-` for standard input.
     #[arg(value_name = "PATH", default_value = ".")]
-    paths: Vec<PathBuf>,
+    pub(super) paths: Vec<PathBuf>,
     /// The provider. Default: from each object's node class.
     #[arg(long, value_enum, value_name = "NAME", help_heading = HEADING)]
     provider: Option<Provider>,

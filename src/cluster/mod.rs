@@ -4,11 +4,13 @@ mod api;
 mod connection;
 mod context;
 mod credentials;
+mod dump;
 mod pods;
 mod policies;
 mod proxy;
 mod release;
 mod sessions;
+mod snapshot;
 mod stored;
 
 use std::collections::BTreeSet;
@@ -20,7 +22,9 @@ use serde_json::Value as Json;
 use api::{Answer, Api, Denied};
 pub use connection::Connection;
 pub use context::keep_to_inputs;
+pub use dump::read_dump;
 pub use sessions::Sessions;
+pub use snapshot::Snapshot;
 pub use stored::Stored;
 
 use crate::model::Claim;

@@ -1,15 +1,14 @@
-//! The pods of a cluster: those that hold a node back, and those that wait for one.
+//! The pods of a cluster that hold a node back.
 
 use std::collections::BTreeSet;
 
 use kube::api::ListParams;
-use serde_json::Value as Json;
 
-use super::{Session, Stored};
-use crate::base::source::Sources;
+use super::Session;
+
 use crate::diagnostic::SkipKind;
 use crate::diagnostic::finding::Skip;
-use crate::k8s::object::Object;
+
 use crate::model::Claim;
 use crate::model::live::{LivePdb, LivePod};
 use crate::simulate::drain::{Blocker, LiveDrain};
@@ -30,30 +29,5 @@ impl Session {
         let mut drain = LiveDrain::new(claims.iter().copied(), pdbs, jiff::Timestamp::now());
         let listed = self.api.visit(PODS, ListParams::default(), |pod: LivePod| drain.see(&pod))?;
         Ok(listed.map(|()| drain.blockers()).map_err(unknown))
-    }
-
-    /// The pods that have no node, and the DaemonSets that would share one with them. `-n` narrows the pods.
-    pub fn waiting_pods(&self, sources: &Sources, skips: &mut Vec<Skip>) -> anyhow::Result<Vec<Object>> {
-        let pods = self
-            .only_namespace
-            .as_ref()
-            .map_or(PODS.to_owned(), |namespace| format!("/api/v1/namespaces/{namespace}/pods"));
-        let lists = [
-            ("v1", "Pod", pods.as_str(), ListParams::default().fields("status.phase=Pending,spec.nodeName=")),
-            ("apps/v1", "DaemonSet", "/apis/apps/v1/daemonsets", ListParams::default()),
-        ];
-        let mut objects = Vec::new();
-        for (api_version, kind, path, params) in lists {
-            let keep = |json: Json| {
-                // A DaemonSet's pod waits for one node, which Karpenter does not launch for it.
-                if json["metadata"]["ownerReferences"][0]["kind"] != "DaemonSet" {
-                    objects.extend(Stored::new(json, api_version, kind, sources).map(|stored| stored.object));
-                }
-            };
-            if let Err(denied) = self.api.visit(path, params, keep)? {
-                skips.push(SkipKind::Cluster.file(self.server(), format!("cannot read {kind} objects: {denied}")));
-            }
-        }
-        Ok(objects)
     }
 }

@@ -63,6 +63,8 @@ pub enum Nature {
     Loss,
     /// A class may be made outside the repo, unless an earlier revision shows that it was here.
     MissingClass,
+    /// An instance starts, and its node never joins the cluster.
+    KeepsNodesOut,
 }
 
 /// What an InstanceGroup suffers from a fault that is reported elsewhere.

@@ -1,7 +1,7 @@
 //! Typed views of one cluster's objects, the same for every API version. A field's path is spelt here and nowhere else.
 
 pub mod addon;
-mod budget;
+pub mod budget;
 mod claim;
 pub mod class;
 pub mod cloud;
@@ -21,6 +21,7 @@ mod pool;
 mod release;
 mod replicas;
 mod requirements;
+pub mod running;
 pub mod storage;
 mod taint;
 pub mod userdata;

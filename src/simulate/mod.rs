@@ -7,4 +7,5 @@ pub mod label_index;
 pub mod launch;
 pub mod pack;
 pub mod savings;
+pub mod running;
 pub mod workload;

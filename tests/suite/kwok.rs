@@ -1,5 +1,7 @@
 //! KWOK files, and the simulations that `kwok` writes.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use crate::support::api_server::ApiServer;
@@ -95,4 +97,43 @@ fn the_real_manifests_are_never_overwritten() {
     let before = folder.read("aws/nodepools.yaml");
     assert_eq!(folder.run(&["kwok", "aws", "--out", "aws"]).code, 2);
     assert_eq!(folder.read("aws/nodepools.yaml"), before);
+}
+
+fn offerings_for(manifests: &str) -> (Vec<Value>, String) {
+    let folder = Folder::new(&[("nodes.yaml", manifests)]);
+    let run = folder.run(&["kwok", "nodes.yaml", "--out", "sim"]).success();
+    let types: Value = serde_json::from_str(&folder.read("sim/instance-types.json")).unwrap();
+    let labels = |offering: &Value| {
+        let requirements = offering["Requirements"].as_array().unwrap().iter();
+        requirements.map(|it| (it["key"].as_str().unwrap().to_owned(), it["values"][0].clone())).collect()
+    };
+    (types[0]["offerings"].as_array().unwrap().iter().map(labels).collect(), run.stdout + &run.stderr)
+}
+
+const ONE_TYPE: &str = "{key: node.kubernetes.io/instance-type, operator: In, values: [m6i.large]}";
+
+#[test]
+fn each_offering_has_one_value_for_a_key_and_no_pool_takes_from_another() {
+    let listed = |key: &str, values: &str| format!("{ONE_TYPE}, {{key: {key}, operator: In, values: [{values}]}}");
+    let image = "amiSelectorTerms: [{alias: al2023@latest}]";
+    let manifests = [
+        class("plain", image) + &class("dense", &format!("{image}, kubelet: {{maxPods: 110}}")),
+        pool("ids", "plain", &listed("topology.k8s.aws/zone-id", "use1-az1, use1-az2")),
+        pool("owned", "plain", &listed("karpenter.k8s.aws/instance-tenancy", "dedicated")),
+        pool("zoned", "dense", &listed("topology.kubernetes.io/zone", "us-east-1a")),
+    ];
+    let (offerings, notes) = offerings_for(&manifests.concat());
+    let values = |key: &str| offerings.iter().map(|it| it[key].as_str().unwrap()).collect::<BTreeSet<_>>();
+    assert_eq!(values("topology.k8s.aws/zone-id"), ["sim1-az3", "use1-az1", "use1-az2"].into());
+    assert_eq!(values("karpenter.k8s.aws/instance-tenancy"), ["dedicated", "default"].into());
+    assert_eq!(values("topology.ebs.csi.aws.com/zone"), ["us-east-1a", "us-east-1b", "us-east-1c"].into());
+    assert!(notes.contains("maxPods"), "{notes}");
+}
+
+#[test]
+fn a_pool_that_is_on_kwok_already_gets_the_types_for_its_keys() {
+    let on_aws = pool("general", "default", "{key: karpenter.k8s.aws/instance-family, operator: In, values: [m6i]}");
+    let (offerings, _) =
+        offerings_for(&on_aws.replace("karpenter.k8s.aws, kind: EC2", "karpenter.kwok.sh, kind: KWOK"));
+    assert_eq!(offerings[0]["karpenter.k8s.aws/instance-family"], "m6i");
 }

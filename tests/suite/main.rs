@@ -31,6 +31,7 @@ mod quiet;
 mod readers;
 mod repos;
 mod rule_examples;
+mod running;
 mod secrets;
 mod support;
 mod workloads;

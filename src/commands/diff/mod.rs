@@ -3,6 +3,7 @@
 mod against_cluster;
 mod against_git;
 mod change;
+mod cloud;
 mod deployed;
 mod findings;
 mod groups;

@@ -1,8 +1,11 @@
-//! Changes to what the nodes depend on and no pool or class holds: the controller's settings.
+//! Changes to what the nodes depend on and no pool or class holds: the controller, roles, subnets and groups.
+
+use std::collections::BTreeSet;
 
 use serde::Serialize;
 
 use super::change::conceal_fields;
+use super::cloud;
 use crate::base::secrets::Concealer;
 use crate::base::sole;
 use crate::load::project::{AdmittedScope, Project};
@@ -57,9 +60,19 @@ pub(super) fn controller_of<'c>(cluster: &'c Cluster) -> Option<Controller<'c>> 
 pub(super) fn compare(pair: &Pair, concealer: &Concealer) -> Vec<Surrounding> {
     let installs = [&pair.old, &pair.new].map(|cluster| controller_of(cluster).map(|controller| controller.install));
     let [old, new] = installs.map(|install| install.and_then(|install| install.settings().node()));
-    let mut fields = compare_trees(old, new);
-    conceal_fields(&mut fields, concealer);
-    let controller =
-        Surrounding { scope: pair.name.to_owned(), kind: "Controller".into(), name: "karpenter".into(), fields };
-    Vec::from_iter(Some(controller).filter(|controller| !controller.fields.is_empty()))
+    let mut changed = vec![(("Controller", "karpenter".to_owned()), compare_trees(old, new))];
+    let [before, after] =
+        [(&pair.old, &pair.new), (&pair.new, &pair.old)].map(|(side, other)| cloud::needs(side, other));
+    for key in before.keys().chain(after.keys()).collect::<BTreeSet<_>>() {
+        let [old, new] = [&before, &after].map(|side| side.get(key));
+        // A class that takes another role is a change to the class.
+        if key.0 != cloud::ROLE || old.is_some() && new.is_some() {
+            changed.push((key.clone(), compare_trees(old, new)));
+        }
+    }
+    let surrounding = |((kind, name), mut fields): ((&str, String), Vec<FieldChange>)| {
+        conceal_fields(&mut fields, concealer);
+        Surrounding { scope: pair.name.to_owned(), kind: kind.into(), name, fields }
+    };
+    changed.into_iter().filter(|(_, fields)| !fields.is_empty()).map(surrounding).collect()
 }

@@ -129,7 +129,7 @@ fn in_words(Range { start, end }: &Range<Timestamp>) -> String {
 /// `is_whole` says that the cluster has no pools but these.
 fn on_workloads(cluster: &Cluster, is_whole: bool, is_here: &dyn Fn(Span) -> bool) -> Vec<Remark> {
     let Some(scheduler) = Scheduler::new(cluster).filter(|_| !cluster.pools.is_empty()) else { return Vec::new() };
-    let viewer = workloads::Viewer { scheduler: &scheduler, usage: None, is_brief: true };
+    let viewer = workloads::Viewer { scheduler: &scheduler, running: None, causes: Default::default(), is_brief: true };
     let mut remarks = Vec::new();
     for placement in &Forecast::of(&scheduler).placements {
         let object = placement.workload.object;

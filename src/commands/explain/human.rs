@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::groups::GroupView;
 use super::pools::{PoolView, Range, TypeView};
+use super::running;
 use super::workloads::WorkloadView;
 use super::{Explanation, Scoped};
 use crate::base::text;
@@ -65,14 +66,22 @@ impl Explanation {
         }
         let terminal = Terminal { width: terminal.width.or(Some(WIDTH)), ..terminal };
         let mut parts = Vec::new();
-        if self.selection.is_none() {
+        let nodes = self.nodes.as_deref().unwrap_or_default();
+        let is_running = !self.pool_rows.is_empty();
+        if self.selection.is_some() {
+            parts.extend(nodes.iter().map(|node| node.page(terminal)));
+        } else if is_running {
+            parts.push(running::overview(&self.pool_rows, self.workloads.iter().map(|it| &it.view), nodes, terminal));
+        }
+        if self.selection.is_none() && (!is_running || !self.instance_groups.is_empty()) {
             parts.push(self.overview(terminal));
         }
+        parts.extend(self.caveat.iter().map(|caveat| terminal.wrap(caveat, 0, 0) + "\n"));
         if let Some(savings) = &self.savings {
             parts.push(super::savings::human(savings, terminal));
         }
         let objects = self.node_pools.len() + self.instance_groups.len() + self.workloads.len();
-        let shows_all = self.savings.is_none() && (self.selection.is_some() || objects <= FEW_OBJECTS);
+        let shows_all = self.savings.is_none() && (self.selection.is_some() || objects <= FEW_OBJECTS && !is_running);
         let mut details = Details::default();
         if shows_all {
             for pool in &self.node_pools {
@@ -82,7 +91,7 @@ impl Explanation {
                 details.add(format!("InstanceGroup/{}", group.view.name), group, terminal, Page::group)?;
             }
         }
-        if shows_all || self.is_live {
+        if shows_all {
             for workload in &self.workloads {
                 details.add(
                     format!("{}/{}", workload.view.kind, workload.view.name),
@@ -208,7 +217,13 @@ impl Page {
         let requests: Vec<_> =
             workload.requests.iter().map(|(resource, amount)| format!("{resource} {amount}")).collect();
         self.line("Requests", &if requests.is_empty() { "nothing".to_owned() } else { requests.join(", ") })?;
+        if let Some(cause) = &workload.cause {
+            self.line("Waits", &format!("{}: {}", running::id_of(&cause.kind), cause.message))?;
+            cause.object.iter().try_for_each(|object| self.line("Look at", &object.to_string()))?;
+        }
         match &workload.node_pools[..] {
+            [] if workload.cause.is_some() => {}
+            pools if workload.cause.is_some() => self.line("Suits", &text::list(pools, "and"))?,
             [] => self.line("Lands on", "no pool")?,
             [only] => self.line("Lands on", only)?,
             [first, others @ ..] => self.line("Lands on", &format!("{first}, else {}", text::list(others, "or")))?,

@@ -5,31 +5,34 @@ mod human;
 mod overview;
 pub(super) mod pools;
 mod savings;
+mod running;
+mod suspects;
 pub(super) mod workloads;
 
-use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::str::FromStr;
 
 use rayon::prelude::*;
 use serde::Serialize;
-use serde_json::Value as Json;
 
+use crate::base::paths::normalize;
 use crate::base::secrets::Concealer;
 use crate::base::source::Sources;
 use crate::base::{suggest, text};
-use crate::cluster::{Connection, Session};
+use crate::cluster::{Connection, Session, Snapshot, read_dump};
+use crate::config::Settings;
 use crate::diagnostic::SkipKind;
 use crate::diagnostic::finding::Skip;
 use crate::k8s::object::{Kind, Object};
 use crate::load::Request;
 use crate::load::project::Project;
+use crate::model::running::Running;
 use crate::model::{Certainty, Cluster};
 use crate::report::write_json;
 use crate::simulate::instance_manager::Manager;
 use crate::simulate::pack::{Coverage, Forecast};
+use crate::simulate::running::{Host, State, causes, outlooks};
 use crate::simulate::workload::Scheduler;
-use crate::yaml::Text;
 
 pub struct Options {
     pub request: Request,
@@ -38,6 +41,10 @@ pub struct Options {
     pub savings: bool,
     /// Read this cluster, and no files.
     pub cluster: Option<Connection>,
+    /// With `cluster`, whether the request names the cluster's repo.
+    pub has_repo: bool,
+    /// The time at which a dump was made. Default: now.
+    pub now: Option<jiff::Timestamp>,
 }
 
 #[derive(Default, Serialize)]
@@ -50,6 +57,16 @@ pub struct Explanation {
     coverage: Vec<Coverage>,
     #[serde(skip_serializing_if = "Option::is_none")]
     savings: Option<Vec<savings::SavingView>>,
+    /// Only for a running cluster.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    nodes: Option<Vec<running::NodeView>>,
+    #[serde(skip)]
+    pool_rows: Vec<Vec<String>>,
+    /// What a dump lacks.
+    #[serde(skip)]
+    caveat: Option<String>,
+    #[serde(skip)]
+    now: jiff::Timestamp,
     /// What a cluster would not tell, and forecasts that were not made.
     pub skipped: Vec<Skip>,
     /// That the inputs have faults, if they do.
@@ -67,10 +84,27 @@ pub struct Explanation {
 }
 
 pub fn run(options: Options) -> anyhow::Result<Explanation> {
-    let mut explanation = Explanation { version: 1, selection: options.selection, ..Explanation::default() };
+    let mut explanation = Explanation {
+        version: 1,
+        selection: options.selection,
+        now: options.now.unwrap_or_else(jiff::Timestamp::now),
+        ..Explanation::default()
+    };
     let request = Request { all_workloads: true, ..options.request };
+    let dumped = Sources::default();
     if let Some(connection) = &options.cluster {
         explanation.add_clusters(connection, &request)?;
+        if options.has_repo {
+            explanation.add_suspects(&request)?;
+        }
+    } else if let Some(snapshot) = read_dump(&request, &request.settings(), &dumped)? {
+        explanation.caveat = running::absent_kinds(&snapshot.running);
+        explanation.add_snapshot(snapshot, "", &request.settings(), &dumped, &request)?;
+        let paths: Vec<_> =
+            request.paths.iter().filter(|path| request.host.is_dir(&normalize(&request.cwd, path))).cloned().collect();
+        if !paths.is_empty() {
+            explanation.add_suspects(&Request { paths, ..request.clone() })?;
+        }
     } else {
         let project = Project::load(&request)?;
         explanation.concealer = Concealer::of([&project.sources]);
@@ -142,7 +176,11 @@ impl Selection {
     }
 
     fn takes(&self, object: &Object) -> bool {
-        object.id.name == self.name && self.kind.as_ref().is_none_or(|kind| kind.eq_ignore_ascii_case(&object.id.kind))
+        self.is_for(&object.id.kind, &object.id.name)
+    }
+
+    fn is_for(&self, kind: &str, name: &str) -> bool {
+        name == self.name && self.kind.as_ref().is_none_or(|wanted| wanted.eq_ignore_ascii_case(kind))
     }
 }
 
@@ -162,7 +200,6 @@ impl Explanation {
         }
         anyhow::ensure!(!chosen.is_empty(), "no scope of the config that `--scope` matches has a `context`");
 
-        self.is_live = true;
         for scope in chosen {
             let context = scope.map_or(&connection.context, |scope| &scope.context).clone();
             let settings = scope
@@ -172,19 +209,57 @@ impl Explanation {
             let sources = Sources::default();
             let snapshot =
                 Session::open(&Connection { context, ..connection.clone() })?.snapshot(&settings, &sources)?;
-            let catalog = match &settings.instance_types {
-                Some(path) => Some(sources.add(path.display().to_string(), Some(path), request.host.text(path)?)),
-                None => None,
-            };
-            let cluster = Cluster::new(&sources, &settings, Certainty::Known, catalog, &snapshot.objects);
-            self.add(&cluster, scope.map_or("", |scope| &scope.name), Some(&snapshot.usage));
-            self.skipped.extend(snapshot.skips);
+            self.add_snapshot(snapshot, scope.map_or("", |scope| &scope.name), &settings, &sources, request)?;
         }
         Ok(())
     }
 
-    /// `usage` is what each pool of a live cluster has launched.
-    fn add(&mut self, cluster: &Cluster, scope: &str, usage: Option<&BTreeMap<Text, Json>>) {
+    fn add_suspects(&mut self, repo: &Request) -> anyhow::Result<()> {
+        suspects::add(self.workloads.iter_mut().map(|scoped| &mut scoped.view), repo)
+    }
+
+    fn add_snapshot(
+        &mut self,
+        snapshot: Snapshot,
+        scope: &str,
+        settings: &Settings,
+        sources: &Sources,
+        request: &Request,
+    ) -> anyhow::Result<()> {
+        self.is_live = true;
+        self.nodes.get_or_insert_default();
+        let catalog = match &settings.instance_types {
+            Some(path) => Some(sources.add(path.display().to_string(), Some(path), request.host.text(path)?)),
+            None => None,
+        };
+        let cluster = Cluster::new(sources, settings, Certainty::Known, catalog, &snapshot.objects);
+        self.add(&cluster, scope, Some(&snapshot.running));
+        self.skipped.extend(snapshot.skips);
+        Ok(())
+    }
+
+    fn add_nodes(&mut self, state: &State, scope: &str) {
+        let names = |host: &Host| {
+            let machines = [("Node", host.node), ("NodeClaim", host.claim)];
+            machines.map(|(kind, machine)| Some((kind, machine?.metadata.name.clone()))).into_iter().flatten()
+        };
+        let Some(selection) = &self.selection else {
+            self.pool_rows.extend(running::pool_rows(state, scope));
+            let views =
+                outlooks(state, |_| true).into_iter().map(|outlook| running::NodeView::new(state, outlook, scope));
+            self.nodes.get_or_insert_default().extend(views);
+            return;
+        };
+        self.names.extend(state.hosts.iter().flat_map(names).map(|(kind, name)| format!("{kind}/{name}")));
+        let is_wanted = |host: &Host| names(host).any(|(kind, name)| selection.is_for(kind, &name));
+        if state.hosts.iter().any(is_wanted) {
+            let views =
+                outlooks(state, is_wanted).into_iter().map(|outlook| running::NodeView::new(state, outlook, scope));
+            self.nodes.get_or_insert_default().extend(views);
+        }
+    }
+
+    fn add<'a>(&mut self, cluster: &'a Cluster<'a>, scope: &str, running: Option<&'a Running>) {
         let selection = self.selection.clone();
         let is_wanted =
             |object: &Object| selection.as_ref().map_or(!object.context, |selection| selection.takes(object));
@@ -219,7 +294,7 @@ impl Explanation {
         wanted.sort_by_key(|(packed, _)| cluster.pools.element_offset(packed.pool));
         self.node_pools.par_extend(wanted.into_par_iter().map(|(packed, workloads)| {
             // The pods that wait say nothing of what a live pool needs in all.
-            let forecast = if usage.is_none() { packed.figures } else { None };
+            let forecast = if running.is_none() { packed.figures } else { None };
             Scoped::new(
                 cluster,
                 scope,
@@ -227,7 +302,12 @@ impl Explanation {
                 pools::PoolView { forecast, workloads, ..pools::view(cluster, packed.pool) },
             )
         }));
-        let viewer = workloads::Viewer { scheduler: &scheduler, usage, is_brief: selection.is_none() };
+        let state = running.map(|running| State::new(running, &scheduler, self.now));
+        if let Some(state) = &state {
+            self.add_nodes(state, scope);
+        }
+        let causes = state.as_ref().map(causes).unwrap_or_default();
+        let viewer = workloads::Viewer { scheduler: &scheduler, running, causes, is_brief: selection.is_none() };
         for placement in forecast.placements.iter().filter(|placement| is_wanted(placement.workload.object)) {
             self.workloads.extend(
                 viewer.view(placement).map(|view| Scoped::new(cluster, scope, placement.workload.object, view)),
@@ -236,7 +316,10 @@ impl Explanation {
     }
 
     fn is_empty(&self) -> bool {
-        self.node_pools.is_empty() && self.instance_groups.is_empty() && self.workloads.is_empty()
+        self.node_pools.is_empty()
+            && self.instance_groups.is_empty()
+            && self.workloads.is_empty()
+            && self.nodes.as_ref().is_none_or(Vec::is_empty)
     }
 
     pub fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {

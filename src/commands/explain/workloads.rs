@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashMap;
 use serde::Serialize;
-use serde_json::Value as Json;
 
 use super::pools::TypeView;
-use crate::k8s::quantity::Quantity;
 use crate::model::Pool;
+use crate::model::running::Running;
+use crate::simulate::launch::CatalogSource;
 use crate::simulate::pack::Placement;
+use crate::simulate::running::{Reason, Waits};
 use crate::simulate::workload::Scheduler;
 use crate::yaml::Text;
 
@@ -32,6 +34,9 @@ pub struct WorkloadView {
     /// How many pools are in neither list.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pools_left_out: Option<usize>,
+    /// For a pod of a running cluster, why it has no node.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Reason<Waits>>,
 }
 
 #[derive(Serialize)]
@@ -43,8 +48,9 @@ pub struct Refused {
 
 pub struct Viewer<'s, 'a> {
     pub scheduler: &'s Scheduler<'a>,
-    /// What each pool of a live cluster has launched.
-    pub usage: Option<&'s BTreeMap<Text, Json>>,
+    pub running: Option<&'a Running>,
+    /// For each pod that waits, by its namespace and name.
+    pub causes: FxHashMap<(&'a str, &'a str), Reason<Waits>>,
     pub is_brief: bool,
 }
 
@@ -67,7 +73,12 @@ impl<'a> Viewer<'_, 'a> {
         let hosts: Vec<_> = in_order.filter(|&pool| refusal(pool).is_none()).take(most).collect();
         let others = (0..templates.len()).filter(|pool| !hosts.contains(pool));
         let refused_by: Vec<_> = others.take(most).filter_map(refusal).collect();
+        // A running KWOK controller may have any types, so its generic ones tell nothing.
+        let is_assumed = |pool: usize| {
+            templates[pool].launch().is_some_and(|it| it.provider_catalog.origin == CatalogSource::Assumed)
+        };
         let home = placement.home.filter(|home| hosts.first() == Some(&home.pool));
+        let home = home.filter(|home| self.running.is_none() || !is_assumed(home.pool));
         Some(WorkloadView {
             name: id.name.to_string(),
             kind: id.kind.to_string(),
@@ -84,13 +95,14 @@ impl<'a> Viewer<'_, 'a> {
             pools_left_out: Some(templates.len() - hosts.len() - refused_by.len()).filter(|count| *count > 0),
             node_pools: hosts.into_iter().map(name).collect(),
             refused_by,
+            cause: self.causes.get(&(id.namespace.as_deref().unwrap_or_default(), id.name.as_str())).cloned(),
         })
     }
 
     fn spent_limit(&self, pool: &Pool) -> Option<String> {
-        let used = self.usage?.get(&pool.object.id.name)?;
+        let used = &self.running?.statuses.get(&(pool.object.id.kind.clone(), pool.object.id.name.clone()))?.resources;
         pool.limits().iter().find_map(|(key, limit)| {
-            let (used, limit): (Quantity, _) = (used[key.value].as_str()?.parse().ok()?, limit.value()?);
+            let (used, limit) = (*used.0.get(key.value)?, limit.value()?);
             (used >= limit).then(|| format!("has reached its limit of {limit} {}", key.value))
         })
     }

@@ -80,9 +80,11 @@ fn simulate(cluster: &Cluster) -> anyhow::Result<Simulation> {
     }
 
     let offers = offerings::Offers::new(&pools);
-    if !offers.unsimulated.is_empty() {
-        departures.push(format!("every offering matches any value of {}", text::list(&offers.unsimulated, "and")));
+    if !offers.invented.is_empty() {
+        let keys = text::list(&offers.invented, "and");
+        departures.push(format!("every type is offered with each value that the pools name for {keys}"));
     }
+    departures.extend(offers.resized());
     let instance_types = offers.write(&types);
     let node_pools = manifests::node_pools(&pools, &types, &mut departures)?;
     Ok(Simulation {

@@ -4,7 +4,9 @@ use std::path::Path;
 
 use super::{Simulation, simulate};
 use crate::base::text;
+use crate::facts::provider::aws;
 use crate::host::write;
+use crate::k8s::object::Object;
 use crate::k8s::provider::Provider;
 use crate::load::Request;
 use crate::load::project::Project;
@@ -12,7 +14,8 @@ use crate::model::Pool;
 
 /// Gives what was written, and a warning if the inputs have faults.
 pub fn run(request: &Request, folder: &Path) -> anyhow::Result<(Simulation, Option<String>)> {
-    let project = Project::load(request)?;
+    let mut project = Project::load(request)?;
+    adopt_kwok_pools(&mut project);
     let clusters = project.scopes.iter().map(|admitted| (&admitted.scope.name, project.cluster(admitted)));
     let is_real = |pool: &Pool| !pool.object.context && pool.object.target.provider != Provider::Kwok;
     let clusters: Vec<_> = clusters.filter(|(_, cluster)| cluster.pools.iter().any(is_real)).collect();
@@ -42,4 +45,26 @@ pub fn run(request: &Request, folder: &Path) -> anyhow::Result<(Simulation, Opti
     }
 
     Ok((simulation, crate::commands::faults_in(&project)))
+}
+
+/// Where all pools are on KWOK already, those of a cluster that uses AWS's keys are taken for AWS's.
+fn adopt_kwok_pools(project: &mut Project) {
+    let is_on_kwok = |object: &Object| object.target.provider == Provider::Kwok;
+    let objects = project.scopes.iter().flat_map(|admitted| &admitted.scope.objects);
+    if !objects.filter(|object| object.kind.is_pool() && !object.context).all(is_on_kwok) {
+        return;
+    }
+    let requires = |pool: &Object, domain: &str| {
+        let requirements = pool.root.items_at("spec.template.spec.requirements");
+        requirements.iter().filter_map(|it| it.str_at("key")).any(|key| key.value.contains(domain))
+    };
+    for scope in project.scopes.iter_mut().map(|admitted| &mut admitted.scope) {
+        if scope.objects.iter().any(|pool| requires(pool, aws::DOMAIN) || requires(pool, aws::ZONE_ID)) {
+            // KWOK's own file is what is being written.
+            scope.settings.instance_types = None;
+            let pools =
+                scope.objects.iter_mut().filter(|pool| pool.kind.is_pool() && !requires(pool, "karpenter.kwok.sh/"));
+            pools.for_each(|pool| pool.target.provider = Provider::Aws);
+        }
+    }
 }

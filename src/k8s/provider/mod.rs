@@ -56,6 +56,11 @@ impl Provider {
         Row { id, title, domain, class_version, zone_alias }
     }
 
+    /// The key under which its disk driver labels the zone.
+    pub fn zone_alias(self) -> Option<&'static str> {
+        self.row().zone_alias
+    }
+
     /// The API group of its node class, which is also the domain of its label keys.
     pub fn domain(self) -> Option<&'static str> {
         self.row().domain

@@ -39,6 +39,20 @@ pub struct SelectorError {
 }
 
 impl Test {
+    /// The test of a `matchExpressions` entry. `None` for one that the API server refuses.
+    pub fn of(operator: &str, values: Vec<String>) -> Option<Self> {
+        let bound = || values.first()?.parse().ok();
+        Some(match operator {
+            "In" => Self::In(values),
+            "NotIn" => Self::NotIn(values),
+            "Exists" => Self::Exists,
+            "DoesNotExist" => Self::Absent,
+            "Gt" => Self::Above(bound()?),
+            "Lt" => Self::Below(bound()?),
+            _ => return None,
+        })
+    }
+
     /// `None` is an absent key.
     pub fn holds(&self, value: Option<&str>) -> bool {
         let number = || value?.parse::<i64>().ok();

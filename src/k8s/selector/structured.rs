@@ -46,14 +46,8 @@ pub fn selects(selector: &Node, label: impl Fn(&str) -> Label) -> Option<bool> {
     let by_label =
         by_label.map(|entry| label(&entry.key).passes(&Test::In(texts(std::slice::from_ref(&entry.value))?)));
     let by_expression = selector.items_at("matchExpressions").iter().map(|term| {
-        let values = || texts(term.items_at("values")).filter(|_| !term.holds_unknown());
-        let test = match term.str_at("operator")?.value {
-            "In" => Test::In(values()?),
-            "NotIn" => Test::NotIn(values()?),
-            "Exists" => Test::Exists,
-            "DoesNotExist" => Test::Absent,
-            _ => return None,
-        };
+        let values = texts(term.items_at("values")).filter(|_| !term.holds_unknown())?;
+        let test = Test::of(term.str_at("operator")?.value, values)?;
         label(term.str_at("key")?.value).passes(&test)
     });
     let mut is_certain = !selector.holds_unknown();

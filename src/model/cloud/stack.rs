@@ -26,6 +26,7 @@ pub struct Stack {
     pub keys: Vec<Key>,
     pub subnets: Vec<Subnet>,
     pub security_groups: Vec<SecurityGroup>,
+    pub group_rules: Vec<GroupRules>,
     pub added_tags: Vec<AddedTag>,
     pub node_groups: Vec<NodeGroup>,
     pub fargate_selectors: Vec<FargateSelector>,
@@ -136,6 +137,16 @@ pub struct SecurityGroup {
     pub id: Name,
     pub tags: Tags,
     pub owns_tags: bool,
+}
+
+/// What one argument or resource lets in or out of a security group. It is compared, and not interpreted.
+#[derive(Clone, Debug)]
+pub struct GroupRules {
+    /// What stands for the group's id.
+    pub group: Name,
+    /// The argument's name, or the resource's address.
+    pub label: String,
+    pub json: Name,
 }
 
 /// An `aws_ec2_tag`.

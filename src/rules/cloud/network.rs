@@ -29,7 +29,7 @@ rules! {
     ///
     /// Those have no route through a NAT gateway, so a node there reaches neither EC2 nor a registry. The VPC module
     /// gives no address by default since its version 4.
-    NO_PUBLIC_ADDRESS = "cloud/no-public-address", Warning, Runtime,
+    NO_PUBLIC_ADDRESS = "cloud/no-public-address", Warning, Runtime, nature: KeepsNodesOut,
     bad: concat!("# NodePool spec\n", eks!([], vpc!("public_subnet_tags = { \"karpenter.sh/discovery\" = \"demo\" }"))),
     good: concat!("# NodePool spec\n", eks!([], vpc!("private_subnet_tags = { \"karpenter.sh/discovery\" = \"demo\" }")));
 

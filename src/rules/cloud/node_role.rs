@@ -28,12 +28,12 @@ rules! {
     ///
     /// Nodes with a role that has no access entry launch and never join. The modules add an ending to a role's name
     /// unless they are told not to. Nothing is reported where the repo calls a module that could make the role.
-    UNKNOWN_ROLE = "cloud/unknown-role", Warning, Runtime,
+    UNKNOWN_ROLE = "cloud/unknown-role", Warning, Runtime, nature: KeepsNodesOut,
     bad: concat!("# EC2NodeClass spec\nrole: KarpenterNodeRole-demo\n", eks!([], karpenter!("21.3.1"))),
     good: concat!("# EC2NodeClass spec\nrole: node\n", eks!([], karpenter!("21.3.1")));
 
     /// A class names a role that EC2 may not assume, such as the controller's. Its nodes get no credentials.
-    NOT_A_NODE_ROLE = "cloud/not-a-node-role", Warning, Runtime,
+    NOT_A_NODE_ROLE = "cloud/not-a-node-role", Warning, Runtime, nature: KeepsNodesOut,
     bad: concat!("# EC2NodeClass spec\nrole: node\n", eks!([], role!("node", "pods.eks.amazonaws.com"))),
     good: concat!("# EC2NodeClass spec\nrole: node\n", eks!(["access_entries = { a = { principal_arn = aws_iam_role.node.arn, type = \"EC2_LINUX\" } }"], role!("node", "ec2.amazonaws.com")));
 
@@ -41,14 +41,14 @@ rules! {
     ///
     /// Linux nodes need `EC2_LINUX`, Windows nodes `EC2_WINDOWS`, and those of Auto Mode `EC2`. A missing entry is
     /// reported only where the repo makes the cluster, and nothing in it speaks of `aws-auth`.
-    NO_ACCESS_ENTRY = "cloud/no-access-entry", Warning, Runtime,
+    NO_ACCESS_ENTRY = "cloud/no-access-entry", Warning, Runtime, nature: KeepsNodesOut,
     bad: concat!("# EC2NodeClass spec\nrole: node\n", eks!([], karpenter!("21.3.1", "create_access_entry = false"))),
     good: concat!("# EC2NodeClass spec\nrole: node\n", eks!([], karpenter!("21.3.1")));
 
     /// The nodes' role lacks a policy that every node of EKS needs.
     ///
     /// This is reported only where the repo shows each of the role's policies.
-    NODE_POLICY = "cloud/node-policy", Warning, Runtime,
+    NODE_POLICY = "cloud/node-policy", Warning, Runtime, nature: KeepsNodesOut,
     bad: concat!("# EC2NodeClass spec\nrole: node\n", eks!(["access_entries = { a = { principal_arn = aws_iam_role.node.arn, type = \"EC2_LINUX\" } }"], role!("node", "ec2.amazonaws.com"), attached!("\"AmazonEKSWorkerNodePolicy\""))),
     good: concat!("# EC2NodeClass spec\nrole: node\n", eks!(["access_entries = { a = { principal_arn = aws_iam_role.node.arn, type = \"EC2_LINUX\" } }"], role!("node", "ec2.amazonaws.com"), attached!("\"AmazonEKSWorkerNodePolicy\", \"AmazonEC2ContainerRegistryPullOnly\"")));
 }

@@ -26,7 +26,7 @@ rules! {
     ///
     /// EC2 uses the key in the name of whoever launches the instance. Either the key's policy allows that, or it leaves
     /// the decision to IAM and the controller's role does.
-    KEY_NOT_GRANTED = "cloud/key-not-granted", Warning, Runtime,
+    KEY_NOT_GRANTED = "cloud/key-not-granted", Warning, Runtime, nature: KeepsNodesOut,
     bad: encrypted!("iam_policy_statements = []"),
     good: encrypted!("iam_policy_statements = [{ actions = [\"kms:*\"], resources = [aws_kms_key.volumes.arn] }]");
 }

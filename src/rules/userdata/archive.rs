@@ -24,14 +24,14 @@ rules! {
     ///
     /// Karpenter takes the archive apart to add its own part. Most faults stop it from launching any node. If no line
     /// matches the boundary it finds no parts, and launches nodes without the userData.
-    MIME = "userdata/mime", Error, Runtime,
+    MIME = "userdata/mime", Error, Runtime, nature: KeepsNodesOut,
     bad: archive!("text/x-shellscript", ""),
     good: archive!("text/x-shellscript", "  --CUT--\n");
 
     /// A part of a MIME archive has a type under which nothing reads what it holds.
     ///
     /// nodeadm reads only `application/node.eks.aws`, and cloud-init only its own types, such as `text/x-shellscript`.
-    PART_TYPE = "userdata/part-type", Warning, Runtime,
+    PART_TYPE = "userdata/part-type", Warning, Runtime, nature: KeepsNodesOut,
     bad: archive!("text/x-shell", "  --CUT--\n"),
     good: archive!("text/x-shellscript", "  --CUT--\n");
 }

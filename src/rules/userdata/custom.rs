@@ -13,7 +13,7 @@ use crate::model::{AmiFamily, Class};
 
 rules! {
     /// The Custom family has no userData, so nothing joins the node to the cluster unless the AMI does it alone.
-    MISSING = "userdata/missing", Warning, Runtime,
+    MISSING = "userdata/missing", Warning, Runtime, nature: KeepsNodesOut,
     bad: custom_family!(""),
     good: custom_family!("userData: |\n  #!/bin/bash\n  /opt/join --register-with-taints=karpenter.sh/unregistered:NoExecute\n");
 

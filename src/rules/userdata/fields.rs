@@ -21,7 +21,7 @@ rules! {
     ///
     /// A sysctl is a string, and a key with dots needs quotes. Karpenter is stricter than Bottlerocket: it takes
     /// `cluster-dns-ip` and the image GC thresholds only as strings, and each taint only as a list.
-    SETTING_TYPE = "userdata/setting-type", Error, Runtime,
+    SETTING_TYPE = "userdata/setting-type", Error, Runtime, nature: KeepsNodesOut,
     bad: "# EC2NodeClass spec\namiSelectorTerms: [{alias: bottlerocket@v1.45.0}]\nuserData: |\n  [settings.kernel.sysctl]\n  \"vm.max_map_count\" = 262144\n",
     good: "# EC2NodeClass spec\namiSelectorTerms: [{alias: bottlerocket@v1.45.0}]\nuserData: |\n  [settings.kernel.sysctl]\n  \"vm.max_map_count\" = \"262144\"\n";
 }

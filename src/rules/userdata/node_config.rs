@@ -12,7 +12,7 @@ rules! {
     ///
     /// nodeadm then fails and the node never joins. One that is all of userData and does not parse is taken for a
     /// shell script instead, so the node joins without its settings.
-    NODE_CONFIG = "userdata/node-config", Error, Runtime,
+    NODE_CONFIG = "userdata/node-config", Error, Runtime, nature: KeepsNodesOut,
     bad: "# EC2NodeClass spec\nuserData: |\n  apiVersion: node.eks.aws/v1\n  kind: NodeConfig\n  spec: {kubelet: {config: {registryBurst: 20}}}\n",
     good: "# EC2NodeClass spec\nuserData: |\n  apiVersion: node.eks.aws/v1alpha1\n  kind: NodeConfig\n  spec: {kubelet: {config: {registryBurst: 20}}}\n";
 }

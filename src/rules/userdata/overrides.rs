@@ -41,7 +41,7 @@ rules! {
     ///
     /// In the `kubernetes.io` and `k8s.io` domains it takes only the well-known keys and those under
     /// `node.kubernetes.io` and `kubelet.kubernetes.io`.
-    KUBELET_LABEL = "userdata/kubelet-label", Error, Runtime,
+    KUBELET_LABEL = "userdata/kubelet-label", Error, Runtime, nature: KeepsNodesOut,
     bad: node_config!("{flags: [--node-labels=node-role.kubernetes.io/gpu=true]}"),
     good: node_config!("{flags: [--node-labels=example.com/role=gpu]}");
 }

@@ -12,7 +12,7 @@ rules! {
     ///
     /// `/etc/eks/bootstrap.sh` only prints an error there, and the kubelet does not read
     /// `/etc/kubernetes/kubelet/kubelet-config.json`. nodeadm joins the node, and takes kubelet settings from a NodeConfig.
-    AL2_LEFTOVER = "userdata/al2-leftover", Error, Runtime,
+    AL2_LEFTOVER = "userdata/al2-leftover", Error, Runtime, nature: KeepsNodesOut,
     bad: "# EC2NodeClass spec\nuserData: |\n  #!/bin/bash\n  /etc/eks/bootstrap.sh demo --kubelet-extra-args --v=4\n",
     good: "# EC2NodeClass spec\nuserData: |\n  apiVersion: node.eks.aws/v1alpha1\n  kind: NodeConfig\n  spec: {kubelet: {flags: [--v=4]}}\n";
 
@@ -20,7 +20,7 @@ rules! {
     ///
     /// The kubelet first starts without the pool's labels and taints, so pods land on a node that was not meant for
     /// them. To own the bootstrap, use the Custom family.
-    SECOND_BOOTSTRAP = "userdata/second-bootstrap", Warning, Runtime,
+    SECOND_BOOTSTRAP = "userdata/second-bootstrap", Warning, Runtime, nature: KeepsNodesOut,
     bad: "# EC2NodeClass spec\namiSelectorTerms: [{alias: al2@v20250915}]\nuserData: |\n  #!/bin/bash\n  /etc/eks/bootstrap.sh demo\n",
     good: "# EC2NodeClass spec\namiSelectorTerms: [{alias: al2@v20250915}]\nuserData: |\n  #!/bin/bash\n  yum install -y htop\n";
 }

@@ -9,7 +9,7 @@ rules! {
     ///
     /// For Bottlerocket, Karpenter parses it to add its own settings, and launches no node. The containerd `config`
     /// of a NodeConfig is TOML too.
-    TOML = "userdata/toml", Error, Runtime,
+    TOML = "userdata/toml", Error, Runtime, nature: KeepsNodesOut,
     bad: "# EC2NodeClass spec\namiSelectorTerms: [{alias: bottlerocket@v1.45.0}]\nuserData: |\n  [settings]\n  motd = hello\n",
     good: "# EC2NodeClass spec\namiSelectorTerms: [{alias: bottlerocket@v1.45.0}]\nuserData: |\n  [settings]\n  motd = \"hello\"\n";
 }

@@ -13,7 +13,7 @@ rules! {
     /// AL2023 takes a NodeConfig, a shell script or a MIME archive of them; AL2 a script or an archive; Bottlerocket
     /// TOML; Windows PowerShell without the `<powershell>` tags. Karpenter encodes userData itself, so base64 is wrong
     /// for all. On AL2023 anything that parses as a YAML map goes to nodeadm, even if it starts with `#!`.
-    WRONG_FORMAT = "userdata/wrong-format", Error, Runtime,
+    WRONG_FORMAT = "userdata/wrong-format", Error, Runtime, nature: KeepsNodesOut,
     bad: "# EC2NodeClass spec\nuserData: |\n  [settings.kubernetes]\n  kube-api-qps = 30\n",
     good: "# EC2NodeClass spec\namiSelectorTerms: [{alias: bottlerocket@v1.45.0}]\nuserData: |\n  [settings.kubernetes]\n  kube-api-qps = 30\n";
 }

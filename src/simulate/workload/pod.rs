@@ -26,6 +26,8 @@ pub struct Pod<'a> {
     pub requests: Vec<Request>,
     /// The keys over which it must spread, or by which it must be near or far from other pods.
     pub topology_keys: Vec<Spanned<&'a str>>,
+    /// A server has stored it, so it has every toleration that it will get.
+    pub is_admitted: bool,
 }
 
 pub(super) struct Term<'a> {
@@ -55,7 +57,8 @@ impl<'a> Pod<'a> {
     /// `None` for an object without a pod template, and for a pod that has its node already.
     pub(super) fn of(object: &'a Object, provider: Provider) -> Option<Self> {
         let spec = Workload::of(object)?.pod();
-        (spec.is_map() && !spec.node_name().is_set()).then(|| Self::new(spec, provider))
+        let is_admitted = object.id.kind == "Pod" && object.root.at("metadata.uid").is_some();
+        (spec.is_map() && !spec.node_name().is_set()).then(|| Self { is_admitted, ..Self::new(spec, provider) })
     }
 
     pub(super) fn new(spec: PodSpec<'a>, provider: Provider) -> Self {
@@ -74,7 +77,7 @@ impl<'a> Pod<'a> {
         let heaviest = affinity.preferences().iter().rev().max_by_key(|preference| preference.weight().value());
         let preferred =
             heaviest.into_iter().flat_map(|heaviest| heaviest.term().expressions().read(provider)).collect();
-        Self { spec, terms, preferred, requests: requests::of(spec), topology_keys }
+        Self { spec, terms, preferred, requests: requests::of(spec), topology_keys, is_admitted: false }
     }
 
     pub fn requirements(&self) -> impl Iterator<Item = &Requirement<'a>> {
@@ -95,6 +98,12 @@ impl<'a> Pod<'a> {
     }
 
     /// Whether it runs only on the nodes of EKS Auto Mode.
+    /// Whether a node that exists has the labels that it asks for.
+    pub fn selects<'l>(&self, label: impl Fn(&str) -> Option<&'l str>) -> bool {
+        let value = |asked: &Requirement| label(asked.written_key.value).or_else(|| label(asked.key));
+        self.terms.iter().any(|term| term.needs().all(|(asked, allowed)| allowed.allows(value(asked))))
+    }
+
     pub fn requires_auto_mode(&self) -> bool {
         self.terms.iter().all(|term| allowed_on(&term.requirements, COMPUTE_TYPE).members() == Some(&["auto"]))
     }
@@ -131,7 +140,8 @@ impl<'a> Pod<'a> {
         let tolerations = self.spec.tolerations();
         tolerations.is_unknown()
             || tolerations.iter().any(|toleration| toleration.tolerates(taint))
-            || taint.effect().is("NoSchedule") && self.requests.iter().any(is_requested)
-            || self.spec.runtime_class().is_set()
+            || !self.is_admitted
+                && (taint.effect().is("NoSchedule") && self.requests.iter().any(is_requested)
+                    || self.spec.runtime_class().is_set())
     }
 }

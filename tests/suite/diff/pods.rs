@@ -74,9 +74,10 @@ fn pods_hold_nodes_back_or_wait_for_them() {
     let manual = std::fs::read_to_string(checkout("docs/cluster.md")).unwrap();
     let live_plan = plan(&[]).stdout;
     let address = live_plan.split(' ').find(|word| word.starts_with("https://")).unwrap();
-    for shown in [explain(&["--name", "Pod/huge"]).stdout, live_plan.replace(address, "https://prod.example.com:")] {
-        assert!(manual.contains(&format!("```text\n{shown}```")), "docs/cluster.md does not show:\n{shown}");
-    }
+    let shown = live_plan.replace(address, "https://prod.example.com:");
+    assert!(manual.contains(&format!("```text\n{shown}```")), "docs/cluster.md does not show:\n{shown}");
+    let huge = explain(&["--name", "Pod/huge", "-o", "json"]).json();
+    assert_eq!((&huge["workloads"][0]["cause"]["kind"], &huge["skipped"]), (&json!("no-pool"), &json!([])));
 
     apply(&server, &pod("small", "", "", 1));
     let small = || explain(&["--name", "small", "-o", "json"]).json()["workloads"][0].take();

@@ -199,3 +199,31 @@ fn a_new_kubernetes_replaces_the_nodes_whose_image_follows_it() {
     let unknown = Folder::new(&[("nodes.yaml", &nodes(""))]).run(&["diff", "--upgrade-kubernetes", "1.33"]);
     assert!(unknown.code == 2 && unknown.stderr.contains("--kubernetes-version"), "{unknown:?}");
 }
+
+#[test]
+fn surroundings_are_the_role_and_the_groups_that_a_class_uses() {
+    let class = "# EC2NodeClass spec\nrole: nodes\nsecurityGroupSelectorTerms: [{tags: {for: nodes}}]";
+    let stack = r#"
+resource "aws_iam_role" "nodes" { name = "nodes" }
+resource "aws_iam_role_policy_attachment" "cni" {
+  role       = aws_iam_role.nodes.name
+  policy_arn = "arn:aws:iam::aws:policy/AmazonEKS_CNI_Policy"
+}
+resource "aws_security_group" "nodes" { tags = { "for" = "nodes" } }
+resource "aws_security_group" "mail" {
+  ingress { cidr_blocks = ["10.0.0.0/8"] }
+}
+resource "aws_vpc_security_group_egress_rule" "out" {
+  security_group_id = aws_security_group.nodes.id
+  cidr_ipv4         = "10.0.0.0/8"
+}
+resource "kubectl_manifest" "karpenter" { yaml_body = file("nodes.yaml") }
+"#;
+    let folder = Folder::committed(&[("nodes.yaml", &nodes(class)), ("main.tf", stack)]);
+    folder.write("main.tf", stack.replace("10.0.0.0/8", "10.1.0.0/16").replace("_CNI_", "_Other_"));
+    let (code, plan) = gated(&folder, "--fail-on-loss");
+    let names: Vec<_> =
+        plan["surroundings"].as_array().unwrap().iter().map(|it| it["name"].as_str().unwrap()).collect();
+    assert_eq!((code, &names[..]), (0, &["nodes", "aws_security_group.nodes"][..]));
+    assert_eq!(plan["surroundings"][1]["fields"][0]["to"], "10.1.0.0/16");
+}

@@ -3,6 +3,7 @@
 
 pub mod api_server;
 pub mod cases;
+pub mod dump;
 pub mod editor;
 pub mod example;
 pub mod fixture;

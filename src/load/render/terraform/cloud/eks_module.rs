@@ -92,6 +92,10 @@ fn add_groups(it: &Declared, cluster: &ManagedCluster, defaults: &Defaults, stac
         primary.tags = common.clone().and(&it.tags("cluster_tags")).and(&primary.tags);
     }
     stack.security_groups.push(primary);
+    let of_nodes = ["node_security_group_additional_rules", "node_security_group_enable_recommended_rules"];
+    stack.group_rules.extend(
+        of_nodes.into_iter().filter_map(|argument| resources::rules_in(it, argument, "node_security_group_id")),
+    );
     if is_made("create_security_group", "create_cluster_security_group") {
         let given = renamed(it, "security_group_tags").as_ref().map(tags).unwrap_or_default();
         stack.security_groups.push(group("cluster_security_group_id", given));

@@ -137,7 +137,14 @@ pub fn add(kind: &str, it: &Declared, has_lifecycle: bool, defaults: &Defaults, 
             });
         }
         "aws_security_group" => {
-            stack.security_groups.push(SecurityGroup { span, id: it.generated("id"), tags: tags(), owns_tags })
+            stack.security_groups.push(SecurityGroup { span, id: it.generated("id"), tags: tags(), owns_tags });
+            stack
+                .group_rules
+                .extend(["ingress", "egress"].into_iter().filter_map(|argument| rules_in(it, argument, "id")));
+        }
+        "aws_security_group_rule" | "aws_vpc_security_group_ingress_rule" | "aws_vpc_security_group_egress_rule" => {
+            let (group, json) = (it.name("security_group_id")?, name(&it.all().to_json_text()));
+            stack.group_rules.push(GroupRules { group, label: it.address.clone(), json });
         }
         "aws_ec2_tag" => {
             stack.added_tags.push(AddedTag {
@@ -171,6 +178,15 @@ fn add_cluster(it: &Declared, defaults: &Defaults, stack: &mut Stack) {
     let id = it.generated("vpc_config.0.cluster_security_group_id");
     stack.security_groups.push(primary_group(&cluster, id));
     stack.clusters.push(cluster);
+}
+
+/// The rules that an argument gives to the group whose id is the attribute `id`.
+pub fn rules_in(it: &Declared, argument: &str, id: &str) -> Option<GroupRules> {
+    Some(GroupRules {
+        group: it.generated(id),
+        label: argument.to_owned(),
+        json: name(&it.get(argument)?.to_json_text()),
+    })
 }
 
 /// The security group that EKS makes for a cluster.
