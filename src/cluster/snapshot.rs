@@ -33,7 +33,8 @@ impl Snapshot {
     }
 
     /// Takes in an object of one of the kinds that tell a cluster's state, or a DaemonSet.
-    pub(super) fn add_state(&mut self, kind: &str, json: Json, sources: &Sources) -> anyhow::Result<()> {
+    pub(super) fn add_state(&mut self, kind: &str, mut json: Json, sources: &Sources) -> anyhow::Result<()> {
+        drop_nulls(&mut json);
         if let Some((part, ..)) = Part::ALL.iter().find(|(_, name, _)| *name == kind) {
             let blame = || format!("the {kind} {} is not as Kubernetes writes it", json["metadata"]["name"]);
             self.running.add(*part, &json, self.nowhere).with_context(blame)?;
@@ -74,6 +75,18 @@ impl Snapshot {
         self.objects
             .sort_by(|a, b| (&a.id.kind, &a.id.namespace, &a.id.name).cmp(&(&b.id.kind, &b.id.namespace, &b.id.name)));
         self.running.sort();
+    }
+}
+
+/// To Kubernetes, a null is a field that is not set.
+fn drop_nulls(json: &mut Json) {
+    match json {
+        Json::Object(fields) => fields.retain(|_, value| {
+            drop_nulls(value);
+            !value.is_null()
+        }),
+        Json::Array(items) => items.iter_mut().for_each(drop_nulls),
+        _ => {}
     }
 }
 

@@ -280,10 +280,15 @@ impl LivePdb {
         self.spec.unhealthy_pod_eviction_policy == "AlwaysAllow"
     }
 
+    /// As Karpenter reads it, by its status alone.
+    pub fn is_spent(&self) -> bool {
+        self.status.disruptions_allowed == 0
+    }
+
     /// By its status, or by its spec and the number of its pods until a controller has written one.
     pub fn allows_no_eviction(&self, pods: u64) -> bool {
         if self.status.observed_generation.is_some() {
-            return self.status.disruptions_allowed == 0;
+            return self.is_spent();
         }
         let share = |value: &Json| match value {
             Json::String(percent) => percent.strip_suffix('%')?.parse().ok().map(IntOrPercent::Percent),

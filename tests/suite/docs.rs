@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::support::dump;
 use crate::support::{Folder, Run, cases, checkout};
 
 fn pages() -> impl Iterator<Item = (PathBuf, String)> {
@@ -23,6 +24,7 @@ fn playground() -> Folder {
         cp "$0"/testdata/listings/aws-zones.json zones.json && cp "$0"/testdata/listings/azure-skus.json skus.json &&
         git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm start && git update-ref refs/remotes/origin/main HEAD"#;
     Run::of(folder.command("sh").args(["-c", script]).arg(checkout("")), "").success();
+    folder.write("dump.yaml", dump::list(dump::machine("node", "general", 2)));
     folder
 }
 

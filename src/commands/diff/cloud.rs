@@ -4,21 +4,25 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value as Json, json};
 
-use super::surroundings::controller_of;
 use crate::base::source::Span;
 use crate::model::Cluster;
 use crate::model::cloud::policy::Policy;
 use crate::model::cloud::selection::{Selection, Tagged};
 use crate::model::cloud::{Cloud, Granted, Name, Role};
+use crate::model::controller::Controller;
 use crate::yaml::{Node, Style};
 
 pub(super) const ROLE: &str = "IAMRole";
 
 /// By kind and name, for the controller and for the classes that `other` has too.
-pub(super) fn needs(cluster: &Cluster, other: &Cluster) -> BTreeMap<(&'static str, String), Node> {
+pub(super) fn needs(
+    cluster: &Cluster,
+    controller: Option<Controller>,
+    other: &Cluster,
+) -> BTreeMap<(&'static str, String), Node> {
     let cloud = cluster.cloud;
     let mut needs = BTreeMap::<_, (Span, Json)>::new();
-    let mut roles = Vec::from_iter(cloud.controller_role(controller_of(cluster)));
+    let mut roles = Vec::from_iter(cloud.controller_role(controller));
     let lasting: BTreeSet<_> = other.classes.iter().map(|class| &class.object.id.name).collect();
     for class in cluster.classes.iter().filter(|class| lasting.contains(&class.object.id.name)) {
         let Some(spec) = class.as_aws() else { continue };

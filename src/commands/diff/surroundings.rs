@@ -61,8 +61,8 @@ pub(super) fn compare(pair: &Pair, concealer: &Concealer) -> Vec<Surrounding> {
     let installs = [&pair.old, &pair.new].map(|cluster| controller_of(cluster).map(|controller| controller.install));
     let [old, new] = installs.map(|install| install.and_then(|install| install.settings().node()));
     let mut changed = vec![(("Controller", "karpenter".to_owned()), compare_trees(old, new))];
-    let [before, after] =
-        [(&pair.old, &pair.new), (&pair.new, &pair.old)].map(|(side, other)| cloud::needs(side, other));
+    let [before, after] = [(&pair.old, &pair.new), (&pair.new, &pair.old)]
+        .map(|(side, other)| cloud::needs(side, controller_of(side), other));
     for key in before.keys().chain(after.keys()).collect::<BTreeSet<_>>() {
         let [old, new] = [&before, &after].map(|side| side.get(key));
         // A class that takes another role is a change to the class.

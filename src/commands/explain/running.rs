@@ -214,7 +214,8 @@ pub fn overview<'v>(
 fn waiting<'v>(workloads: impl Iterator<Item = &'v WorkloadView>) -> (usize, Vec<String>) {
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for (workload, cause) in workloads.filter_map(|workload| Some((workload, workload.cause.as_ref()?))) {
-        let shared = cause.object.as_ref().filter(|object| object.kind != "Pod");
+        let shared =
+            cause.object.as_ref().filter(|object| !["Pod", "Node", "NodeClaim"].contains(&object.kind.as_str()));
         groups.entry((cause.kind, shared)).or_default().push((workload, cause));
     }
     let mut groups: Vec<_> = groups.into_values().collect();

@@ -188,7 +188,7 @@ impl<'t, 'a> Judge<'t, 'a> {
         let of_pod = format!("the pod {}/{}", metadata.namespace, metadata.name);
         let message = match selecting[..] {
             [] => return None,
-            [only] if !only.allows_no_eviction(1) || only.lets_unready_pods_go() && pod.live.is_unready() => {
+            [only] if !only.is_spent() || only.lets_unready_pods_go() && pod.live.is_unready() => {
                 return None;
             }
             [only] => format!(

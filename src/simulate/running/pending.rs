@@ -67,7 +67,7 @@ impl<'a> Judge<'_, '_, 'a> {
                 && (!is_launched(host) || state.demands[pod.shape].pod.selects(|key| host.metadata.label(key)))
         };
         let suitable: Vec<_> = self.starting.iter().copied().filter(suits).collect();
-        if let Some(host) = self.trial.place_on(pod, &suitable) {
+        if let Some(host) = self.trial.place_on(pod, suitable.into_iter()) {
             return self.of_starting(&state.hosts[host]);
         }
         match self.trial.pool_for(pod) {

@@ -17,13 +17,15 @@ use crate::model::running::{Amounts, RunningPod, Tie};
 use crate::simulate::workload::HOSTNAME;
 use crate::yaml::Text;
 
+const REMEMBERED_HOSTS: usize = 32;
+
 /// What all the trials in one cluster share.
 pub(super) struct Placer<'t, 'a> {
     pub state: &'t State<'t, 'a>,
     topology: Topology<'t, 'a>,
     /// The initialized hosts that have room for one more pod of any size, with their free millicores.
     open_hosts: Vec<(usize, i64)>,
-    /// For each shape, those of them that it selects and has room on.
+    /// For each shape, the first few of them that it selects and has room on, by their rank among them.
     roomy: Vec<OnceLock<Vec<usize>>>,
     /// For each shape and pool, what it can launch for one such pod.
     offers: Vec<Mutex<FxHashMap<usize, Vec<Offer<'a>>>>>,
@@ -51,24 +53,23 @@ impl<'t, 'a> Placer<'t, 'a> {
         }
     }
 
-    fn roomy(&self, pod: &RunningPod) -> &[usize] {
-        self.roomy[pod.shape].get_or_init(|| {
-            let demand = &self.state.demands[pod.shape];
-            let cpu = demand.requests.get("cpu").as_millis();
-            let suits = |&position: &usize| {
-                let host = &self.state.hosts[position];
-                let mut taints = host.node.iter().flat_map(|node| &node.spec.taints);
-                demand.pod.selects(|key| host.metadata.label(key))
-                    && host.allocatable.holds(&host.requested, &demand.requests)
-                    && taints.all(|taint| taint.effect == "PreferNoSchedule" || pod.live.tolerates(taint))
-            };
-            self.open_hosts
-                .iter()
-                .filter(|(_, free)| *free >= cpu)
-                .map(|(position, _)| *position)
-                .filter(suits)
-                .collect()
-        })
+    /// The hosts that the pod selects and has room on. Most pods take one of the first, so only those are remembered.
+    fn roomy<'p>(&'p self, pod: &'a RunningPod) -> impl Iterator<Item = usize> + use<'p, 't, 'a> {
+        let demand = &self.state.demands[pod.shape];
+        let cpu = demand.requests.get("cpu").as_millis();
+        let suits = move |&rank: &usize| {
+            let (position, free) = self.open_hosts[rank];
+            let host = &self.state.hosts[position];
+            let mut taints = host.node.iter().flat_map(|node| &node.spec.taints);
+            free >= cpu
+                && demand.pod.selects(|key| host.metadata.label(key))
+                && host.allocatable.holds(&host.requested, &demand.requests)
+                && taints.all(|taint| taint.effect == "PreferNoSchedule" || pod.live.tolerates(taint))
+        };
+        let all = self.open_hosts.len();
+        let first = self.roomy[pod.shape].get_or_init(|| (0..all).filter(suits).take(REMEMBERED_HOSTS).collect());
+        let rest = first.get(REMEMBERED_HOSTS - 1).map_or(all, |last| last + 1)..all;
+        first.iter().copied().chain(rest.filter(suits)).map(|rank| self.open_hosts[rank].0)
     }
 
     fn offers(&self, pool: usize, shape: usize) -> Vec<Offer<'a>> {
@@ -159,7 +160,7 @@ impl<'p, 't, 'a> Trial<'p, 't, 'a> {
     }
 
     /// The first of `hosts` that takes the pod, by its requirements alone.
-    pub fn place_on(&mut self, pod: &'a RunningPod, hosts: &[usize]) -> Option<usize> {
+    pub fn place_on(&mut self, pod: &'a RunningPod, hosts: impl Iterator<Item = usize>) -> Option<usize> {
         let allowed = self.allowed(pod, false);
         self.onto_hosts(pod, &allowed, hosts)
     }
@@ -259,11 +260,16 @@ impl<'p, 't, 'a> Trial<'p, 't, 'a> {
         }
     }
 
-    fn onto_hosts(&mut self, pod: &'a RunningPod, allowed: &[Allowed], hosts: &[usize]) -> Option<usize> {
+    fn onto_hosts(
+        &mut self,
+        pod: &'a RunningPod,
+        allowed: &[Allowed],
+        mut hosts: impl Iterator<Item = usize>,
+    ) -> Option<usize> {
         let state = self.placer.state;
         let (demand, volumes) = (&state.demands[pod.shape], state.volume_terms(pod));
         let ports = &state.running.shapes[pod.shape].host_ports;
-        let takes_it = |&&position: &&usize| {
+        let takes_it = |&position: &usize| {
             let (host, added) = (&state.hosts[position], self.added.get(&position));
             let has_room = demand.requests.0.iter().all(|(name, amount)| {
                 let added = added.map_or(Quantity::ZERO, |(added, _)| added.get(name));
@@ -278,7 +284,7 @@ impl<'p, 't, 'a> Trial<'p, 't, 'a> {
                 && volumes.iter().all(|terms| terms.iter().any(|term| term.matches(&host.metadata.labels)))
                 && allowed.iter().all(|it| self.admits(it, self.placer.topology.domain_of(position, it.key)))
         };
-        let position = *hosts.iter().find(takes_it)?;
+        let position = hosts.find(takes_it)?;
         let (requests, shapes) = self.added.entry(position).or_default();
         requests.add(&demand.requests);
         shapes.push(pod.shape);

@@ -48,7 +48,7 @@ pub fn machine(name: &str, pool: &str, vcpus: usize) -> [Value; 2] {
 
 /// With no `node`, it is Pending.
 pub fn pod(name: &str, node: &str, cpu: &str) -> Value {
-    let spec = json!({"nodeName": node, "containers": [{"name": "app", "resources": {"requests": {"cpu": cpu}}}]});
+    let spec = json!({"nodeName": Some(node).filter(|node| !node.is_empty()), "containers": [{"name": "app", "resources": {"requests": {"cpu": cpu}}}]});
     let mut pod =
         stored("v1", "Pod", name, spec, json!({"phase": if node.is_empty() { "Pending" } else { "Running" }}));
     pod["metadata"]["namespace"] = "shop".into();
