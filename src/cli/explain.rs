@@ -52,7 +52,7 @@ pub fn run(mut args: Args, terminal: Terminal, out: &mut dyn Write) -> anyhow::R
         cluster,
         has_repo,
         now: args.now,
-savings: args.savings,
+        savings: args.savings,
     })?;
     let skips = explanation.skipped.iter().map(|skip| format!("{}: {}", skip.file, skip.reason));
     for warning in explanation.warning.clone().into_iter().chain(skips) {

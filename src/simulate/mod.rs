@@ -6,6 +6,6 @@ pub mod instance_manager;
 pub mod label_index;
 pub mod launch;
 pub mod pack;
-pub mod savings;
 pub mod running;
+pub mod savings;
 pub mod workload;

@@ -3,7 +3,8 @@
 use crate::diagnostic::finding::Finding;
 use crate::diagnostic::rule::rules;
 use crate::k8s::object::Object;
-use crate::model::Workload;
+use crate::model::workload::PodSpec;
+use crate::model::{ChartRelease, Place, Workload};
 use crate::rules::group_examples::{conditional, group, image_config};
 use crate::simulate::workload::{Scheduler, Targeting};
 
@@ -117,4 +118,35 @@ pub(super) fn left_behind<'a>(
         format!("{} ran on the nodes of {pool}, and now runs on no node that Karpenter launches", daemon.object);
     let finding = LOSES_POOL.at(pod.steering().unwrap_or(daemon.object.name_span()), message);
     Some(finding.help("let it select and tolerate the new nodes, or keep a pool that it runs on"))
+}
+
+/// For each `nodeSelector` in a chart's values that a pool met, and that none meets now.
+pub(super) fn stranded_release<'a>(
+    release: &'a ChartRelease,
+    before: &Scheduler<'a>,
+    after: Option<&Scheduler<'a>>,
+) -> Vec<Finding> {
+    let (mut pending, mut findings) = (vec![&release.values], Vec::new());
+    while let Some(node) = pending.pop() {
+        pending.extend(node.children());
+        let Some(selector) = node.entry("nodeSelector").filter(|it| it.value.entries().next().is_some()) else {
+            continue;
+        };
+        let hosts = |scheduler: &Scheduler<'a>| -> Vec<&Object> {
+            let pod = scheduler.pod_from(PodSpec::of(Place::of(node)));
+            let meeting = scheduler.templates.iter().filter(|it| it.has_labels_for(&pod) && !it.launches_nothing());
+            meeting.map(|template| template.pool.object).collect()
+        };
+        if let Some(pool) = hosts(before).first().filter(|_| !selector.value.holds_unknown())
+            && after.is_none_or(|after| hosts(after).is_empty())
+        {
+            let message = format!(
+                "the release \"{}\" selects the nodes of {pool}, and no pool has these labels any longer",
+                release.name
+            );
+            let finding = LOSES_POOL.at(selector.key_span, message);
+            findings.push(finding.help("change the selector too, or keep a pool with these labels"));
+        }
+    }
+    findings
 }

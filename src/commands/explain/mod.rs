@@ -4,8 +4,8 @@ mod groups;
 mod human;
 mod overview;
 pub(super) mod pools;
-mod savings;
 mod running;
+mod savings;
 mod suspects;
 pub(super) mod workloads;
 
@@ -39,7 +39,7 @@ pub struct Options {
     pub selection: Option<Selection>,
     /// Also look for edits to the pools that lower their cost.
     pub savings: bool,
-    /// Read this cluster, and no files.
+    /// Read this cluster.
     pub cluster: Option<Connection>,
     /// With `cluster`, whether the request names the cluster's repo.
     pub has_repo: bool,
@@ -98,6 +98,7 @@ pub fn run(options: Options) -> anyhow::Result<Explanation> {
             explanation.add_suspects(&request)?;
         }
     } else if let Some(snapshot) = read_dump(&request, &request.settings(), &dumped)? {
+        anyhow::ensure!(!options.savings, "`--savings` edits a repo's pools, and this is a dump of a cluster");
         explanation.caveat = running::absent_kinds(&snapshot.running);
         explanation.add_snapshot(snapshot, "", &request.settings(), &dumped, &request)?;
         let paths: Vec<_> =

@@ -355,13 +355,12 @@ impl<'t, 'a> Judge<'t, 'a> {
         // A type is judged by the capacity type that it would be launched as, and spot comes first.
         let has_spot: FxHashSet<_> = node.offers.iter().filter(is_spot).map(|offer| offer.instance.name()).collect();
         let counted = |offer: &&Offer| is_spot(offer) || !is_spot_to_spot && !has_spot.contains(offer.instance.name());
-        // Spot never costs more than the list price.
-        let at_most = |offer: &Offer| offer.price().or(offer.instance.price());
+
         let cheaper: Vec<_> =
-            node.offers.iter().filter(counted).filter(|offer| at_most(offer).is_some_and(|it| it < price)).collect();
+            node.offers.iter().filter(counted).filter(|offer| offer.at_most().is_some_and(|it| it < price)).collect();
         let names: BTreeSet<_> = cheaper.iter().map(|offer| offer.instance.name()).collect();
         let Some(cheapest) =
-            cheaper.iter().min_by(|a, b| at_most(a).unwrap_or(price).total_cmp(&at_most(b).unwrap_or(price)))
+            cheaper.iter().min_by(|a, b| a.at_most().unwrap_or(price).total_cmp(&b.at_most().unwrap_or(price)))
         else {
             if node.offers.iter().filter(is_spot).any(|offer| offer.price().is_none()) {
                 return Outcome::Unknown("a spot node may be cheaper, and the catalog has no spot prices".into());

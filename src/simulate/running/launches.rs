@@ -7,7 +7,7 @@ use crate::facts::catalog::{InstanceType, header};
 use crate::k8s::quantity::Quantity;
 use crate::k8s::resource::Resource;
 use crate::model::running::Amounts;
-use crate::simulate::launch::{CatalogSource, Launch};
+use crate::simulate::launch::{CatalogSource, Launch, Price};
 
 pub(super) const SPOT: &str = "spot";
 const ON_DEMAND: &str = "on-demand";
@@ -17,13 +17,17 @@ const ON_DEMAND: &str = "on-demand";
 pub(super) struct Offer<'a> {
     pub instance: InstanceType<'a>,
     pub capacity_type: &'static str,
+    price: Price,
 }
 
 impl Offer<'_> {
-    /// A catalog that does not list capacity types has the on-demand price alone.
     pub fn price(self) -> Option<f64> {
-        let is_its_own = self.instance.cell(header::CAPACITY_TYPE).values().eq([self.capacity_type]);
-        self.instance.price().filter(|_| is_its_own || self.capacity_type == ON_DEMAND)
+        self.price.usd.filter(|_| !self.price.is_upper_bound)
+    }
+
+    /// Spot never costs more than the list price.
+    pub fn at_most(self) -> Option<f64> {
+        self.price.usd
     }
 
     /// Whether it can have this label. A key that the catalog does not have is up to the pool.
@@ -44,6 +48,13 @@ impl<'s, 'a> State<'s, 'a> {
             .filter(|launch| launch.provider_catalog.origin != CatalogSource::Assumed)
     }
 
+    /// `None` if the type is not sold that way.
+    fn offer(&self, pool: usize, instance: InstanceType<'a>, capacity_type: &'static str) -> Option<Offer<'a>> {
+        let prices = self.prices[pool].as_ref()?;
+        let price = if capacity_type == SPOT { prices.spot(instance) } else { prices.on_demand(instance) };
+        Some(Offer { instance, capacity_type, price: price? })
+    }
+
     /// What a pool can launch for a shape of pod, by its labels alone.
     pub(super) fn offers(&self, pool: usize, shape: usize) -> Vec<Offer<'a>> {
         let template = &self.scheduler.templates[pool];
@@ -55,8 +66,7 @@ impl<'s, 'a> State<'s, 'a> {
         let capacity_types: Vec<_> = [ON_DEMAND, SPOT].into_iter().filter(is_open).collect();
         let mut offers = Vec::new();
         for instance in choice.types.iter().flat_map(|types| launch.catalog().rows(types)) {
-            let each = capacity_types.iter().map(|&capacity_type| Offer { instance, capacity_type });
-            offers.extend(each.filter(|offer| offer.may_have(header::CAPACITY_TYPE, offer.capacity_type)));
+            offers.extend(capacity_types.iter().filter_map(|capacity_type| self.offer(pool, instance, capacity_type)));
         }
         offers
     }
@@ -101,11 +111,8 @@ impl<'s, 'a> State<'s, 'a> {
         let catalog = self.launch(host.pool?)?.catalog();
         let named = catalog.column(header::NAME)?.with_any([label(header::NAME)?]);
         let capacity_type = [ON_DEMAND, SPOT].into_iter().find(|&name| label(header::CAPACITY_TYPE) == Some(name))?;
-        let offers = catalog.rows(&named).map(|instance| Offer { instance, capacity_type });
-        let is_its = |offer: &Offer| {
-            offer.may_have(header::CAPACITY_TYPE, capacity_type)
-                && label(header::ZONE).is_none_or(|zone| offer.may_have(header::ZONE, zone))
-        };
+        let offers = catalog.rows(&named).filter_map(|instance| self.offer(host.pool?, instance, capacity_type));
+        let is_its = |offer: &Offer| label(header::ZONE).is_none_or(|zone| offer.may_have(header::ZONE, zone));
         offers.filter(is_its).find_map(Offer::price)
     }
 }

@@ -10,6 +10,7 @@ use crate::model::live::{Condition, LiveMetadata, Selector};
 use crate::model::running::{Amounts, Machine, POOL_LABEL, Running, RunningPod, Status};
 use crate::model::workload::PodSpec;
 use crate::model::{Cluster, Place, Pool};
+use crate::simulate::launch::Prices;
 use crate::simulate::workload::{Pod, Scheduler};
 
 /// A node, or a NodeClaim that has none yet.
@@ -59,6 +60,7 @@ pub struct State<'s, 'a> {
     pub hosts: Vec<Host<'a>>,
     /// For each template, the capacity of its nodes, with their number under `nodes`.
     pub usage: Vec<Amounts>,
+    pub(super) prices: Vec<Option<Prices<'a>>>,
     pub(super) demands: Vec<Demand<'a>>,
     /// For each pod, the position of its host.
     pub(super) homes: Vec<Option<usize>>,
@@ -90,7 +92,8 @@ impl<'s, 'a> State<'s, 'a> {
                 usage[pool].add(&Self::counted(host));
             }
         }
-        Self { running, cluster: scheduler.cluster, scheduler, now, hosts, usage, demands, homes }
+        let prices = scheduler.templates.iter().map(|it| Some(Prices::of(scheduler.cluster, it.launch()?))).collect();
+        Self { running, prices, cluster: scheduler.cluster, scheduler, now, hosts, usage, demands, homes }
     }
 
     /// What a host counts for against its pool's limits.
