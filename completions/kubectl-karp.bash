@@ -421,7 +421,7 @@ _kubectlkarp() {
             return 0
             ;;
         kubectlkarp__subcmd__explain)
-            opts="-o -n -v -h --provider --karpenter-version --kubernetes-version --crds --instance-types --config --set --scope --remote-bases --remote-charts --no-context --name --savings --output --cluster --kubeconfig --context --namespace --as --as-group --request-timeout --color --verbose --help"
+            opts="-o -n -v -h --provider --karpenter-version --kubernetes-version --crds --instance-types --config --set --scope --remote-bases --remote-charts --no-context --name --savings --output --cluster --now --kubeconfig --context --namespace --as --as-group --request-timeout --color --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -469,6 +469,10 @@ _kubectlkarp() {
                     ;;
                 -o)
                     COMPREPLY=($(compgen -W "human json" -- "${cur}"))
+                    return 0
+                    ;;
+                --now)
+                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --kubeconfig)

@@ -529,6 +529,7 @@ complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand explain" -l sc
 complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand explain" -l name -d 'Explain only this object, such as `NodePool/gpu`' -r
 complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand explain" -s o -l output -d 'The output format' -r -f -a "human\t''
 json\t''"
+complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand explain" -l now -d 'The time at which a dump of a cluster was made, such as 2026-03-01T09:30:00Z. Default: now' -r
 complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand explain" -l kubeconfig -d 'The kubeconfig. Default: KUBECONFIG, ~/.kube/config, or the pod\'s service account' -r -F
 complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand explain" -l context -d 'The kubeconfig\'s context' -r
 complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand explain" -s n -l namespace -d 'The namespace of manifests that name none. Other InstanceGroups are then looked for only there' -r
@@ -542,7 +543,7 @@ complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand explain" -l re
 complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand explain" -l remote-charts -d 'Let Helm pull the charts that deployers name in registries, and render them'
 complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand explain" -l no-context -d 'Read only the named files, not the rest of their scope'
 complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand explain" -l savings -d 'Find the edits to the pools that lower their cost, each with a patch'
-complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand explain" -l cluster -d 'Read the live cluster instead of files, and say why each pending pod has no node'
+complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand explain" -l cluster -d 'Read the live cluster, and say why each pending pod has no node and why each node stays'
 complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand explain" -s v -l verbose -d 'Say on standard error which files are read or left, which programs run, and how scopes are formed'
 complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand explain" -s h -l help -d 'Print help'
 complete -c kubectl-karp -n "__fish_kubectl_karp_using_subcommand diff" -l base -d 'Compare with this git revision instead of a cluster' -r
