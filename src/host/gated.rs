@@ -1,4 +1,4 @@
-//! A host whose programs can be held back or stopped, for checks that a newer edit makes pointless.
+//! A host whose renderers can be held back or stopped, for checks that a newer edit makes pointless.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use super::{Entry, Host, PathKind, RunError, SharedHost, Walk, program};
 use crate::base::source::ReadError;
 
-/// Open at first. Once it is closed, no program starts, and those that run are killed.
+/// Open at first. Once it is closed, no renderer starts, and those that run are killed.
 #[derive(Debug, Default)]
 pub struct Gate {
     is_closed: AtomicBool,
@@ -63,6 +63,10 @@ impl Host for Gated {
     }
 
     fn run(&self, command: &mut Command) -> Result<Vec<u8>, RunError> {
+        // Every check asks git something, which takes no time.
+        if command.get_program() == "git" {
+            return self.files.run(command);
+        }
         let is_wanted = || !self.gate.is_closed.load(Ordering::SeqCst);
         let name = command.get_program().to_string_lossy().into_owned();
         match is_wanted().then(|| program::run_while(command, &is_wanted)) {
