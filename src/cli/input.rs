@@ -62,6 +62,11 @@ pub fn request_for(paths: Vec<PathBuf>, config: Option<PathBuf>, files: &[PathBu
 
 impl InputArgs {
     pub fn request(self) -> anyhow::Result<Request> {
+        self.request_with(None)
+    }
+
+    /// `named` is one more file that the command line names, and that may lie outside the repo.
+    pub fn request_with(self, named: Option<&PathBuf>) -> anyhow::Result<Request> {
         let flags = Settings {
             provider: self.provider,
             karpenter_version: self.karpenter_version,
@@ -71,7 +76,7 @@ impl InputArgs {
             variables: self.variables.into_iter().collect(),
             ..Settings::default()
         };
-        let files: Vec<_> = flags.crds.iter().chain(&flags.instance_types).cloned().collect();
+        let files: Vec<_> = flags.crds.iter().chain(&flags.instance_types).chain(named).cloned().collect();
         Ok(Request {
             flags,
             scopes: self.scopes,

@@ -93,7 +93,7 @@ fn rule_name(name: &str) -> anyhow::Result<String> {
 
 pub fn run(args: Args, terminal: Terminal, out: &mut dyn Write) -> anyhow::Result<Outcome> {
     let cluster = args.connection.connection_if(args.cluster)?;
-    let request = args.input.request()?;
+    let request = args.input.request_with(args.baseline.as_ref())?;
     let (cwd, host) = (request.cwd.clone(), request.host.clone());
     let fail_on_skip = args.fail_on_skip || request.config.fail_on_skip;
     let Linted { project, found, summary, edits } = lint::run(lint::Options {

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 pub use file::{FILE_NAME, find, load};
 pub use keys::json_schema;
-pub use patterns::Patterns;
+pub use patterns::{Anchor, Patterns};
 pub use settings::Settings;
 
 use crate::diagnostic::rule::Severity;

@@ -10,9 +10,30 @@ use crate::host::SharedHost;
 #[derive(Clone, Debug, Default)]
 pub struct Patterns {
     matcher: Option<Arc<Gitignore>>,
-    roots: Vec<PathBuf>,
+    anchors: Vec<Anchor>,
     /// Tells folders from files.
     host: SharedHost,
+}
+
+/// The part of a pattern that is plain text, by which it can be looked up.
+#[derive(Clone, Debug)]
+pub enum Anchor {
+    Path(PathBuf),
+    /// A file or a folder of this name, at any depth.
+    Name(String),
+}
+
+impl Anchor {
+    fn of(pattern: &str, folder: &Path) -> Self {
+        let is_plain = |step: &&str| !step.contains(['*', '?', '[', '{', '\\', '!', ' ']);
+        let pattern = pattern.trim_end_matches('/');
+        if pattern.contains('/') {
+            let steps = pattern.split('/').filter(|step| !step.is_empty()).take_while(is_plain);
+            return Self::Path(steps.fold(folder.to_owned(), |path, step| path.join(step)));
+        }
+        // A pattern without a slash before its end matches at any depth.
+        if is_plain(&pattern) { Self::Name(pattern.into()) } else { Self::Path(folder.into()) }
+    }
 }
 
 impl Patterns {
@@ -21,7 +42,7 @@ impl Patterns {
         folder: &Path,
         patterns: impl IntoIterator<Item = &'a str>,
     ) -> Result<Self, ignore::Error> {
-        let (mut builder, mut roots) = (GitignoreBuilder::new(folder), Vec::new());
+        let (mut builder, mut anchors) = (GitignoreBuilder::new(folder), Vec::new());
         for pattern in patterns {
             let anchored = if [".", "./"].contains(&pattern) {
                 "/**"
@@ -29,30 +50,18 @@ impl Patterns {
                 pattern.strip_prefix('.').filter(|rest| rest.starts_with('/')).unwrap_or(pattern)
             };
             builder.add_line(None, anchored)?;
-            // A pattern without a slash before its end matches at any depth.
-            let steps =
-                anchored.split('/').filter(|step| !step.is_empty() && anchored.trim_end_matches('/').contains('/'));
-            roots.push(
-                folder
-                    .iter()
-                    .chain(
-                        steps
-                            .take_while(|step| !step.contains(['*', '?', '[', '{', '\\', '!', ' ']))
-                            .map(AsRef::as_ref),
-                    )
-                    .collect(),
-            );
+            anchors.push(Anchor::of(anchored, folder));
         }
         Ok(Self {
             matcher: Some(Arc::new(builder.build()?)).filter(|matcher| !matcher.is_empty()),
-            roots,
+            anchors,
             host: host.clone(),
         })
     }
 
     /// All that is matched lies at or under one of these.
-    pub fn roots(&self) -> &[PathBuf] {
-        &self.roots
+    pub fn anchors(&self) -> &[Anchor] {
+        &self.anchors
     }
 
     pub fn is_empty(&self) -> bool {

@@ -25,7 +25,7 @@ fn wording() {
     for rule in lint_rules() {
         let id = rule["id"].as_str().unwrap();
         let (folder, args) = example::stage(rule["bad"].as_str().unwrap());
-        let printed = folder.run(&[&["lint"], &args[..]].concat()).stdout;
+        let printed = folder.run(&[&["lint", "--notes"], &args[..]].concat()).stdout;
         let is_own = |block: &&str| block.lines().next().is_some_and(|first| first.contains(&format!("[{id}]")));
         let blocks: Vec<_> = printed.split("\n\n").filter(is_own).collect();
         assert!(!blocks.is_empty(), "{id}: {printed}");

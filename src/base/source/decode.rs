@@ -7,7 +7,7 @@ pub const MAX_FILE_BYTES: u64 = 128 << 20;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ReadError {
-    #[error("{0}")]
+    #[error(transparent)]
     Io(#[from] io::Error),
     #[error("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)]
     TooLarge,

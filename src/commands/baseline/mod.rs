@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::paths::{normalize, parent, relative};
 use crate::base::source::Sources;
 use crate::check::Levels;
+use crate::diagnostic::SkipKind;
 use crate::diagnostic::finding::{Finding, Findings, Skip};
 use crate::diagnostic::rule::Severity;
 use crate::host::write;
@@ -102,10 +103,13 @@ impl Baseline {
         }
         findings.sort();
 
-        let mut skips = skips::entries(&found.skips, skips::Folders { cwd: &request.cwd, baseline: parent(path) });
+        // What a missing renderer leaves unchecked says nothing about the repo, and must go on failing.
+        let lacks_renderer = found.skips.iter().any(|skip| skip.is_blind && skip.kind != SkipKind::Limit);
+        let seen = if lacks_renderer { &[][..] } else { &found.skips };
+        let mut skips = skips::entries(seen, skips::Folders { cwd: &request.cwd, baseline: parent(path) });
         let was_seen = |entry: &skips::Entry| {
             let file = normalize(parent(path), &entry.file);
-            request.scopes.is_empty() && named.iter().any(|folder| file.starts_with(folder))
+            !lacks_renderer && request.scopes.is_empty() && named.iter().any(|folder| file.starts_with(folder))
         };
         let unseen: Vec<_> = old.skips.into_iter().filter(|entry| !was_seen(entry) && !skips.contains(entry)).collect();
         skips.extend(unseen);

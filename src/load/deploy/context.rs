@@ -89,7 +89,9 @@ impl<'a> DeployerContext<'a> {
             return SourceShows::Nothing;
         };
         let shown = values_at(source, "path").into_iter().map(|path| unfollowed::source_shows(top, path, self.repo));
-        shown.max().unwrap_or(SourceShows::Nothing)
+        // A generator's folders say nothing of a chart from a registry.
+        let of_charts = values_at(source, "chart").first().map(|_| SourceShows::Nothing);
+        shown.chain(of_charts).max().unwrap_or(SourceShows::Nothing)
     }
 
     /// The words that tell what the source is. This repo's own address does not, nor what the deployer waits for.
