@@ -109,6 +109,8 @@ fn action(text: &str) -> Option<usize> {
     for (at, byte) in text.bytes().enumerate() {
         match (quote, byte) {
             (Some(b'"'), b'\n') => return balanced(text),
+            // The action stands in a quoted scalar, whose escapes hide where its own strings end.
+            (None, b'\\') => return balanced(text),
             (Some(open), _) if byte == open && !is_escaped => quote = None,
             (None, b'"' | b'`') => quote = Some(byte),
             (None, b'{') => depth += 1,

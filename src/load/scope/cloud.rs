@@ -46,6 +46,11 @@ fn join_one(scope: &mut Scope, roots: &[Root], files: &Files) {
             .map(|root| (root, "it applies some of these objects".into())),
     );
     let names = if roots.is_empty() { Vec::new() } else { cluster_names(scope, files) };
+    // One module may be applied with the variables of several clusters.
+    let makes = |root: &Root, name: &str| root.certain.clusters.iter().any(|it| it.name.known() == Some(name));
+    if let Some((name, _)) = names.iter().find(|(name, _)| joined.iter().any(|(root, _)| makes(root, name))) {
+        joined.retain(|(root, _)| root.certain.clusters.is_empty() || makes(root, name));
+    }
     if joined.iter().all(|(root, _)| root.certain.clusters.is_empty()) {
         joined.extend(names.iter().find_map(|(name, why)| {
             Some((defining(name, scope, roots)?, format!("it makes the cluster `{name}`, which {why}")))

@@ -137,7 +137,7 @@ impl Cloud {
             let annotated = controller.and_then(Controller::annotated_role);
             return self.role(annotated.as_ref().or(sole(self.certain(|stack| &stack.controller_roles)))?);
         };
-        self.role(account.role.as_ref().or(self.pod_identity_of(&account).map(|identity| &identity.role))?)
+        self.role(self.pod_identity_of(&account).map(|identity| &identity.role).or(account.role.as_ref())?)
     }
 
     /// Whether the cluster's subnets are those that the repo makes.

@@ -22,8 +22,9 @@ const AGENT: &str = "eks-pod-identity-agent";
 
 pub(super) fn check(controller: Controller, around: &Surroundings) -> Option<Finding> {
     let (cloud, account) = (around.cluster.cloud, controller.service_account()?);
-    if let Some(annotated) = &account.role {
-        return distrusted(annotated, cloud.role(annotated)?, &account, cloud);
+    // Pod Identity wins over the annotation.
+    if let Some(annotated) = account.role.as_ref().filter(|_| !may_be_associated(&account, cloud)) {
+        return distrusted(annotated, cloud.role(annotated)?, &account);
     }
     let finding = |message: String| NO_CREDENTIALS.at(controller.install.span(), message);
     let Some(identity) = cloud.pod_identity_of(&account) else { return unassociated(&account, cloud, finding) };
@@ -51,12 +52,14 @@ fn takes(selector: &FargateSelector, account: &ServiceAccount) -> bool {
     has_namespace && !selector.labels.is_open && selector.labels.entries.iter().all(is_on_controller)
 }
 
+fn may_be_associated(account: &ServiceAccount, cloud: &Cloud) -> bool {
+    let mut identities = cloud.possible(|stack| &stack.pod_identities);
+    identities.any(|it| it.namespace.may_be(&account.namespace) && it.service_account.may_be(&account.name))
+}
+
 /// The repo makes a role for the controller, and nothing ties the service account to it.
 fn unassociated(account: &ServiceAccount, cloud: &Cloud, finding: impl Fn(String) -> Finding) -> Option<Finding> {
-    let may_be_its =
-        |it: &PodIdentity| it.namespace.may_be(&account.namespace) && it.service_account.may_be(&account.name);
-    if cloud.is_open() || cloud.possible(|stack| &stack.pod_identities).any(may_be_its) || cloud.mentions(&account.name)
-    {
+    if cloud.is_open() || may_be_associated(account, cloud) || cloud.mentions(&account.name) {
         return None;
     }
     let role = cloud.controller_role(None)?;
@@ -83,7 +86,7 @@ fn unassociated(account: &ServiceAccount, cloud: &Cloud, finding: impl Fn(String
     )
 }
 
-fn distrusted(annotated: &Name, role: &Role, account: &ServiceAccount, cloud: &Cloud) -> Option<Finding> {
+fn distrusted(annotated: &Name, role: &Role, account: &ServiceAccount) -> Option<Finding> {
     let subject = format!("system:serviceaccount:{}:{}", account.namespace, account.name);
     let statements: Vec<_> = role.trust.granting("sts:AssumeRoleWithWebIdentity", "arn:*").collect();
     let mut subjects = Vec::new();
@@ -101,11 +104,9 @@ fn distrusted(annotated: &Name, role: &Role, account: &ServiceAccount, cloud: &C
     if role.trust.is_open {
         return None;
     }
-    // The annotation wins over Pod Identity.
-    let help = match (subjects.first(), cloud.pod_identity_of(account)) {
-        (Some(_), _) => format!("allow `{subject}` in the trust policy's condition"),
-        (None, Some(_)) => "remove the annotation, since Pod Identity gives the controller this role".into(),
-        (None, None) => {
+    let help = match subjects.first() {
+        Some(_) => format!("allow `{subject}` in the trust policy's condition"),
+        None => {
             "let the role trust the cluster's OIDC provider; the `karpenter` module has `enable_irsa` before version 21"
                 .into()
         }

@@ -10,7 +10,7 @@ use crate::model::class::ec2::Ec2Class;
 use crate::model::cloud::policy::{self, Refusal};
 use crate::model::cloud::{Cloud, Name, Role};
 use crate::model::controller::{Controller, parse_bool};
-use crate::model::{Class, Cluster, Setting};
+use crate::model::{AmiFamily, Class, Cluster, Setting};
 
 rules! {
     /// The controller's role does not allow an action that its release takes.
@@ -73,6 +73,10 @@ fn has(occasion: Occasion, controller: Controller, cluster: &Cluster) -> bool {
                 || setting(controller, ISOLATED_VPC).is_some_and(|it| parse_bool(&it.text) == Some(false))
         }
         Occasion::FindsEndpoint => is_unset(CLUSTER_ENDPOINT),
+        Occasion::BootsAl2023 => {
+            let mut families = cluster.classes.iter().filter_map(Class::ami_family);
+            !is_unset(CLUSTER_ENDPOINT) && families.any(|family| family.value == AmiFamily::Al2023)
+        }
         Occasion::SelectsReservations => any_class(|spec| spec.reservation_terms().iter().len() > 0),
         Occasion::UsesPlacementGroups => any_class(|spec| spec.placement_group().is_set()),
     }

@@ -128,3 +128,30 @@ fn passing_a_role_follows_wildcards_and_denials() {
     assert!(!may_pass(&[statement("Allow", "iam:PassRole", "*"), statement("Deny", "iam:Pass*", "blue-*")]));
     assert!(may_pass(&[statement("Allow", "iam:PassRole", "*"), statement("Deny", "iam:Pass*", "green-*")]));
 }
+
+#[test]
+fn pod_identity_wins_over_an_annotation() {
+    let release = r#"
+        # file: infra/green/controller.tf
+        resource "helm_release" "karpenter" {
+          name       = "karpenter"
+          namespace  = "NAMESPACE"
+          repository = "oci://public.ecr.aws/karpenter"
+          chart      = "karpenter"
+          version    = "1.8.2"
+          values = [yamlencode({
+            settings       = { clusterName = "green", interruptionQueue = module.karpenter.queue_name }
+            serviceAccount = { annotations = { "eks.amazonaws.com/role-arn" = module.karpenter.iam_role_arn } }
+          })]
+        }
+        resource "kubectl_manifest" "class" {
+          yaml_body = file("${path.module}/../../clusters/green/class.yaml")
+        }
+    "#;
+    let has_credentials = |namespace| {
+        let repo = two_clusters().with(&class("green", "green-node")).with(&release.replace("NAMESPACE", namespace));
+        !repo.faults(&[]).concat().contains("cloud/no-credentials")
+    };
+    assert!(has_credentials("kube-system"));
+    assert!(!has_credentials("karpenter"));
+}

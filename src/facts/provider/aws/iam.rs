@@ -15,6 +15,8 @@ pub enum Occasion {
     ReadsPrices,
     /// `settings.clusterEndpoint` is not set.
     FindsEndpoint,
+    /// Such a node is told the range of the cluster's Services.
+    BootsAl2023,
     SelectsReservations,
     UsesPlacementGroups,
 }
@@ -32,7 +34,7 @@ const fn need(occasion: Occasion, releases: Releases, harm: &'static str, action
 }
 
 /// From the provider's reference policy and its upgrade guide.
-pub const CONTROLLER_NEEDS: [Need; 13] = [
+pub const CONTROLLER_NEEDS: [Need; 14] = [
     need(
         Occasion::Always,
         Releases::ALL,
@@ -95,6 +97,7 @@ pub const CONTROLLER_NEEDS: [Need; 13] = [
         &["pricing:GetProducts"],
     ),
     need(Occasion::FindsEndpoint, Releases::ALL, "it does not start", &["eks:DescribeCluster"]),
+    need(Occasion::BootsAl2023, Releases::ALL, "a class of AL2023 never becomes ready", &["eks:DescribeCluster"]),
     need(
         Occasion::SelectsReservations,
         Releases::since(1, 3),

@@ -10,12 +10,13 @@ use crate::base::source::Span;
 use crate::diagnostic::SkipKind;
 use crate::k8s::object::Object;
 use crate::load::discover::WhatIf;
+use crate::load::eval::Traces;
 use crate::load::eval::hcl::module::Block;
 use crate::load::eval::hcl::{Branch, Context, Value};
 use crate::load::guess::{names, sniff};
 use crate::load::render::helm::{ChartSource, Release, RemoteRelease};
 use crate::load::render::{Built, Repo, nested};
-use crate::yaml::{self, Node};
+use crate::yaml::{self, Document, Node, Placeholders};
 
 pub const MODULE_ELSEWHERE: &str =
     "this module is not in the repo, so the pools that it makes are not checked; pipe them to `lint -`";
@@ -250,9 +251,27 @@ fn of_object(manifest: &Value, context: &Context, repo: &Repo) -> Option<Built> 
     }
     let mut tree = manifest.to_node(&context.run.traces);
     drop_nulls(&mut tree);
+    if tree.str_at("apiVersion").is_some_and(|version| version.value.starts_with("argoproj.io/")) {
+        open_helm_values(&mut tree, &context.run.traces);
+    }
     let mut built = Built::of_tree(tree, repo);
     built.content.converted.extend(built.content.objects.iter().map(|object| object.root.span));
     Some(built)
+}
+
+/// Argo CD takes values as text or as a map. Only here is it known which line each part of the text comes from.
+fn open_helm_values(node: &mut Node, traces: &Traces) {
+    if let Some(values) =
+        node.get_mut("helm").and_then(|helm| helm.get_mut("values")).filter(|it| it.as_str().is_some())
+        && let [Document { root: Some(root), problems, .. }] = &traces.documents(values, Placeholders::Literal)[..]
+        && root.is_map()
+        && problems.is_empty()
+    {
+        *values = root.clone();
+    }
+    for child in node.children_mut() {
+        open_helm_values(child, traces);
+    }
 }
 
 /// Only an apply knows what it holds. That is worth saying if it may be one of ours.
