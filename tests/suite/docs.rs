@@ -24,6 +24,9 @@ fn playground() -> Folder {
         cp "$0"/testdata/listings/aws-zones.json zones.json && cp "$0"/testdata/listings/azure-skus.json skus.json &&
         git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm start && git update-ref refs/remotes/origin/main HEAD"#;
     Run::of(folder.command("sh").args(["-c", script]).arg(checkout("")), "").success();
+    folder.write("prices.json", r#"{"PriceList": []}"#);
+    let spot = r#"{"AvailabilityZone": "eu-central-1a", "InstanceType": "m7i.xlarge", "ProductDescription": "Linux/UNIX", "SpotPrice": "0.08"}"#;
+    folder.write("spot.json", format!(r#"{{"SpotPriceHistory": [{spot}]}}"#));
     folder.write("dump.yaml", dump::list(dump::machine("node", "general", 2)));
     folder
 }

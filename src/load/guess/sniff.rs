@@ -223,6 +223,11 @@ pub fn may_change_cloud_unseen(text: &str) -> bool {
     )
 }
 
+/// Whether Terraform could have EventBridge send events somewhere.
+pub fn may_route_events(text: &str) -> bool {
+    contains_any!(text, "_event_target", "eventbridge", "_events_rule", "cloudformation")
+}
+
 pub fn speaks_of_aws_auth(text: &str) -> bool {
     contains_any!(text, "aws-auth", "aws_auth", "mapRoles")
 }

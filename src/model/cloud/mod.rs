@@ -57,6 +57,10 @@ impl Cloud {
         self.stacks().any(|stack| stack.is_open)
     }
 
+    pub fn may_route_events(&self) -> bool {
+        self.is_open() || self.stacks().any(|stack| stack.routes_events)
+    }
+
     pub fn may_map_roles(&self) -> bool {
         self.stacks().any(|stack| stack.may_map_roles)
     }

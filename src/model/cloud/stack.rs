@@ -20,9 +20,13 @@ pub struct Stack {
     pub grants: Vec<Grant>,
     pub profiles: Vec<Profile>,
     pub access_entries: Vec<AccessEntry>,
+    /// The principals that are given one of EKS's access policies.
+    pub authorized: Vec<Name>,
     pub pod_identities: Vec<PodIdentity>,
     /// Those that receive interruption notices.
     pub queues: Vec<Name>,
+    /// It has EventBridge send events to some queue.
+    pub routes_events: bool,
     pub keys: Vec<Key>,
     pub subnets: Vec<Subnet>,
     pub security_groups: Vec<SecurityGroup>,

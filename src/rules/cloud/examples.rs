@@ -54,6 +54,13 @@ macro_rules! role {
     };
 }
 
+/// The queue `notices`.
+macro_rules! queue {
+    () => {
+        "resource \"aws_sqs_queue\" \"karpenter\" {\n  name = \"notices\"\n}\n"
+    };
+}
+
 /// The pool `default` and its class, beside Karpenter's chart with more of its values.
 macro_rules! nodes {
     ($values:literal) => {
@@ -61,4 +68,4 @@ macro_rules! nodes {
     };
 }
 
-pub(super) use {eks, karpenter, nodes, role, vpc};
+pub(super) use {eks, karpenter, nodes, queue, role, vpc};

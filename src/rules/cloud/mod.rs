@@ -58,6 +58,7 @@ pub(super) fn check(around: &Surroundings) -> Findings {
         let findings = [
             credentials::check(controller, around),
             permissions::wrong_queue(controller, cluster.cloud),
+            permissions::silent_queue(controller, cluster.cloud),
             placement::no_node(controller, cluster),
         ];
         let has_wrong_queue = findings[1].is_some();

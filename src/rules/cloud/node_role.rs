@@ -160,8 +160,11 @@ fn no_entry(class: &Class, role: &Role, place: Span, cluster: &Cluster) -> Optio
         Some(AutoMode::Off) => false,
         _ => is_auto,
     };
-    if entries.clone().any(fits) || is_auto && built_in {
+    if is_auto && built_in {
         return None;
+    }
+    if let Some(entry) = entries.clone().find(|entry| fits(entry)) {
+        return is_auto.then(|| lacks_access_policy(entry, role, place, cloud)).flatten();
     }
     if let Some(entry) = entries.find(|entry| entry.role.last_part().text == name.text) {
         let message = format!(
@@ -183,6 +186,17 @@ fn no_entry(class: &Class, role: &Role, place: Span, cluster: &Cluster) -> Optio
     let message = format!("the role `{name}` has no access entry in the cluster, so these nodes never join");
     let finding = NO_ACCESS_ENTRY.at(place, message).related(role.span, "the role");
     Some(finding.help(format!("add an `aws_eks_access_entry` of the type `{needed}` for it")))
+}
+
+/// Unlike the other types of entry for nodes, Auto Mode's grants nothing by itself.
+fn lacks_access_policy(entry: &AccessEntry, role: &Role, place: Span, cloud: &Cloud) -> Option<Finding> {
+    let is_authorized = cloud.possible(|stack| &stack.authorized).any(|it| cloud.may_mean(it, &role.name.text));
+    if entry.kind.known() != Some("EC2") || is_authorized || cloud.is_open() || cloud.mentions(&role.name.text) {
+        return None;
+    }
+    let message = format!("the access entry of the role `{}` has no policy, so these nodes never join", role.name);
+    let help = "add an `aws_eks_access_policy_association` of `AmazonEKSAutoNodePolicy` for it";
+    Some(NO_ACCESS_ENTRY.at(place, message).related(entry.span, "its access entry").help(help))
 }
 
 fn lacks_policy(class: &Class, role: &Role, place: Span, cloud: &Cloud) -> Option<Finding> {

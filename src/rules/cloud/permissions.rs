@@ -1,6 +1,6 @@
 //! What the controller's role allows, against what its release and the classes make it do.
 
-use super::examples::{eks, karpenter, nodes, role};
+use super::examples::{eks, karpenter, nodes, queue, role};
 use crate::base::text;
 use crate::diagnostic::finding::Finding;
 use crate::diagnostic::rule::{Severity, rules};
@@ -33,10 +33,31 @@ rules! {
     WRONG_QUEUE = "cloud/wrong-queue", Warning, Runtime,
     bad: concat!(nodes!("settings: {clusterName: demo, interruptionQueue: demo}"), eks!([], karpenter!("21.3.1"))),
     good: concat!(nodes!("settings: {clusterName: demo, interruptionQueue: Karpenter-demo}"), eks!([], karpenter!("21.3.1")));
+
+    /// The repo makes the controller's interruption queue, and no EventBridge rule that sends notices to it.
+    ///
+    /// The queue stays empty, so no node is drained before EC2 takes it away.
+    SILENT_QUEUE = "cloud/silent-queue", Warning, Runtime,
+    bad: concat!(nodes!("settings: {clusterName: demo, interruptionQueue: notices}"), eks!([], queue!())),
+    good: concat!(
+        nodes!("settings: {clusterName: demo, interruptionQueue: notices}"),
+        eks!([], queue!(), "resource \"aws_cloudwatch_event_target\" \"spot\" {\n  arn = aws_sqs_queue.karpenter.arn\n}\n")
+    );
 }
 
 fn setting(controller: Controller, variable: Variable) -> Option<Name> {
     if let Setting::Set(text) = controller.setting(variable) { Some(text.into()) } else { None }
+}
+
+pub(super) fn silent_queue(controller: Controller, cloud: &Cloud) -> Option<Finding> {
+    let told = setting(controller, INTERRUPTION_QUEUE)?;
+    let made = cloud.certain(|stack| &stack.queues).find(|queue| queue.text == told.text)?;
+    if cloud.may_route_events() || cloud.is_given(&made.text) {
+        return None;
+    }
+    let message = format!("nothing sends EC2's notices to the queue `{made}`, so Karpenter handles no interruption");
+    let help = "add EventBridge rules for spot interruptions, rebalance recommendations, state changes and health events, with the queue as their target";
+    Some(SILENT_QUEUE.at(made.span, message).related(told.span, "the controller reads it").help(help))
 }
 
 pub(super) fn wrong_queue(controller: Controller, cloud: &Cloud) -> Option<Finding> {

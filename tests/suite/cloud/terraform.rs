@@ -155,3 +155,38 @@ fn pod_identity_wins_over_an_annotation() {
     assert!(has_credentials("kube-system"));
     assert!(!has_credentials("karpenter"));
 }
+
+#[test]
+fn an_entry_for_auto_mode_needs_its_policy() {
+    let stack = r#"
+        # file: main.tf
+        module "eks" {
+          source         = "terraform-aws-modules/eks/aws"
+          version        = "21.3.1"
+          name           = "blue"
+          compute_config = { enabled = true }
+        }
+        resource "aws_eks_access_entry" "nodes" {
+          cluster_name  = module.eks.cluster_name
+          principal_arn = module.eks.node_iam_role_arn
+          type          = "EC2"
+        }
+        resource "kubernetes_manifest" "class" {
+          manifest = {
+            apiVersion = "eks.amazonaws.com/v1"
+            kind       = "NodeClass"
+            metadata   = { name = "private" }
+            spec       = { role = module.eks.node_iam_role_name }
+          }
+        }
+    "#;
+    let association = r#"
+        # file: policy.tf
+        resource "aws_eks_access_policy_association" "nodes" {
+          principal_arn = aws_eks_access_entry.nodes.principal_arn
+          policy_arn    = "arn:aws:eks::aws:cluster-access-policy/AmazonEKSAutoNodePolicy"
+        }
+    "#;
+    Fixture::new(stack).with(association).check();
+    assert!(Fixture::new(stack).faults(&[]).concat().contains("cloud/no-access-entry"));
+}

@@ -68,6 +68,7 @@ pub fn add_cluster(it: &Declared, module: ModuleVersion, defaults: &Defaults, st
     for entry in it.members("access_entries") {
         let entry = Declared::of_object(&entry, "", entry.span);
         let kind = entry.name_or("type", "STANDARD");
+        stack.authorized.extend(entry.get("policy_associations").and(entry.name("principal_arn")));
         stack.access_entries.extend(entry.name("principal_arn").map(|role| AccessEntry {
             span: entry.span,
             role,

@@ -122,6 +122,7 @@ impl KarpenterModule<'_> {
     pub fn add(&self, stack: &mut Stack) {
         stack.serves.extend(self.it.name("cluster_name"));
         stack.queues.extend(self.queue());
+        stack.routes_events |= self.queue().is_some();
         self.add_nodes(stack);
         let switch = if self.is_old() { "create_irsa" } else { "create_iam_role" };
         if self.is_blueprint() || self.it.flag(switch, true) != Some(false) {

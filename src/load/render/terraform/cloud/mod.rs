@@ -143,6 +143,7 @@ impl Defined {
         let (module, run) = (top.module(), top.run);
         let defaults = &provider_defaults(top).unwrap_or_else(|| defaults.clone());
         self.certain.is_open |= !module.broken.is_empty();
+        self.certain.routes_events |= module.files.iter().any(|id| sniff::may_route_events(run.files.text(*id)));
         self.certain.may_map_roles |= module.files.iter().any(|id| sniff::speaks_of_aws_auth(run.files.text(*id)));
         for block in module.blocks("resource").chain(module.blocks("module")) {
             let text = run.sources().text(block.span);

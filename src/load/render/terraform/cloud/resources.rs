@@ -90,6 +90,7 @@ pub fn add(kind: &str, it: &Declared, has_lifecycle: bool, defaults: &Defaults, 
                 kind: it.name_or("type", "STANDARD"),
             });
         }
+        "aws_eks_access_policy_association" => stack.authorized.push(it.name_or("principal_arn", "*")),
         "aws_eks_pod_identity_association" => stack.pod_identities.push(PodIdentity {
             span,
             namespace: it.name("namespace")?,
