@@ -30,6 +30,7 @@ pub fn against_git(sides: &BothSides, reference: &str) -> Plan {
         }
     }
     compare(&mut plan, [base, project], [was_deployed, is_deployed]);
+    reach_pools_elsewhere(&mut plan, project);
     for change in plan.changes.iter_mut().filter(|change| change.action == Action::Delete && change.may_replace()) {
         let Some(deployer) = let_go.get(&change.key) else { continue };
         let deployer_name = format!("{} \"{}\"", deployer.kind, deployer.name);
@@ -98,6 +99,31 @@ pub(super) fn compare(plan: &mut Plan, [base, project]: [&Project; 2], [before, 
                 plan.findings.skip(may_be_deleted(&gone, reference));
                 plan.is_partial = true;
                 plan.vanished.extend(gone);
+            }
+        }
+    }
+}
+
+/// A class that no pool of its scope uses may be that of another scope's pools, which borrow it or have none.
+fn reach_pools_elsewhere(plan: &mut Plan, project: &Project) {
+    let unused = plan.changes.iter().filter(|it| it.role.is_class() && it.node_pools.is_empty() && it.may_replace());
+    let unused: FxHashMap<_, _> = unused.map(|class| (class.name.clone(), class.scope.clone())).collect();
+    for admitted in project.scopes.iter().filter(|_| !unused.is_empty()) {
+        let (cluster, scope) = (project.cluster(admitted), &admitted.scope.name);
+        for pool in cluster.pools.iter().filter(|pool| cluster.class_of(pool).is_none_or(|class| class.object.context))
+        {
+            let wanted = pool.class_ref.and_then(|reference| reference.name);
+            let Some((class, home)) = wanted.and_then(|name| unused.get_key_value(name.value)) else { continue };
+            let reason = format!("its class may be the \"{class}\" that changes in {home}");
+            let key = identity(&pool.object.id);
+            match plan.changes.iter_mut().find(|change| change.key == key && change.scope == *scope) {
+                Some(change) if change.action == Action::Update => change.add_reason(Replaces::Unknown, reason),
+                Some(_) => {}
+                None => {
+                    let mut change = Change::new(pool.object, Action::Update, scope);
+                    change.add_reason(Replaces::Unknown, reason);
+                    plan.changes.push(change);
+                }
             }
         }
     }

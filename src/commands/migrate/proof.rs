@@ -76,7 +76,7 @@ impl Deployed {
         for admitted in &project.scopes {
             let (cluster, mut renderings) = (project.cluster(admitted), FxHashMap::default());
             for rendering in &admitted.scope.renderings {
-                let reads = std::sync::Arc::new(rendering.reads.files.iter().cloned().collect::<Vec<_>>());
+                let reads = std::sync::Arc::new(rendering.reads.files.to_vec());
                 renderings.extend(rendering.objects.iter().map(|id| (id, (&rendering.name, reads.clone()))));
             }
             let mut add = |noun, object: &Object, class: Option<&Object>, meaning| {

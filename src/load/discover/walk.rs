@@ -125,7 +125,7 @@ impl Walk<'_> {
             "the config excludes it"
         } else if self.request.untracked.contains(path) {
             "git does not track it"
-        } else if ignores.hide(path, is_folder) {
+        } else if self.request.copy_of.is_none() && ignores.hide(path, is_folder) {
             self.hiding.extend(self.request.host.repository_root(path).map(Path::to_owned));
             "git ignores it"
         } else {
@@ -135,7 +135,7 @@ impl Walk<'_> {
         false
     }
 
-    /// An ignore file has no say over what git tracks.
+    /// An ignore file has no say over what git tracks, which in the copy of a revision is everything.
     fn add_tracked(&mut self, root: &Path, depth: Option<usize>) {
         self.hiding.sort();
         self.hiding.dedup();

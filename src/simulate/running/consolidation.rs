@@ -61,13 +61,15 @@ pub fn outlooks(state: &State, is_wanted: impl Fn(&Host) -> bool + Sync) -> Vec<
     wanted.map(|(host, stays)| judge.outlook(host, stays, together.as_ref())).collect()
 }
 
+type Label<'a> = (&'a str, &'a str);
+
 struct Judge<'t, 'a> {
     state: &'t State<'t, 'a>,
     placer: Placer<'t, 'a>,
     /// The empty nodes, which go before any pod moves to them.
     closed: FxHashSet<usize>,
     /// The PodDisruptionBudgets by their namespace and a label that they select, if they have one.
-    budgets: FxHashMap<(&'a str, Option<(&'a str, &'a str)>), Vec<&'a LivePdb>>,
+    budgets: FxHashMap<(&'a str, Option<Label<'a>>), Vec<&'a LivePdb>>,
     /// For each pool, its initialized nodes, and how many of them are not Ready or on their way out.
     sizes: Vec<(u64, u64)>,
 }

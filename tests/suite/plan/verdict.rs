@@ -227,3 +227,27 @@ resource "kubectl_manifest" "karpenter" { yaml_body = file("nodes.yaml") }
     assert_eq!((code, &names[..]), (0, &["nodes", "aws_security_group.nodes"][..]));
     assert_eq!(plan["surroundings"][1]["fields"][0]["to"], "10.1.0.0/16");
 }
+
+#[test]
+fn a_class_without_pools_may_be_that_of_another_scopes() {
+    let manifests = nodes("");
+    let documents = |kind: &str| manifests.split("---\n").find(|it| it.contains(&format!("\nkind: {kind}\n"))).unwrap();
+    let config = "scopes: [{name: infra, paths: [infra]}, {name: apps, paths: [apps]}]\n";
+    let files = [
+        ("infra/class.yaml", documents("EC2NodeClass")),
+        ("apps/pool.yaml", documents("NodePool")),
+        (".karp.yaml", config),
+    ];
+    let folder = Folder::committed(&files);
+    edit(&folder, "infra/class.yaml", "role: node", "role: other");
+    edit(&folder, "apps/pool.yaml", "cpu: 64", "cpu: 65");
+    assert_eq!(pools(&gated(&folder, "--fail-on-replace").1), ["update default unknown"]);
+}
+
+#[test]
+fn a_file_that_git_tracks_and_ignores_is_on_both_sides() {
+    let folder = Folder::committed(&[("nodes.yaml", &nodes(""))]);
+    folder.write(".gitignore", "*.yaml\n");
+    folder.shell("git add .gitignore && git -c user.name=test -c user.email=test@example.com commit -qm ignore");
+    assert_eq!(plan(&folder, &["--base", "HEAD"]).1["changes"], json!([]));
+}
