@@ -228,7 +228,9 @@ impl Plan {
         let mut findings = settled([now, of_change].concat(), project, request);
         hide_baselined(&mut findings, project, request)?;
         check::keep_new(&mut findings, project, &settled(before, base, request), base);
-        for pair in surroundings::pairs(base, project) {
+        let pairs = surroundings::pairs(base, project);
+        self.surroundings.extend(surroundings::removed(base, project, &pairs, &self.concealer));
+        for pair in pairs {
             self.surroundings.extend(surroundings::compare(&pair, &self.concealer));
             self.upgrades.extend(upgrades::compare(&pair, wanted, &findings)?);
         }

@@ -57,6 +57,24 @@ pub(super) fn controller_of<'c>(cluster: &'c Cluster) -> Option<Controller<'c>> 
     sole(cluster.controllers(&cluster.installs()))
 }
 
+/// The controllers that go with their whole scope, where none is left.
+pub(super) fn removed(base: &Project, project: &Project, pairs: &[Pair], concealer: &Concealer) -> Vec<Surrounding> {
+    let has_controller = |cluster: &Cluster| controller_of(cluster).is_some();
+    if pairs.iter().any(|pair| has_controller(&pair.old))
+        || project.scopes.iter().any(|it| has_controller(&project.cluster(it)))
+    {
+        return Vec::new();
+    }
+    let gone = |admitted: &AdmittedScope| {
+        let cluster = base.cluster(admitted);
+        let mut fields = compare_trees(controller_of(&cluster)?.install.settings().node(), None);
+        conceal_fields(&mut fields, concealer);
+        let scope = if admitted.scope.is_cluster { admitted.scope.name.clone() } else { String::new() };
+        (!fields.is_empty()).then(|| Surrounding { scope, kind: "Controller".into(), name: "karpenter".into(), fields })
+    };
+    base.scopes.iter().filter_map(gone).collect()
+}
+
 pub(super) fn compare(pair: &Pair, concealer: &Concealer) -> Vec<Surrounding> {
     let installs = [&pair.old, &pair.new].map(|cluster| controller_of(cluster).map(|controller| controller.install));
     let [old, new] = installs.map(|install| install.and_then(|install| install.settings().node()));

@@ -37,6 +37,11 @@ pub fn of_pool<'a>(old: &Revision<'a>, new: &Revision<'a>, changes: &[FieldChang
             }
         }
     }
+    if new.pool.open && causes.is_empty() && changes.iter().any(|change| change.keys().any(|key| key == "requirements"))
+    {
+        let reason = "its requirements change, and the key of one is not known yet".to_owned();
+        causes.push(Cause { reason, reach: Reach::Undecided });
+    }
     template.into_iter().chain(causes).collect()
 }
 

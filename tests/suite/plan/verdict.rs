@@ -251,3 +251,24 @@ fn a_file_that_git_tracks_and_ignores_is_on_both_sides() {
     folder.shell("git add .gitignore && git -c user.name=test -c user.email=test@example.com commit -qm ignore");
     assert_eq!(plan(&folder, &["--base", "HEAD"]).1["changes"], json!([]));
 }
+
+#[test]
+fn a_requirement_whose_key_is_unknown_may_replace_nodes() {
+    let requirement =
+        "# NodePool spec.template.spec\nrequirements: [{key: '${DOMAIN}/size', operator: In, values: [large]}]";
+    let folder = Folder::committed(&[("nodes.yaml", &nodes(requirement))]);
+    edit(&folder, "nodes.yaml", "large", "small");
+    assert_eq!(pools(&gated(&folder, "--fail-on-replace").1), ["update default unknown"]);
+}
+
+#[test]
+fn a_controller_that_goes_with_its_module_is_a_change() {
+    let release = r#"resource "helm_release" "karpenter" {
+  repository = "oci://public.ecr.aws/karpenter"
+  chart      = "karpenter"
+  values     = [yamlencode({ settings = { clusterName = "demo" } })]
+}"#;
+    let folder = Folder::committed(&[("infra/main.tf", release), ("README.md", "")]);
+    folder.shell("rm -r infra");
+    assert_eq!(gated(&folder, "--fail-on-loss").1["surroundings"][0]["kind"], "Controller");
+}
