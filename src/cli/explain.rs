@@ -18,7 +18,7 @@ pub struct Args {
     #[arg(long, value_name = "KIND/NAME")]
     name: Option<Selection>,
     /// Find the edits to the pools that lower their cost, each with a patch.
-    #[arg(long, conflicts_with = "cluster")]
+    #[arg(long)]
     savings: bool,
     /// The output format.
     #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]

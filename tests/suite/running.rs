@@ -113,3 +113,22 @@ fn the_repo_tells_why_a_node_has_not_joined() {
     let message = explained["workloads"][0]["cause"]["message"].as_str().unwrap();
     assert!(message.contains("repo/nodes.yaml:") && message.contains("[userdata/"), "{message}");
 }
+
+#[test]
+fn savings_are_found_for_the_pods_that_run() {
+    let only_large = "requirements: [{key: node.kubernetes.io/instance-type, operator: In, values: [m7i.8xlarge]}]";
+    let manifests = example::manifest(&format!("# NodePool spec.template.spec\n{only_large}"));
+    let folder = Folder::new(&[("repo/nodes.yaml", &manifests.replacen("name: default", "name: general", 1))]);
+    let pods = [pod("web", "node", "1"), pod("db", "another-kind-of-node", "100")];
+    folder
+        .write("dump.json", dump::list([pool("general")].into_iter().chain(machine("node", "general", 2)).chain(pods)));
+    let savings = |paths: &[&str]| folder.run(&[&["explain", "--savings", "-o", "json"], paths].concat());
+    assert_eq!(savings(&["repo"]).success().json()["savings"], json!([]));
+    let first = savings(&["dump.json", "repo"]).success().json()["savings"][0].take();
+    assert_eq!(
+        (&first["file"], &first["usdPerHour"]["before"]),
+        (&json!("repo/nodes.yaml"), &json!(1.6128)),
+        "{first}"
+    );
+    assert!(savings(&["dump.json"]).stderr.contains("name its folder"));
+}

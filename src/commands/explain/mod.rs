@@ -87,6 +87,7 @@ pub fn run(options: Options) -> anyhow::Result<Explanation> {
     let mut explanation = Explanation {
         version: 1,
         selection: options.selection,
+        savings: options.savings.then(Vec::new),
         now: options.now.unwrap_or_else(jiff::Timestamp::now),
         ..Explanation::default()
     };
@@ -98,13 +99,14 @@ pub fn run(options: Options) -> anyhow::Result<Explanation> {
             explanation.add_suspects(&request)?;
         }
     } else if let Some(snapshot) = read_dump(&request, &request.settings(), &dumped)? {
-        anyhow::ensure!(!options.savings, "`--savings` edits a repo's pools, and this is a dump of a cluster");
         explanation.caveat = running::absent_kinds(&snapshot.running);
-        explanation.add_snapshot(snapshot, "", &request.settings(), &dumped, &request)?;
+        explanation.add_snapshot(&snapshot, "", &request.settings(), &dumped, &request)?;
         let paths: Vec<_> =
             request.paths.iter().filter(|path| request.host.is_dir(&normalize(&request.cwd, path))).cloned().collect();
-        if !paths.is_empty() {
-            explanation.add_suspects(&Request { paths, ..request.clone() })?;
+        let repo = Request { paths, ..request.clone() };
+        explanation.add_running_savings(&snapshot, dumped, &repo)?;
+        if !repo.paths.is_empty() {
+            explanation.add_suspects(&repo)?;
         }
     } else {
         let project = Project::load(&request)?;
@@ -210,7 +212,17 @@ impl Explanation {
             let sources = Sources::default();
             let snapshot =
                 Session::open(&Connection { context, ..connection.clone() })?.snapshot(&settings, &sources)?;
-            self.add_snapshot(snapshot, scope.map_or("", |scope| &scope.name), &settings, &sources, request)?;
+            self.add_snapshot(&snapshot, scope.map_or("", |scope| &scope.name), &settings, &sources, request)?;
+            let scopes = scope.map_or(request.scopes.clone(), |scope| vec![scope.name.clone()]);
+            self.add_running_savings(&snapshot, sources, &Request { scopes, ..request.clone() })?;
+        }
+        Ok(())
+    }
+
+    /// Nothing, unless savings were asked for.
+    fn add_running_savings(&mut self, snapshot: &Snapshot, sources: Sources, repo: &Request) -> anyhow::Result<()> {
+        if let Some(found) = &mut self.savings {
+            found.extend(savings::of_running(snapshot, sources, repo, self.selection.as_ref())?);
         }
         Ok(())
     }
@@ -221,7 +233,7 @@ impl Explanation {
 
     fn add_snapshot(
         &mut self,
-        snapshot: Snapshot,
+        snapshot: &Snapshot,
         scope: &str,
         settings: &Settings,
         sources: &Sources,
@@ -235,7 +247,7 @@ impl Explanation {
         };
         let cluster = Cluster::new(sources, settings, Certainty::Known, catalog, &snapshot.objects);
         self.add(&cluster, scope, Some(&snapshot.running));
-        self.skipped.extend(snapshot.skips);
+        self.skipped.extend_from_slice(&snapshot.skips);
         Ok(())
     }
 

@@ -1,6 +1,7 @@
 //! A running cluster: its nodes, NodeClaims, pods and volumes, from the API server or from a dump alike.
 
 mod shape;
+mod workloads;
 
 use std::collections::BTreeMap;
 

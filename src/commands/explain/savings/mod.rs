@@ -4,19 +4,24 @@ mod patch;
 
 use std::collections::BTreeMap;
 
+use anyhow::{Context, ensure};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::Selection;
 use crate::admission::policy::{Policies, Request};
+use crate::base::source::Sources;
+use crate::base::text;
+use crate::cluster::Snapshot;
 use crate::commands::wording;
 use crate::diagnostic::finding::Findings;
 use crate::diagnostic::rule::Severity;
-use crate::k8s::object::Object;
-use crate::load::Scope;
+use crate::k8s::object::{Kind, Object};
 use crate::load::project::Project;
+use crate::load::{self, Scope};
 use crate::model::Cluster;
+use crate::model::running::Part;
 use crate::report::Terminal;
 use crate::rules;
 use crate::simulate::drift::Replaces;
@@ -105,6 +110,36 @@ pub fn find(project: &Project, selection: Option<&Selection>) -> Vec<SavingView>
     let saved = |view: &SavingView| view.usd_per_hour.saved().unwrap_or(0.0);
     views.sort_by(|a, b| saved(b).total_cmp(&saved(a)));
     views
+}
+
+/// The savings of the repo's scope that has the cluster's pools, with the cluster's pods in place of the repo's.
+/// `sources` are those that the snapshot was read into.
+pub fn of_running(
+    snapshot: &Snapshot,
+    sources: Sources,
+    repo: &load::Request,
+    selection: Option<&Selection>,
+) -> anyhow::Result<Vec<SavingView>> {
+    ensure!(!repo.paths.is_empty(), "`--savings` edits a repo's pools, so name its folder beside the dump");
+    ensure!(
+        [Part::Pods, Part::Nodes].iter().all(|part| !snapshot.running.unread.contains(part)),
+        "`--savings` needs the cluster's pods and nodes, and they could not be read"
+    );
+    let mut project = Project::load_with(repo, sources, &[])?;
+    let is_running = |pool: &Object| {
+        pool.kind.is_pool() && snapshot.objects.iter().any(|it| it.id.name == pool.id.name && it.kind == pool.kind)
+    };
+    let scopes = project.scopes.iter_mut().map(|admitted| &mut admitted.scope);
+    let mut scopes: Vec<_> = scopes.filter(|scope| scope.objects.iter().any(is_running)).collect();
+    let names = text::code_list(scopes.iter().map(|scope| &scope.name), "and");
+    ensure!(scopes.len() < 2, "{names} have pools of the cluster's names; choose one with `--scope`");
+    let scope = scopes.pop().context("the repo has none of the cluster's pools")?;
+
+    scope.objects.retain(|object| !object.kind.has_pods() && object.kind != Kind::Autoscaler);
+    scope.objects.extend(snapshot.objects.iter().filter(|object| object.kind == Kind::DaemonSet).cloned());
+    scope.objects.extend(snapshot.running.workloads());
+    let name = scope.name.clone();
+    Ok(find(&project, selection).into_iter().filter(|saving| saving.scope == name).collect())
 }
 
 fn faults_by_rule(found: Findings) -> FxHashMap<&'static str, usize> {
