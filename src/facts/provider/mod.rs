@@ -239,7 +239,7 @@ mod tests {
         assert!(aws::catalog().get("m5.xlarg").is_none());
 
         let d4 = azure::catalog().get("Standard_D4pls_v6").unwrap();
-        assert_eq!((d4.architecture(), d4.vcpus(), d4.memory_mib()), (Some("arm64"), Some(4), None));
+        assert_eq!((d4.architecture(), d4.vcpus(), d4.memory_mib()), (Some("arm64"), Some(4), Some(8192)));
     }
 
     #[test]
