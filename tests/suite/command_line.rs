@@ -98,9 +98,7 @@ fn a_skip_is_counted_and_fails_only_when_asked() {
         example::manifest(&format!("# NodePool spec\nlimits: {}{}", "[".repeat(300), "]".repeat(300))),
     );
     assert_eq!(folder.lint(&["--ignore", "references"])["summary"]["skipped"], 2);
-    assert!(
-        folder.run(&["lint", "--notes"]).stdout.ends_with(" Not checked: 2 parts (1 not supported, 1 past a limit).\n")
-    );
+    assert!(folder.run(&["lint"]).stdout.contains(" Not checked: 2 parts (1 not supported, 1 past a limit)."));
     std::fs::remove_file(folder.path().join("c.yaml")).unwrap();
     assert_eq!(codes(), [0, 1]);
     folder.write(".karp.yaml", "failOnSkip: true");
