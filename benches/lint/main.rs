@@ -117,13 +117,16 @@ fn main() {
     for &clusters in if is_quick { &[12][..] } else { &[12, 120] } {
         fleet::compare_with_rendering(clusters);
     }
+    if !args.contains(&"--fleet".into()) {
+        compare_on_plain_files(is_quick);
+    }
+    // These come last. A child's peak memory starts from this process's, and making a large dump raises that.
     for row in GROWTH {
         growth(row);
     }
-    if args.contains(&"--fleet".into()) {
-        return;
-    }
+}
 
+fn compare_on_plain_files(is_quick: bool) {
     let schemas = peer_schemas();
     let location = format!("{}/{{{{.ResourceKind}}}}.json", schemas.path().display());
     let row = |who: &str, cost: Cost, base: Cost| {

@@ -17,7 +17,8 @@ pub struct Cost {
 
 fn run_once(command: &mut Command) -> Cost {
     let start = Instant::now();
-    let usage = command.stdin(Stdio::null()).stdout(Stdio::null()).spawn().unwrap().wait4().unwrap();
+    let usage =
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap().wait4().unwrap();
     // 1 is a finding or a difference.
     assert!(matches!(usage.status.code(), Some(0 | 1)), "{command:?} failed");
     let cpu_milliseconds = (usage.rusage.utime + usage.rusage.stime).as_secs_f64() * 1e3;
