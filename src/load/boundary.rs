@@ -11,7 +11,7 @@ pub fn host_for(cwd: &Path, inputs: &[PathBuf], files: &[PathBuf]) -> SharedHost
     let disk = SharedHost::default();
     let mut roots = [inputs, files].concat();
     // Without git, the working folder is taken for the repo's root, unless the user's own files are under it.
-    let may_be_root = !std::env::home_dir().is_some_and(|home| home.starts_with(cwd));
+    let may_be_root = !holds_home(cwd);
     for input in inputs {
         let root = match disk.repository_root(input) {
             Some(root) => root,
@@ -22,4 +22,9 @@ pub fn host_for(cwd: &Path, inputs: &[PathBuf], files: &[PathBuf]) -> SharedHost
         roots.push(root.to_owned());
     }
     SharedHost::new(Disk::within(roots))
+}
+
+/// Whether it is the home folder, or one above it.
+pub fn holds_home(folder: &Path) -> bool {
+    std::env::home_dir().is_some_and(|home| home.starts_with(folder))
 }

@@ -18,6 +18,7 @@ pub mod revision;
 mod roles;
 mod scope;
 
+pub use boundary::holds_home;
 pub use deploy::{Deployer, Reach, SourceKind};
 pub use discover::{context_of, kustomization_in, list_files};
 pub use eval::hcl::module::parse_hcl;

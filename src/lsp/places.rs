@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use lsp_types::{Location, Position, Url};
 
-use crate::base::source::{Sources, Span};
+use crate::base::source::{Sources, Span, line_starts};
 
 /// A text, and where its lines start.
 pub struct Lines<'a> {
@@ -15,9 +15,7 @@ pub struct Lines<'a> {
 
 impl<'a> Lines<'a> {
     pub fn of(text: &'a str) -> Self {
-        let bytes = text.as_bytes();
-        let breaks = memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|&at| !bytes[at..].starts_with(b"\r\n"));
-        Self { text, starts: [0].into_iter().chain(breaks.map(|at| at + 1)).collect() }
+        Self { text, starts: line_starts(text) }
     }
 
     fn line(&self, start: usize) -> &'a str {

@@ -76,18 +76,20 @@ pub struct SourceFile {
 
 const BLOCK_BYTES: usize = 4_096;
 
+/// Where each line starts. A line ends with LF, CRLF or CR.
+pub fn line_starts(text: &str) -> Vec<usize> {
+    let bytes = text.as_bytes();
+    let breaks = memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|&at| !bytes[at..].starts_with(b"\r\n"));
+    std::iter::once(0).chain(breaks.map(|at| at + 1)).collect()
+}
+
 fn count_chars(bytes: &[u8]) -> usize {
     bytes.iter().filter(|&&byte| byte & 0xC0 != 0x80).count()
 }
 
 impl SourceFile {
     fn line_starts(&self) -> &[usize] {
-        self.line_starts.get_or_init(|| {
-            let bytes = self.text.as_bytes();
-            let breaks = memchr::memchr2_iter(b'\n', b'\r', bytes)
-                .filter(|&at| bytes[at] == b'\n' || bytes.get(at + 1) != Some(&b'\n'));
-            std::iter::once(0).chain(breaks.map(|at| at + 1)).collect()
-        })
+        self.line_starts.get_or_init(|| line_starts(&self.text))
     }
 
     pub fn position(&self, offset: usize) -> Position {

@@ -11,7 +11,7 @@ use crate::diagnostic::finding::{Finding, Skip};
 use crate::host::{Gate, Gated, RunError, SharedHost};
 use crate::k8s::object::{Kind, kind_of};
 use crate::load::project::Project;
-use crate::load::{self, Form, Renderings, Request};
+use crate::load::{self, Form, Renderings, Request, holds_home};
 use crate::report::Report;
 use crate::{check, config, yaml};
 
@@ -136,10 +136,6 @@ fn is_config(path: &Path) -> bool {
     path.ends_with(config::FILE_NAME)
 }
 
-fn holds_home(folder: &Path) -> bool {
-    std::env::home_dir().is_some_and(|home| home.starts_with(folder))
-}
-
 fn holds_workload(text: &str) -> bool {
     roots(text).flatten().any(|root| kind_of(&root) == Kind::Workload)
 }
@@ -147,6 +143,5 @@ fn holds_workload(text: &str) -> bool {
 /// Each document of a text that belongs to no run. One that does not parse is `None`.
 pub(super) fn roots(text: &str) -> impl Iterator<Item = Option<yaml::Node>> {
     let file = crate::base::source::Sources::default().add(String::new(), None, String::new());
-    let documents = yaml::parse(file, text, yaml::Placeholders::Unknown).into_iter();
-    documents.filter(|document| document.root.is_some() || !document.problems.is_empty()).map(|document| document.root)
+    yaml::parse(file, text, yaml::Placeholders::Unknown).into_iter().map(|document| document.root)
 }
