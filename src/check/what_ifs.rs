@@ -19,7 +19,9 @@ pub(super) fn find(admitted: &AdmittedScope, project: &Project) -> Vec<Finding> 
         };
         let found = refusals.clone().merge(rules::check(&cluster)).findings;
         for finding in found.into_iter().filter(is_its_own) {
-            all.push(finding.severity(Severity::Warning).related_all(what_if.switch, "this is off in the repo"));
+            all.push(
+                finding.severity(Severity::Warning).related_all(what_if.switch, "the fault waits until this is on"),
+            );
         }
     }
     all

@@ -1,5 +1,6 @@
 //! YAML and JSON as kubectl reads them, into a tree that keeps every span.
 
+pub mod branches;
 mod budget;
 mod builder;
 mod dialect;

@@ -16,7 +16,9 @@ pub enum Role {
     Open,
     /// It closes one.
     Close,
-    /// A comment, an assignment or an `else`: it yields nothing itself.
+    /// It starts another branch of one.
+    Else,
+    /// A comment or an assignment: it yields nothing itself.
     Silent,
 }
 
@@ -159,7 +161,8 @@ fn role_of(statement: &str) -> Option<Role> {
     match word {
         "if" | "unless" | "range" | "with" | "for" | "define" | "block" | "macro" => Some(Role::Open),
         "end" | "endif" | "endfor" | "endblock" | "endmacro" | "endwith" => Some(Role::Close),
-        "else" | "elif" | "elsif" | "set" | "raw" | "endraw" | "import" | "fail" => Some(Role::Silent),
+        "else" | "elif" | "elsif" => Some(Role::Else),
+        "set" | "raw" | "endraw" | "import" | "fail" => Some(Role::Silent),
         "" if body.starts_with('$') && matches!(body.split_whitespace().nth(1), Some(":=" | "=")) => Some(Role::Silent),
         _ => None,
     }

@@ -35,7 +35,8 @@ fn account_for(jobs: &mut [&mut Job], repo: &Repo) {
     let mut off = switched_off::of(&release, &rendered, repo);
 
     // No switch reaches the body of a loop over nothing. What it spells out can still be read.
-    let shown = rendered.iter().copied().chain(off.what_ifs.iter().map(|what_if| &what_if.object));
+    let forced = off.what_ifs.iter().map(|what_if| &what_if.object).filter(|object| !object.partial);
+    let shown = rendered.iter().copied().chain(forced);
     let kinds_shown: Vec<_> = shown.filter_map(|object| object.root.get("kind")).map(|kind| kind.span).collect();
     let mut unrendered = release.unrendered(repo).content.objects;
     unrendered.retain(|object| !kinds_shown.iter().any(|kind| kind.file == object.root.span.file));

@@ -9,7 +9,7 @@ use crate::base::paths::parent;
 use crate::base::source::SpanSet;
 use crate::diagnostic::SkipKind;
 use crate::diagnostic::finding::Findings;
-use crate::load::discover::{File, kustomization_in};
+use crate::load::discover::{File, kustomization_in, written};
 use crate::load::guess::{Form, names};
 use crate::load::memo::Memo;
 use crate::load::render::helm::Chart;
@@ -67,6 +67,7 @@ impl Leftovers<'_> {
         }
         let mut content = file.content.clone();
         content.findings = Findings::default();
+        content.what_ifs.extend(written::branches_of(file.id, files.sources(), |_| true));
         if content.has_provisioning() && (names::is_patch(path) || self.is_in_overlay(path)) {
             for object in &mut content.objects {
                 allow_omissions(&mut object.root);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::deferred::Deferred;
-use super::nested::{manifests_in, pool_settings_in};
+use super::nested::{completed, manifests_in, pool_settings_in};
 use crate::admission::NOT_AN_OBJECT;
 use crate::admission::is_near_miss;
 use crate::base::source::{FileId, Sources, Span};
@@ -331,6 +331,9 @@ impl Sorter<'_> {
                 .any(|known| known.2 != Kind::AutoNodeClass && crate::k8s::names::domain(version.value) == known.0)
         });
         if !is_our_kind && !is_our_group || !root.has("metadata") {
+            if api_version.is_none() && !is_chart_test(root) && !self.sources.file(root.span.file).is_generated {
+                content.what_ifs.extend(among_values(root));
+            }
             return self.mention_nested(root, content);
         }
         let Some(present) = kind.or(api_version) else { return };
@@ -357,15 +360,15 @@ impl Sorter<'_> {
             manifests_in(child, &mut manifests);
         }
         if let Some(first) = manifests.first() {
-            let reason = "a manifest inside another document is not checked; pipe the rendered objects to `lint -`";
+            let reason =
+                "a manifest inside another document is not checked in full; pipe the rendered objects to `lint -`";
             self.skip(first.span, reason, content);
         }
     }
 
     /// An object inside a Composition, a policy or a chart's values is completed by something else.
     fn mention_nested(self, root: &Node, content: &mut Content) {
-        // A test of a chart is never deployed.
-        if root.has("tests") && (root.has("suite") || root.has("templates")) {
+        if is_chart_test(root) {
             return;
         }
         let skips_before = content.findings.skips.len();
@@ -378,6 +381,19 @@ impl Sorter<'_> {
             self.skip(span, reason, content);
         }
     }
+}
+
+/// A test of a chart is never deployed.
+fn is_chart_test(root: &Node) -> bool {
+    root.has("tests") && (root.has("suite") || root.has("templates"))
+}
+
+/// The whole manifests in a values file. A chart may add to them, but what they spell out stays.
+fn among_values(values: &Node) -> Vec<WhatIf> {
+    let mut manifests = Vec::new();
+    manifests_in(values, &mut manifests);
+    let objects = manifests.into_iter().filter_map(|manifest| Object::new(completed(manifest)).ok());
+    objects.map(|object| WhatIf { object, within: Vec::new(), switch: None }).collect()
 }
 
 fn is_defaults_map(object: &Object) -> bool {

@@ -7,11 +7,12 @@ mod gitignore;
 mod nested;
 mod plan;
 mod walk;
+pub mod written;
 
 pub use content::{Content, Sorter, WhatIf};
 pub use deferred::{Deferred, parse_workload};
 pub use files::{File, Files};
 pub use gitignore::rules_in;
-pub use nested::{manifests_in, pool_settings_in};
+pub use nested::{completed, manifests_in, pool_settings_in};
 pub use plan::{Plan, context_of};
 pub use walk::{kustomization_in, list as list_files};

@@ -17,6 +17,16 @@ pub fn manifests_in<'a>(node: &'a Node, found: &mut Vec<&'a Node>) {
     }
 }
 
+/// Some charts add the name themselves.
+pub fn completed(manifest: &Node) -> Node {
+    let mut tree = manifest.clone();
+    if !tree.has("metadata.name") {
+        tree.remove("metadata");
+        tree.allow_omissions();
+    }
+    tree
+}
+
 fn is_manifest(node: &Node) -> bool {
     if let Value::Str(text) | Value::Unknown(text) = &node.value {
         return text.contains("apiVersion") && text.contains("spec") && sniff::defines_object(text);

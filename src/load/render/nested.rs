@@ -2,7 +2,7 @@
 
 use super::{Built, Repo};
 use crate::diagnostic::SkipKind;
-use crate::load::discover::manifests_in;
+use crate::load::discover::{completed, manifests_in};
 use crate::load::eval::Traces;
 use crate::load::guess::sniff;
 use crate::yaml::{Node, Placeholders};
@@ -20,16 +20,6 @@ pub fn build(values: &Node, traces: &Traces, repo: &Repo) -> Built {
         }
     }
     built
-}
-
-/// Some charts add the name themselves.
-fn completed(manifest: &Node) -> Node {
-    let mut tree = manifest.clone();
-    if !tree.has("metadata.name") {
-        tree.remove("metadata");
-        tree.allow_omissions();
-    }
-    tree
 }
 
 fn is_manifest(text: &str) -> bool {

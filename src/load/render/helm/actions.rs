@@ -95,7 +95,7 @@ pub fn branches(template: &str) -> Vec<Branch<'_>> {
     let mut found = Vec::new();
     let mut open_chains: Vec<Vec<Action>> = Vec::new();
     for action in all(template) {
-        let is_else = action.split().0 == "else";
+        let is_else = action.role == Role::Else;
         if action.role == Role::Open {
             open_chains.push(vec![action]);
         } else if (is_else || action.role == Role::Close)

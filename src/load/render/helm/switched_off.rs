@@ -8,7 +8,7 @@ use crate::diagnostic::SkipKind;
 use crate::diagnostic::finding::Findings;
 use crate::host::RunError;
 use crate::k8s::object::Object;
-use crate::load::discover::WhatIf;
+use crate::load::discover::{WhatIf, written};
 use crate::load::guess::sniff;
 use crate::load::render::Repo;
 use crate::yaml::{Node, Value};
@@ -40,22 +40,40 @@ pub fn of(release: &Release, rendered: &[&Object], repo: &Repo) -> SwitchedOff {
     release.install.values.is_partial = true;
     release.install.post_renderers.clear();
     let mut found = SwitchedOff::default();
-    if found.try_branches(&release, &templates, repo).is_ok() {
-        return found;
+    found.force(&release, &mut templates, repo);
+
+    // No condition can force a `with`, a loop or a `default`. What those spell out can still be read.
+    for what_if in &found.what_ifs {
+        if what_if.within.is_empty() {
+            gather_spans(&what_if.object.root, &mut seen);
+        }
+        seen.extend(&what_if.within);
     }
-    // A branch inside an object often prints the very value that is unset. Without those, the objects may still render.
-    for Template { off, text, .. } in &mut templates {
-        off.retain(|branch| holds_object(&text[branch.body.clone()]));
-    }
-    if let Err(said) = found.try_branches(&release, &templates, repo) {
-        let reason =
-            format!("the pools and classes that its values leave off are not checked: {}", refusal::gist(&said));
-        found.findings.skip(release.skip(SkipKind::Unrendered, reason, repo));
+    let is_unseen =
+        |body: Span| !seen.iter().any(|span| span.file == body.file && body.range().contains(&span.range().start));
+    for template in &templates {
+        found.what_ifs.extend(written::branches_of(template.id, repo.files.sources(), is_unseen));
     }
     found
 }
 
 impl SwitchedOff {
+    /// Has Helm render the `if` branches that are off.
+    fn force(&mut self, release: &Release, templates: &mut [Template], repo: &Repo) {
+        if self.try_branches(release, templates, repo).is_ok() {
+            return;
+        }
+        // A branch inside an object often prints the very value that is unset. Without those, the objects may render.
+        for Template { off, text, .. } in templates.iter_mut() {
+            off.retain(|branch| holds_object(&text[branch.body.clone()]));
+        }
+        if let Err(said) = self.try_branches(release, templates, repo) {
+            let reason =
+                format!("the pools and classes that its values leave off are not checked: {}", refusal::gist(&said));
+            self.findings.skip(release.skip(SkipKind::Unrendered, reason, repo));
+        }
+    }
+
     /// Fails with Helm's words, if it refuses the chart for no fault of the templates.
     fn try_branches(&mut self, release: &Release, templates: &[Template], repo: &Repo) -> Result<(), String> {
         let values = release.effective_values(repo);

@@ -105,7 +105,13 @@ impl<'a> Alignment<'a> {
     /// The lines that start with an action among the entries at `span`, or just around them.
     fn actions_around(&self, span: Span) -> impl Iterator<Item = &'a str> {
         let (first, last) = (self.line_of(span.start).0, self.line_of(span.end).0);
-        let lines = (first.saturating_sub(1).max(1)..=last.max(first) + 1).map(|number| self.template.line(number));
+        let is_passed_over = |number: &usize| {
+            let line = self.template.line(*number).trim();
+            line.is_empty() || line.starts_with('#')
+        };
+        let before = (1..first).rev().find(|number| !is_passed_over(number)).unwrap_or(1);
+        let after = (last.max(first) + 1..=self.template.text.lines().count()).find(|number| !is_passed_over(number));
+        let lines = (before..=after.unwrap_or(last)).map(|number| self.template.line(number));
         lines.filter(|line| line.trim_start().starts_with("{{"))
     }
 
