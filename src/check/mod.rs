@@ -18,6 +18,7 @@ use crate::base::source::Sources;
 use crate::diagnostic::finding::{Finding, Findings, Related};
 use crate::diagnostic::rule::Rule;
 use crate::load::project::Project;
+use crate::yaml::placeholder;
 use crate::{admission, rules};
 
 /// Every rule that `lint` can report, by id.
@@ -56,6 +57,12 @@ pub fn settle(mut found: Findings, project: &Project, levels: &Levels) -> Checke
     found.findings = fold::fold(found.findings, project);
     fixes::keep_safe(&mut found.findings, project);
     show_uses(&mut found.findings, &project.sources);
+    for finding in &mut found.findings {
+        finding.message = placeholder::in_words(&finding.message);
+    }
+    for skip in &mut found.skips {
+        skip.reason = placeholder::in_words(&skip.reason);
+    }
     Checked { found, ignored: fold::fold(ignored, project).len() }
 }
 

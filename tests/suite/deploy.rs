@@ -11,6 +11,7 @@ mod released;
 mod scopes;
 mod terraform;
 mod unfollowed;
+mod unused_parts;
 
 use crate::support::fixture::{Fixture, skips};
 use crate::support::{Folder, example};

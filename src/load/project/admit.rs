@@ -17,7 +17,7 @@ use crate::facts::schema::{Crd, Field, FieldType};
 use crate::k8s::object::{Kind, Object};
 use crate::k8s::provider::Provider;
 use crate::load::scope::{Pin, Scope};
-use crate::yaml::{self, Node, Text, Value};
+use crate::yaml::{self, Node, Text, Value, placeholder};
 
 pub struct AdmittedScope {
     pub scope: Scope,
@@ -196,7 +196,8 @@ fn placeholders(object: &Object, sources: &Sources) -> Option<Skip> {
     let mut found = Vec::new();
     gather(&object.root, &mut found);
     let (first, text) = found.first()?;
-    let example = if text.is_empty() || text.starts_with("ENC[") {
+    let is_made_up = placeholder::in_words(text) != *text;
+    let example = if text.is_empty() || text.starts_with("ENC[") || is_made_up {
         String::new()
     } else {
         format!(", such as `{}`", text::excerpt(text))

@@ -403,8 +403,10 @@ impl Scope {
             self.is_release_known = false;
         } else if self.pin.is_none() {
             self.pin = pins.nearest(&self.folder);
-            self.is_release_known &=
-                self.pin.is_none() || pins.all_agree() && (is_only || pins.has_one_under(&self.folder));
+            // Its own releases disagree, or give no version. Another's pin says nothing of those.
+            let installs_own = self.releases.iter().any(pin::is_karpenter);
+            let is_its_pin = !installs_own && pins.all_agree() && (is_only || pins.has_one_under(&self.folder));
+            self.is_release_known &= self.pin.is_none() || is_its_pin;
         }
     }
 }

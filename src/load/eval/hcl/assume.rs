@@ -6,11 +6,11 @@ use hcl_edit::expr::Expression;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::module::Block;
-use super::value::{Evaluated, Value};
+use super::value::{Evaluated, Failed, Turn, Value};
 use super::{Context, Instance};
 use crate::base::source::Span;
 
-/// One side of a conditional or of an `if` directive.
+/// One side of a conditional or of an `if` directive, the body of a loop, a fallback, or the defaults of a type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Branch {
     pub condition: Span,
@@ -56,6 +56,24 @@ impl Context<'_> {
             let Some(body) = body else { continue };
             *branches.entry(Branch { condition, truth, body }).or_default() |= outcome == Some(truth);
         }
+    }
+
+    /// Whether this is a trial of the part that `condition` stands for.
+    pub(super) fn is_assumed(&self, condition: Span) -> bool {
+        let conditions = self.instance.conditions.borrow();
+        !conditions.assumed.is_empty()
+            && conditions.assumed.get(self.run.sources().text(condition)) == Some(&Some(true))
+    }
+
+    /// The turns of a loop. `header` is its collection, with enough around it to be no conditional's text.
+    pub(super) fn turns_of(&self, collection: &Value, header: Span, body: Option<Span>) -> Result<Vec<Turn>, Failed> {
+        if self.is_assumed(header) {
+            let [key, value] = ["key", "value"].map(|name| Value::unknown_from(name, [collection], header));
+            return Ok(vec![Turn { key, value, is_doubtful: false }]);
+        }
+        let turns = collection.turns()?;
+        self.note_branches(header, [body, None], Some(turns.iter().any(|turn| !turn.is_doubtful)));
+        Ok(turns)
     }
 
     /// Whether the reference at `span` is to something that an assumed condition refers to.

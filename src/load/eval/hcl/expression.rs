@@ -258,7 +258,8 @@ impl Context<'_> {
     fn collect(&self, each: &ForExpr, span: Span) -> Evaluated {
         let collection = self.evaluate(&each.intro.collection_expr)?;
         let (mut entries, mut items) = (Entries::default(), Vec::new());
-        let turns = collection.turns()?;
+        let header = self.span(&each.intro.value_var).to(self.span(&each.intro.collection_expr));
+        let turns = self.turns_of(&collection, header, Some(self.span(&each.value_expr)))?;
         self.run.spend(turns.len());
         for turn in turns {
             let mut is_doubtful = turn.is_doubtful;

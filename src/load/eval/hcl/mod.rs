@@ -97,7 +97,7 @@ impl<'a> Context<'a> {
         Self { run: self.run, instance, file: self.file, bindings: None, is_template_file: false }
     }
 
-    fn top(&self) -> Self {
+    pub fn top(&self) -> Self {
         self.top_of(self.instance.clone())
     }
 

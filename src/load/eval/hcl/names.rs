@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use hcl_edit::expr::Expression;
+
 use super::module::Block;
 use super::types::Type;
 use super::value::{Data, Entries, Evaluated, Failed, Rest, Value};
@@ -42,18 +44,31 @@ impl Context<'_> {
     fn variable(&self, name: &str) -> Option<Value> {
         let block = self.module().block(&["variable", name])?;
         let is_nullable = block.flag("nullable") != Some(false);
-        let mut value = match self.given(name, block.span).filter(|given| is_nullable || !given.is_null()) {
-            Some(given) => given,
-            None => self.default_of(block)?,
-        };
+        let given = self.given(name, block.span).filter(|given| is_nullable || !given.is_null());
+        let mut value = given.or_else(|| self.default_of(block));
         if let Some(wanted) = block.attribute("type") {
-            self.run.spend(value.size());
-            value = Type::declared(&wanted.expression, &self.in_file(wanted.name_span.file)).convert(&value);
+            value = self.in_file(wanted.name_span.file).typed(value, &wanted.expression, block);
         }
+        let value = value?;
         if block.flag("sensitive") == Some(true) {
             self.run.mark_secret(&value);
         }
         Some(value)
+    }
+
+    /// A variable's value as its type makes it. The defaults in the type are a branch, which no value may reach.
+    fn typed(&self, value: Option<Value>, declared: &Expression, variable: &Block) -> Option<Value> {
+        let wanted = Type::declared(declared, self);
+        if wanted.has_defaults() {
+            if self.is_assumed(variable.name_span) {
+                return Some(wanted.defaults_alone(variable.name_span));
+            }
+            let is_given = value.as_ref().is_some_and(|value| value.is_exact() && !value.is_blank());
+            self.note_branches(variable.name_span, [Some(self.span(declared)), None], Some(is_given));
+        }
+        let value = value?;
+        self.run.spend(value.size());
+        Some(wanted.convert(&value))
     }
 
     fn given(&self, name: &str, span: Span) -> Option<Value> {

@@ -215,9 +215,9 @@ impl Output {
 
     fn write_loop(&mut self, each: &ForTemplateExpr, body: &[Token], context: &Context) -> Result<(), Failed> {
         let collection = context.value(&each.collection_expr);
-        for turn in
-            collection.turns().or_else(|Failed| Value::unknown_from("each", [&collection], collection.span).turns())?
-        {
+        let header = context.span(&each.value_var).to(context.span(&each.collection_expr));
+        let turns = context.turns_of(&collection, header, span_of(body));
+        for turn in turns.or_else(|Failed| Value::unknown_from("each", [&collection], collection.span).turns())? {
             let (before, is_doubtful) = (self.draft.traced.text.len(), turn.is_doubtful);
             self.write(body, &context.in_turn(each.key_var.as_ref().map(|name| name.as_str()), &each.value_var, turn))?;
             if is_doubtful {

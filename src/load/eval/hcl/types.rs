@@ -7,6 +7,7 @@ use hcl_edit::expr::{Expression, ObjectKey};
 
 use super::Context;
 use super::value::{Data, Entries, Entry, Rest, Value};
+use crate::base::source::Span;
 use crate::yaml::Text;
 
 #[derive(Clone, Debug)]
@@ -131,6 +132,25 @@ impl Type {
         kinds.next().is_none_or(|first| kinds.all(|kind| kind == first))
     }
 
+    pub fn has_defaults(&self) -> bool {
+        matches!(self, Self::Object(fields) if fields.values().any(|field| field.default.is_some()))
+            || self.members().into_iter().any(Self::has_defaults)
+    }
+
+    /// A value of which only the defaults are known. A collection has one member.
+    pub fn defaults_alone(&self, span: Span) -> Value {
+        match self {
+            Self::Object(fields) if self.has_defaults() => {
+                Value::object(fields.iter().map(|(name, field)| (name.clone(), field.default_alone(span))), span)
+            }
+            Self::List(member) | Self::Set(member) if self.has_defaults() => {
+                Value::list([member.defaults_alone(span)], span)
+            }
+            Self::Map(member) if self.has_defaults() => Value::object([("any", member.defaults_alone(span))], span),
+            _ => Value::unknown("given", span),
+        }
+    }
+
     fn holds_any(&self) -> bool {
         matches!(self, Self::Any) || self.members().into_iter().any(Self::holds_any)
     }
@@ -183,6 +203,13 @@ impl Type {
 }
 
 impl Field {
+    fn default_alone(&self, span: Span) -> Value {
+        match self.default.as_ref().filter(|default| !default.is_blank()) {
+            Some(default) => self.wanted.convert(default),
+            None => self.wanted.defaults_alone(span),
+        }
+    }
+
     fn declared(key: &ObjectKey, wanted: &Expression, context: &Context) -> (Text, Self) {
         let name = match key {
             ObjectKey::Ident(name) => name.as_str(),

@@ -13,6 +13,7 @@ mod remote;
 mod remote_chart;
 mod run;
 mod secrets;
+mod stand_ins;
 pub mod switched_off;
 mod template;
 mod unread;

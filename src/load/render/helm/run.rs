@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::chart::{Chart, Found};
+use super::stand_ins::StandIns;
 use super::{Install, Release};
 use crate::base::paths::relative;
 use crate::host::{RunError, Scratch, renderer};
@@ -42,7 +43,8 @@ pub struct Changes {
 pub fn render(release: &Release, changes: &Changes, repo: &Repo) -> Result<Arc<str>, RunError> {
     let host = repo.files.host();
     let charts = release.chart.with_subcharts(repo);
-    let values = release.install.values.tree.to_json().to_string();
+    let mut stand_ins = StandIns::default();
+    let values = stand_ins.put_in(&release.install.values.tree).to_json().to_string();
     let uses_capabilities = charts.iter().any(|chart| chart.contents(repo).uses_capabilities);
     let mut flags = flags(&release.install, uses_capabilities, repo);
     let is_named = values.contains("Release") || charts.iter().any(|chart| chart.contents(repo).uses_release);
@@ -58,7 +60,7 @@ pub fn render(release: &Release, changes: &Changes, repo: &Repo) -> Result<Arc<s
     }
     let changed: Vec<_> =
         changes.templates.iter().map(|(path, text)| (relative(&release.chart.folder, path), text)).collect();
-    let key = digest(("helm", hashes, changed, &values, &defaults, &flags));
+    let key = digest(("helm", hashes, changed, &values, &stand_ins, &defaults, &flags));
     repo.files.request.renderings.get_or_make(key, || {
         let scratch = Scratch::new().map_err(broke)?;
         scratch.write("values.json", &values).map_err(broke)?;
@@ -76,7 +78,7 @@ pub fn render(release: &Release, changes: &Changes, repo: &Repo) -> Result<Arc<s
         }
         let mut command = renderer("helm");
         command.current_dir(scratch.path()).args(["template", "--skip-tests", "--values=values.json"]);
-        host.output(command.args(&flags).arg(folder)).map(Arc::from)
+        host.output(command.args(&flags).arg(folder)).map(|output| stand_ins.take_out(output).into())
     })
 }
 

@@ -8,6 +8,7 @@ mod release;
 mod resources;
 mod survey;
 mod terragrunt;
+mod trials;
 mod variables;
 
 use std::path::PathBuf;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::survey::Survey;
+use super::trials::{self, Subject};
 use super::{cloud, eks_addons, release};
 use crate::base::source::Span;
 use crate::diagnostic::SkipKind;
@@ -23,10 +24,6 @@ pub const MODULE_ELSEWHERE: &str =
 
 const UNDERSTOOD: [&str; 4] = ["kubectl_manifest", "k8s_manifest", "kubernetes_manifest", "helm_release"];
 
-/// How often the blocks of one module are evaluated again with another branch taken, and for how many instances each.
-const MAX_TRIALS: usize = 64;
-const MAX_TRIAL_INSTANCES: usize = 8;
-
 #[derive(Default)]
 pub struct Resources {
     /// For each block that has an instance.
@@ -40,6 +37,8 @@ pub struct Resources {
     taken: Vec<Branch>,
     /// How many of the modules around the current block have no instance.
     modules_off: usize,
+    /// It only gathers what one block applies with a branch taken.
+    is_trial: bool,
 }
 
 /// What a block applies.
@@ -58,68 +57,81 @@ impl Resources {
         }
         let mut with_pools = Vec::new();
         for block in module.blocks("resource").chain(module.blocks("module")) {
-            match module.called_by(block, run.files).filter(|_| block.kind == "module") {
-                Some(folder) if survey.is_relevant(&folder) => self.add_call(block, top, survey, repo),
-                Some(_) => {}
-                None => with_pools.extend(self.add_block(block, top, repo).then_some(block)),
+            let (live, dormant) = (self.live.len(), self.dormant.len());
+            let instances = self.add_any(block, top, survey, repo);
+            let yields = self.live[live..].iter().chain(&self.dormant[dormant..]).map(|(_, applied)| applied);
+            if !self.is_trial && !repo.files.request.all_workloads && yields.clone().any(Yield::has_pools) {
+                with_pools
+                    .extend(instances.first().map(|first| Subject::new(block, first, yields.flat_map(Yield::pools))));
             }
         }
-        if !repo.files.request.all_workloads {
-            self.try_branches(&with_pools, top, repo);
+        // Only now has the module met all its conditions.
+        if self.modules_off == 0 && !with_pools.is_empty() {
+            self.taken.extend(top.branches().into_iter().filter(|(_, is_taken)| *is_taken).map(|(branch, _)| branch));
+        }
+        self.untaken.extend(trials::run(&with_pools, |block, trial| {
+            let mut resources = Self { is_trial: true, ..Self::default() };
+            resources.add_any(block, trial, survey, repo);
+            resources.live.into_iter().chain(resources.dormant).flat_map(|(_, applied)| applied.into_pools()).collect()
+        }));
+    }
+
+    /// Returns the instances that it went through.
+    fn add_any<'a>(&mut self, block: &Arc<Block>, top: &Context<'a>, survey: &Survey, repo: &Repo) -> Vec<Context<'a>> {
+        match top.module().called_by(block, top.run.files).filter(|_| block.kind == "module") {
+            Some(folder) if survey.is_relevant(&folder) => self.add_call(block, top, survey, repo),
+            Some(_) => Vec::new(),
+            None => self.add_block(block, top, repo),
         }
     }
 
-    fn try_branches(&mut self, blocks: &[&Arc<Block>], top: &Context, repo: &Repo) {
-        let (taken, untaken): (Vec<_>, Vec<_>) = top.branches().into_iter().partition(|(_, is_taken)| *is_taken);
-        self.taken.extend(taken.into_iter().map(|(branch, _)| branch));
-        // Only text that is written in the branch can be at fault there.
-        let has_text = |(branch, _): &(Branch, bool)| {
-            let body = top.run.sources().text(branch.body);
-            body.contains(['"', ':', '=', '-']) && body != "\"\""
-        };
-        let most = MAX_TRIALS.checked_div(blocks.len()).unwrap_or(0);
-        for (branch, _) in untaken.into_iter().filter(has_text).take(most) {
-            let trial = top.taking(branch);
-            for block in blocks {
-                let mut applied = Yield::default();
-                trial
-                    .instances(block)
-                    .iter()
-                    .take(MAX_TRIAL_INSTANCES)
-                    .for_each(|it| applied.add_instance(block, it, repo));
-                let objects = applied.into_pools().filter(|object| has_part_of(&object.root, branch.body));
-                let what_if = |object| WhatIf { object, within: vec![branch.body], switch: Some(branch.condition) };
-                self.untaken.extend(objects.map(|object| (branch, what_if(object))));
-            }
-        }
-    }
-
-    fn add_call(&mut self, block: &Arc<Block>, top: &Context, survey: &Survey, repo: &Repo) {
+    fn add_call<'a>(
+        &mut self,
+        block: &Arc<Block>,
+        top: &Context<'a>,
+        survey: &Survey,
+        repo: &Repo,
+    ) -> Vec<Context<'a>> {
         self.covered.push(block.span);
-        let (instances, is_off) = instances_of(block, top);
+        let (instances, is_off) = self.instances_of(block, top);
         self.modules_off += usize::from(is_off);
-        for instance in instances {
+        for instance in &instances {
             top.run.nested(|| instance.call(block).map(|called| self.add_module(&called, survey, repo)));
         }
         self.modules_off -= usize::from(is_off);
+        instances
     }
 
-    /// Tells whether it yields pools or classes as the repo applies it.
-    fn add_block(&mut self, block: &Block, top: &Context, repo: &Repo) -> bool {
+    fn add_block<'a>(&mut self, block: &Block, top: &Context<'a>, repo: &Repo) -> Vec<Context<'a>> {
         let text = top.run.sources().text(block.span);
         let is_understood = UNDERSTOOD.contains(&resource_type(block));
         if !is_understood && !may_hold_pools(block, text) && !eks_addons::are_configured_in(text) {
-            return false;
+            return Vec::new();
         }
         self.covered.extend(is_understood.then_some(block.span));
-        let (instances, is_off) = instances_of(block, top);
+        let (instances, is_off) = self.instances_of(block, top);
         let mut applied = Yield::default();
         for context in &instances {
             applied.add_instance(block, context, repo);
         }
-        let (is_live, has_pools) = (!is_off && self.modules_off == 0, applied.has_pools());
+        let is_live = !is_off && self.modules_off == 0;
         if is_live { &mut self.live } else { &mut self.dormant }.push((block.span, applied));
-        is_live && has_pools
+        instances
+    }
+
+    /// Also tells whether the block is off, so that they are those that it would have once it is on.
+    fn instances_of<'a>(&self, block: &Block, top: &Context<'a>) -> (Vec<Context<'a>>, bool) {
+        let mut instances = top.instances(block);
+        let is_off = instances.is_empty();
+        if is_off {
+            instances = top.instances_once_on(block);
+        }
+        if self.is_trial {
+            instances.truncate(trials::MAX_INSTANCES);
+        } else if is_off {
+            tracing::info!("{:?} has no instance", top.address(block));
+        }
+        (instances, is_off)
     }
 
     /// The blocks that have an instance, and the bodies of the branches that are taken.
@@ -168,22 +180,6 @@ fn may_hold_pools(block: &Block, text: &str) -> bool {
     if block.kind == "module" { names::about_nodes(text).is_some() } else { sniff::defines_object(text) }
 }
 
-fn has_part_of(node: &Node, stretch: Span) -> bool {
-    stretch.contains(node.span)
-        || node.all_entries().iter().any(|entry| stretch.contains(entry.key_span))
-        || node.children().any(|child| has_part_of(child, stretch))
-}
-
-/// Also tells whether the block is off, so that they are those that it would have once it is on.
-fn instances_of<'a>(block: &Block, top: &Context<'a>) -> (Vec<Context<'a>>, bool) {
-    let instances = top.instances(block);
-    if !instances.is_empty() {
-        return (instances, false);
-    }
-    tracing::info!("{:?} has no instance", top.address(block));
-    (top.instances_once_on(block), true)
-}
-
 impl Yield {
     fn append(&mut self, other: Self) {
         self.manifests.extend(other.manifests);
@@ -192,6 +188,10 @@ impl Yield {
 
     fn has_pools(&self) -> bool {
         self.manifests.iter().any(|built| built.content.has_provisioning() || built.content.incomplete)
+    }
+
+    fn pools(&self) -> impl Iterator<Item = &Object> {
+        self.manifests.iter().flat_map(|built| &built.content.objects).filter(|object| object.kind.provisions_nodes())
     }
 
     fn into_pools(self) -> impl Iterator<Item = Object> {

@@ -33,8 +33,13 @@ impl<'a> Survey<'a> {
         Self { repo, matters, calls, relevance: Memo::default() }
     }
 
+    /// A module that only its examples and tests call is for other repos, and those get its defaults.
     pub fn roots(&self) -> impl Iterator<Item = &Path> {
-        let called: BTreeSet<_> = self.calls.values().flatten().collect();
+        let is_example = |folder: &Path| self.repo.files.layout().as_example(folder).is_some();
+        let mut called = BTreeSet::new();
+        for (caller, modules) in &self.calls {
+            called.extend(modules.iter().filter(|module| !is_example(caller) || is_example(module)));
+        }
         self.calls.keys().filter(move |folder| !called.contains(folder)).map(PathBuf::as_path)
     }
 

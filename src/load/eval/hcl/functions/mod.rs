@@ -7,7 +7,7 @@ mod text;
 
 pub use collections::equals;
 pub use files::{file_text, fileset};
-use hcl_edit::expr::FuncCall;
+use hcl_edit::expr::{Expression, FuncCall};
 
 use super::value::{Evaluated, Failed, Value};
 use super::{Context, terragrunt};
@@ -17,6 +17,29 @@ use crate::base::source::Span;
 const LOOKUPS: [&str; 3] = ["lookup", "element", "length"];
 
 pub(super) fn call(call: &FuncCall, span: Span, context: &Context) -> Evaluated {
+    let Some((last, before)) = fallback_of(call, span, context) else { return result_of(call, span, context) };
+    if context.is_assumed(before) {
+        return context.evaluate(last);
+    }
+    let (result, body) = (result_of(call, span, context), context.span(last));
+    let is_taken = result.as_ref().is_ok_and(|result| body.contains(result.span));
+    context.note_branches(before, [Some(body), None], Some(is_taken));
+    result
+}
+
+/// The argument that a call gives when the others give nothing, and the part of the call before it.
+fn fallback_of<'a>(call: &'a FuncCall, span: Span, context: &Context) -> Option<(&'a Expression, Span)> {
+    let first_fallback = match call.name.name.as_str() {
+        "try" | "coalesce" | "coalescelist" => 1,
+        "lookup" => 2,
+        _ => return None,
+    };
+    let last = call.args.len().checked_sub(1).filter(|last| *last >= first_fallback && !call.args.expand_final())?;
+    let before = Span { end: context.span(call.args.get(last - 1)?).end, ..span };
+    Some((call.args.get(last)?, before))
+}
+
+fn result_of(call: &FuncCall, span: Span, context: &Context) -> Evaluated {
     let (name, run) = (call.name.name.as_str(), context.run);
     match name {
         "try" => return call.args.iter().find_map(|argument| context.evaluate(argument).ok()).ok_or(Failed),

@@ -1,0 +1,247 @@
+//! Parts of templates and modules that nothing in the repo reaches. Whoever does so gets what they hold.
+
+use super::with_chart;
+use crate::support::fixture::Fixture;
+
+#[test]
+fn what_a_chart_spells_out_under_with_range_and_default_is_checked() {
+    with_chart(
+        r#"
+        # file: charts/pools/values.yaml
+        weight: 10
+        policy: WhenEmpty
+        # file: charts/pools/templates/spare.yaml
+        apiVersion: karpenter.sh/v1
+        kind: NodePool
+        metadata:
+          name: spare
+        spec:
+          disruption:
+            consolidationPolicy: {{ .Values.policy | default "Always" }}  # fault: schema/invalid-value warning
+            consolidateAfter: {{ default "1m" .Values.after | quote }}
+            {{- with .Values.budgets }}
+            budget:  # fault: schema/unknown-field warning
+              {{- toYaml . | nindent 6 }}
+            {{- end }}
+          template:
+            spec:
+              nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}
+              requirements:
+                - {key: kubernetes.io/os, operator: In, values: [linux]}
+                {{- range .Values.keys }}
+                - key: {{ . }}
+                  operator: Exist  # fault: schema/invalid-value warning
+                {{- end }}"#,
+    )
+    .check();
+}
+
+#[test]
+fn a_field_that_other_values_add_is_not_missing_although_blank_lines_set_it_off() {
+    with_chart(
+        "
+        # file: charts/pools/templates/spare.yaml
+        apiVersion: karpenter.k8s.aws/v1
+        kind: EC2NodeClass
+        metadata:
+          name: spare
+        spec:
+          role: nodes
+          amiSelectorTerms: [{alias: al2023@v20250915}]
+          securityGroupSelectorTerms: [{id: sg-0123456789abcdef0}]
+
+          # Where the nodes go.
+          {{- with .Values.subnets }}
+          subnetSelectorTerms: {{ toJson . }}
+          {{- end }}",
+    )
+    .check();
+}
+
+#[test]
+fn each_branch_of_a_template_that_nothing_fills_is_checked() {
+    Fixture::new(
+        "
+        # file: pool.yaml.j2
+        apiVersion: karpenter.sh/v1
+        kind: NodePool
+        metadata:
+          name: spare
+        spec:
+          {% if first %}
+          weight: 100
+          {% else %}
+          weight: 500  # fault: schema/invalid-value warning
+          {% endif %}
+          template:
+            spec:
+              nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}
+              requirements: []",
+    )
+    .check();
+}
+
+#[test]
+fn a_manifest_among_values_that_nothing_deploys_is_checked_on_its_own() {
+    Fixture::new(
+        "
+        # file: raw.yaml
+        resources:
+          - apiVersion: karpenter.sh/v1  # skip: unsupported
+            kind: NodePool
+            metadata: {name: spare}
+            spec:
+              weight: 500  # fault: schema/invalid-value warning
+              template:
+                spec:
+                  nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}
+                  requirements: []",
+    )
+    .check();
+}
+
+/// These files beside a module that applies one pool, with the variables `weight` and `requirements`.
+fn with_module(files: &str) -> Fixture {
+    let module = r#"
+        # file: modules/pool/main.tf
+        variable "weight" {}
+        variable "requirements" { default = [] }
+        resource "kubectl_manifest" "pool" {
+          yaml_body = yamlencode({
+            apiVersion = "karpenter.sh/v1"
+            kind       = "NodePool"
+            metadata   = { name = "spare" }
+            spec = {
+              weight = var.weight
+              template = { spec = {
+                nodeClassRef = { group = "karpenter.k8s.aws", kind = "EC2NodeClass", name = "default" }
+                requirements = var.requirements
+              } }
+            }
+          })
+        }"#;
+    Fixture::new(module).with(files)
+}
+
+#[test]
+fn a_fallback_is_checked_where_the_value_before_it_is_not_known() {
+    for call in ["coalesce(var.given, ", "try(var.given.weight, ", "lookup(var.given, \"weight\", "] {
+        with_module(&format!(
+            r#"
+            # file: main.tf
+            variable "given" {{ default = null }}
+            locals {{
+              usual = 500  # fault: schema/invalid-value warning
+            }}
+            module "pool" {{
+              source = "./modules/pool"
+              weight = {call}local.usual)
+            }}"#
+        ))
+        .check();
+    }
+}
+
+#[test]
+fn a_loop_and_the_defaults_of_a_type_are_checked_in_a_module_that_is_off() {
+    with_module(
+        r#"
+        # file: main.tf
+        variable "enabled" { default = false }
+        variable "keys" { type = list(string) }
+        variable "pool" {
+          type = object({
+            name   = string
+            weight = optional(number, 500)  # fault: schema/invalid-value warning
+          })
+        }
+        module "pool" {
+          count  = var.enabled ? 1 : 0
+          source = "./modules/pool"
+          weight = var.pool.weight
+          requirements = [for key in var.keys : {
+            key      = key
+            operator = "Exist"  # fault: schema/invalid-value warning
+          }]
+        }"#,
+    )
+    .check();
+}
+
+#[test]
+fn a_module_that_only_an_example_calls_is_checked_with_its_own_defaults() {
+    with_module(
+        r#"
+        # file: main.tf
+        variable "weight" {
+          default = 500  # fault: schema/invalid-value error
+        }
+        module "pool" {
+          source = "./modules/pool"
+          weight = var.weight
+        }
+        # file: examples/light/main.tf
+        module "light" {
+          source = "../.."
+          weight = 5
+        }"#,
+    )
+    .check();
+}
+
+#[test]
+fn a_chart_may_print_an_unknown_value_inside_brackets() {
+    with_chart(
+        r#"
+        # file: charts/pools/templates/spare.yaml
+        apiVersion: karpenter.sh/v1
+        kind: NodePool
+        metadata:
+          name: spare
+        spec:
+          template:
+            spec:
+              nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}
+              requirements:
+                - {key: karpenter.k8s.aws/instance-family, operator: In, values: [{{ .Values.family }}]}
+        # file: main.tf
+        variable "family" {}
+        resource "helm_release" "pools" {
+          name   = "pools"
+          chart  = "./charts/pools"
+          values = [yamlencode({
+            family = var.family
+            weight = 500  # fault: schema/invalid-value error
+          })]
+        }"#,
+    )
+    .check();
+}
+
+#[test]
+fn a_cluster_with_two_releases_of_karpenter_is_not_held_to_either() {
+    let release = |name: &str, version: &str| {
+        format!(
+            r#"resource "helm_release" "{name}" {{
+              name       = "karpenter"
+              namespace  = "{name}"
+              repository = "oci://public.ecr.aws/karpenter"
+              chart      = "karpenter"
+              version    = "{version}"
+              values     = [var.values]
+            }}"#
+        )
+    };
+    let pool = "module \"pool\" {\n  source = \"../modules/pool\"\n  weight = 5\n}";
+    let (old, new) = (release("old", "0.29.0"), release("new", "1.0.6"));
+    let faults = with_module(&format!(
+        "# file: trial/main.tf\n{old}\nmodule \"new\" {{ source = \"../modules/new\" }}\n{pool}\n\
+         # file: prod/main.tf\nmodule \"new\" {{ source = \"../modules/new\" }}\n{pool}\n\
+         # file: modules/new/main.tf\n{new}"
+    ))
+    .faults(&[]);
+    assert_eq!(
+        faults,
+        ["modules/pool/main.tf:5 warning api/not-served", "trial/main.tf:6 warning controller/wrong-version"]
+    );
+}
