@@ -17,6 +17,9 @@ pub struct Skip {
     /// Other files that go unchecked with it, such as an overlay's bases.
     #[serde(skip)]
     pub concerns: Vec<String>,
+    /// It could be read, and the repo's variables turn it off.
+    #[serde(skip)]
+    pub is_switched_off: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -38,7 +41,15 @@ pub enum SkipKind {
 
 impl SkipKind {
     pub fn file(self, file: impl Into<String>, reason: impl Into<String>) -> Skip {
-        Skip { file: file.into(), line: None, reason: reason.into(), kind: self, is_blind: false, concerns: Vec::new() }
+        Skip {
+            file: file.into(),
+            line: None,
+            reason: reason.into(),
+            kind: self,
+            is_blind: false,
+            concerns: Vec::new(),
+            is_switched_off: false,
+        }
     }
 
     pub fn at(self, sources: &Sources, span: Span, reason: impl Into<String>) -> Skip {

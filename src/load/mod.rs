@@ -23,7 +23,7 @@ pub use deploy::{Deployer, Reach, SourceKind};
 pub use discover::{context_of, kustomization_in, list_files};
 pub use eval::hcl::module::parse_hcl;
 pub use focus::Focus;
-pub use guess::Form;
+pub use guess::{Form, folders, names, sniff, versions};
 pub use request::{Change, Renderings, Request};
 pub use roles::{Role, Roles};
 pub use scope::{CloudSource, Rendering, Scope, ScopeSource};

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::boundary;
+use super::guess::names;
 use super::memo::Memo;
 use crate::base::paths::{normalize, parent, relative};
 use crate::config::{self, Config, Settings};
@@ -35,6 +36,8 @@ pub struct Request {
     pub context: bool,
     /// Also read the workloads that ask for no particular node.
     pub all_workloads: bool,
+    /// Take the pools, classes and controllers that a `count` or a template's `if` leaves off to be on.
+    pub switches_on: bool,
     /// Files to take as absent, since they are not part of the commit.
     pub untracked: Arc<FxHashSet<PathBuf>>,
     /// With this, only the clusters that the change reaches are rendered.
@@ -110,6 +113,11 @@ impl Request {
     pub fn with_texts(&self, texts: BTreeMap<PathBuf, String>) -> Self {
         let host = SharedHost::new(Unsaved { texts: Memory(texts), saved: self.host.clone() });
         Self { host, ..self.clone() }
+    }
+
+    /// Whether a Terraform block with this text is taken to be on, whatever its condition says.
+    pub fn takes_as_on(&self, block: &str) -> bool {
+        self.switches_on && names::about_nodes(block).is_some()
     }
 
     /// The settings that hold outside any scope of the config.

@@ -7,15 +7,17 @@ use std::sync::Arc;
 use anyhow::Context;
 
 use super::git::{Export, Repository};
-use super::project::Project;
+use super::project::{AdmittedScope, Project};
 use super::request::{Audience, Change, Request};
-use super::{Rendering, Scope};
+use super::{Rendering, SourceKind};
 use crate::base::paths::{normalize, relative};
+use crate::base::source::Span;
 use crate::config::{self, Config, Settings};
 use crate::diagnostic::SkipKind;
 use crate::k8s::object::{Kind, ObjectId};
-use crate::load::guess::Form;
 use crate::load::guess::sniff::{self, Wanted};
+use crate::load::guess::{Form, names, versions};
+use crate::model::ChartRelease;
 
 pub struct Revision {
     pub reference: String,
@@ -62,18 +64,73 @@ pub struct Pinned {
 
 impl Pinned {
     /// The scope in which the rendering's deployer has its say at this revision.
-    pub fn scope_with(&self, rendering: &Rendering) -> Option<&Scope> {
-        let mut scopes = self.project.scopes.iter().map(|admitted| &admitted.scope);
-        scopes.find(|scope| scope.renderings.iter().any(|other| other.name == rendering.name))
+    pub fn scope_with(&self, rendering: &Rendering) -> Option<&AdmittedScope> {
+        let has_it = |admitted: &&AdmittedScope| admitted.scope.renderings.iter().any(|it| it.name == rendering.name);
+        self.project.scopes.iter().find(has_it)
+    }
+
+    /// The release of a registry chart that the rendering is at this revision. All of it points at `place`.
+    fn release(&self, rendering: &Rendering, place: Span) -> Option<ChartRelease> {
+        let scope = &self.scope_with(rendering)?.scope;
+        let then = scope.renderings.iter().find(|it| it.name == rendering.name)?;
+        let mut release = scope.releases.iter().find(|release| is_release_of(then, release))?.clone();
+        release.values.map_spans(&|_| place);
+        release.values_beside = None;
+        for span in [&mut release.span, &mut release.chart.span] {
+            *span = place;
+        }
+        if let Some(version) = &mut release.version {
+            version.span = place;
+        }
+        Some(release)
+    }
+}
+
+fn is_release_of(rendering: &Rendering, release: &ChartRelease) -> bool {
+    rendering.kind == SourceKind::RemoteChart && rendering.deployer.as_ref().is_some_and(|by| by.span == release.span)
+}
+
+impl Side {
+    /// A release whose deployer is read at a pinned revision has the version and the values of that revision.
+    fn new(mut project: Project, pins: Vec<Pinned>) -> Self {
+        for scope in project.scopes.iter_mut().map(|admitted| &mut admitted.scope) {
+            for rendering in &scope.renderings {
+                let Some(pin) = rendering.deployer.as_ref().and_then(|by| by.pin.as_ref()) else { continue };
+                let pinned = pins.iter().find(|pinned| pinned.revision == pin.revision);
+                if let Some(at_hand) = scope.releases.iter_mut().find(|release| is_release_of(rendering, release))
+                    && let Some(then) = pinned.and_then(|pinned| pinned.release(rendering, pin.by))
+                {
+                    *at_hand = then;
+                }
+            }
+        }
+        Self { project, pins }
     }
 }
 
 impl BothSides {
+    /// A path as the plan names it.
+    pub fn name_of(&self, path: &Path) -> String {
+        relative(&self.request.cwd, path).display().to_string()
+    }
+
+    /// The base, and then the side that has the change. With each, the changed files as its own paths.
+    pub fn with_changed_paths(&self) -> [(&Project, Vec<PathBuf>); 2] {
+        let then = |path: &PathBuf| normalize(&self.earlier.request.cwd, relative(&self.request.cwd, path));
+        [(&self.base.project, self.changed.iter().map(then).collect()), (&self.now.project, self.changed.clone())]
+    }
+
     /// A file's text before and after the change. It is empty where the file is not there.
     pub fn texts(&self, path: &Path) -> [String; 2] {
-        let earlier = &self.earlier.request;
-        let then = normalize(&earlier.cwd, relative(&self.request.cwd, path));
-        [earlier.host.text(&then), self.request.host.text(path)].map(Result::unwrap_or_default)
+        self.earlier.texts(path, &self.request)
+    }
+
+    /// Whether the file comes or goes, and another one of its name goes or comes with the very same text.
+    pub fn is_moved(&self, path: &Path) -> bool {
+        let [before, after] = self.texts(path);
+        let mut namesakes = self.changed.iter().filter(|other| *other != path && other.file_name() == path.file_name());
+        let reverse = [after, before];
+        reverse.iter().any(String::is_empty) && namesakes.any(|other| self.texts(other) == reverse)
     }
 }
 
@@ -137,11 +194,14 @@ impl Revision {
         let mut deployers = BTreeMap::<&str, BTreeMap<PathBuf, &str>>::new();
         let renderings = project.scopes.iter().flat_map(|admitted| &admitted.scope.renderings);
         let provisions = |id: &ObjectId| Kind::of(id.group(), &id.kind).provisions_nodes();
-        for deployer in renderings.filter(|it| it.objects.iter().any(provisions)).filter_map(|it| it.deployer.as_ref())
-        {
-            let file = project.sources.file(deployer.span.file);
-            if let Some((revision, path)) = deployer.revision.as_deref().zip(file.path.as_deref()) {
-                deployers.entry(revision).or_default().insert(relative(&side.cwd, path), &file.text);
+        let is_ours = |rendering: &&Rendering| {
+            rendering.objects.iter().any(provisions)
+                || rendering.kind == SourceKind::RemoteChart && names::is_for_karpenter(&rendering.name)
+        };
+        for pin in renderings.filter(is_ours).filter_map(|it| it.deployer.as_ref()?.pin.as_ref()) {
+            let file = project.sources.file(pin.by.file);
+            if let Some(path) = file.path.as_deref() {
+                deployers.entry(&pin.revision).or_default().insert(relative(&side.cwd, path), &file.text);
             }
         }
         let mut pins = Vec::new();
@@ -207,6 +267,11 @@ impl Revision {
 }
 
 impl Earlier {
+    fn texts(&self, path: &Path, now: &Request) -> [String; 2] {
+        let then = normalize(&self.request.cwd, relative(&now.cwd, path));
+        [self.request.host.text(&then), now.host.text(path)].map(Result::unwrap_or_default)
+    }
+
     pub fn load(&self) -> anyhow::Result<Project> {
         let mut project = Project::load(&self.request).with_context(|| format!("at `{}`", self.reference))?;
         for name in &self.missing {
@@ -246,6 +311,16 @@ pub fn both_sides(request: &Request, reference: &str, rule_names: &[&str]) -> an
     let is_config = |path: &PathBuf| path.ends_with(config::FILE_NAME);
     request.change = Some(change).filter(|change| !change.paths.is_empty() && !change.paths.iter().any(is_config));
     let mut earlier = revision.earlier(&request, ReadWith::TodaysConfig, rule_names)?;
+    // Which cluster a version is for may not show, so all of them are read.
+    let sets_version = |path: &PathBuf| {
+        versions::may_count_in(&relative(&request.cwd, path))
+            && versions::of_kubernetes(&earlier.texts(path, &request)).is_some()
+    };
+    if changed.iter().any(sets_version) {
+        for change in [&mut request.change, &mut earlier.request.change].into_iter().flatten() {
+            change.also.insert(Audience::Shared);
+        }
+    }
     // A file that the change deletes can be named too.
     let (cwd, old_cwd) = (request.cwd.clone(), &earlier.request.cwd);
     let host = request.host.clone();
@@ -263,7 +338,8 @@ pub fn both_sides(request: &Request, reference: &str, rule_names: &[&str]) -> an
         change.also.clone_from(&base.reach.0);
         now = Project::load(&request)?;
     }
-    let base = Side { pins: revision.pins(&base, &earlier.request, &request, rule_names)?, project: base };
-    let now = Side { pins: revision.pins(&now, &request, &request, rule_names)?, project: now };
+    let base_pins = revision.pins(&base, &earlier.request, &request, rule_names)?;
+    let pins = revision.pins(&now, &request, &request, rule_names)?;
+    let (base, now) = (Side::new(base, base_pins), Side::new(now, pins));
     Ok(BothSides { base, now, request, changed, earlier })
 }

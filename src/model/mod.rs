@@ -37,6 +37,7 @@ pub use group::Group;
 pub use kubelet::{EVICTION_SIGNALS, Kubelet, Threshold, is_namespaced_sysctl};
 pub use label_selector::LabelSelector;
 pub use metadata::{Metadata, config_map_data};
+pub use name::may_overlap;
 pub use overlay::OverlaySpec;
 pub use pdb::Pdb;
 pub use pool::{ClassRef, NillableDuration, Pool};

@@ -3,6 +3,8 @@
 mod blockers;
 mod cost;
 mod forecast;
+mod surroundings;
+mod unread;
 mod verdict;
 
 use serde_json::Value;

@@ -45,6 +45,14 @@ impl Validator {
         self.programs.get(&std::ptr::from_ref(rule).addr())
     }
 
+    /// Fills in the defaults and refuses nothing. Unless `keeps_strays`, the fields that the schema lacks are dropped.
+    pub fn complete(&self, root: &mut Node, keeps_strays: bool) {
+        if !keeps_strays {
+            prune::take_strays(root, &self.schema, &mut FieldPath::default(), &mut Vec::new());
+        }
+        prune::apply_defaults(root, &self.schema, root.span);
+    }
+
     pub(super) fn admit(&self, root: &mut Node, subject: &Subject) -> Findings {
         let mut out = Findings { findings: report_strays(root, &self.schema, subject), skips: Vec::new() };
         root.remove("status");

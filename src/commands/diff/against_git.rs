@@ -1,10 +1,13 @@
 //! The manifests against their own earlier revision.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::deployed::{self, OtherSide};
 use super::side::DiffSide;
-use super::{Action, Change, Identity, Nodes, Plan, Sides, identity, is_compared, uncompared};
+use super::standing::Standing;
+use super::{Action, Change, Identity, Nodes, Plan, Sides, elsewhere, forgotten, identity, is_compared, uncompared};
 use crate::base::secrets::Concealer;
 use crate::base::text;
 use crate::commands::migrate;
@@ -13,6 +16,7 @@ use crate::diagnostic::finding::Skip;
 use crate::k8s::object::Object;
 use crate::load::project::Project;
 use crate::load::revision::BothSides;
+use crate::model::may_overlap;
 use crate::simulate::drift::Replaces;
 use crate::simulate::drift::fields::Placeholder;
 
@@ -21,7 +25,8 @@ pub fn against_git(sides: &BothSides, reference: &str) -> Plan {
     let pinned = sides.base.pins.iter().chain(&sides.now.pins).map(|pinned| &pinned.project.sources);
     let concealer = Concealer::of([&base.sources, &project.sources].into_iter().chain(pinned));
     let uncompared = uncompared::find(sides);
-    let mut plan = Plan { against: reference.to_owned(), concealer, uncompared, ..Plan::default() };
+    let standing = Standing::of(sides, &uncompared);
+    let mut plan = Plan { against: reference.to_owned(), concealer, uncompared, standing, ..Plan::default() };
     let (mut was_deployed, _) = OtherSide::of(project, false).deployed_in(base);
     let (mut is_deployed, let_go) = OtherSide::of(base, true).deployed_in(project);
     for (side, deployed) in [(&sides.base, &mut was_deployed), (&sides.now, &mut is_deployed)] {
@@ -29,8 +34,9 @@ pub fn against_git(sides: &BothSides, reference: &str) -> Plan {
             deployed::follow_pins(objects, &admitted.scope, &side.pins);
         }
     }
+    plan.forgotten = forget(sides, &mut was_deployed, &is_deployed);
     compare(&mut plan, [base, project], [was_deployed, is_deployed]);
-    reach_pools_elsewhere(&mut plan, project);
+    elsewhere::of_classes(&mut plan, project);
     for change in plan.changes.iter_mut().filter(|change| change.action == Action::Delete && change.may_replace()) {
         let Some(deployer) = let_go.get(&change.key) else { continue };
         let deployer_name = format!("{} \"{}\"", deployer.kind, deployer.name);
@@ -42,7 +48,8 @@ pub fn against_git(sides: &BothSides, reference: &str) -> Plan {
         }
     }
     let unread = base.read_faults().skips.into_iter();
-    let unread = unread.filter(|skip| !project.findings.skips.iter().any(|now| now.file == skip.file));
+    let unread =
+        unread.filter(|skip| !skip.is_switched_off && !project.findings.skips.iter().any(|now| now.file == skip.file));
     plan.findings.skips.extend(unread.map(|skip| Skip { file: format!("{reference}:{}", skip.file), ..skip }));
     plan
 }
@@ -82,6 +89,11 @@ pub(super) fn compare(plan: &mut Plan, [base, project]: [&Project; 2], [before, 
                 converted: &converted,
             },
         );
+        plan.is_one_cluster = new.name.is_empty() && old.name.is_empty();
+        doubt_renames(&mut plan.changes[first..]);
+        if plan.standing.is_all {
+            continue;
+        }
         if old.is_incomplete {
             // What seems new may only have been in the part that could not be read.
             let created = plan.changes[first..].iter_mut().filter(|change| change.action == Action::Create);
@@ -104,29 +116,30 @@ pub(super) fn compare(plan: &mut Plan, [base, project]: [&Project; 2], [before, 
     }
 }
 
-/// A class that no pool of its scope uses may be that of another scope's pools, which borrow it or have none.
-fn reach_pools_elsewhere(plan: &mut Plan, project: &Project) {
-    let unused = plan.changes.iter().filter(|it| it.role.is_class() && it.node_pools.is_empty() && it.may_replace());
-    let unused: FxHashMap<_, _> = unused.map(|class| (class.name.clone(), class.scope.clone())).collect();
-    for admitted in project.scopes.iter().filter(|_| !unused.is_empty()) {
-        let (cluster, scope) = (project.cluster(admitted), &admitted.scope.name);
-        for pool in cluster.pools.iter().filter(|pool| cluster.class_of(pool).is_none_or(|class| class.object.context))
+/// A name that is not known changes with what it is made from, and may still come to the same.
+fn doubt_renames(changes: &mut [Change]) {
+    let created = changes.iter().filter(|change| change.action == Action::Create);
+    let created: Vec<_> = created.map(|change| (change.role, change.name.clone())).collect();
+    for change in changes.iter_mut().filter(|change| change.action == Action::Delete && change.may_replace()) {
+        if let Some((_, name)) =
+            created.iter().find(|(kind, name)| *kind == change.role && may_overlap(name, &change.name))
         {
-            let wanted = pool.class_ref.and_then(|reference| reference.name);
-            let Some((class, home)) = wanted.and_then(|name| unused.get_key_value(name.value)) else { continue };
-            let reason = format!("its class may be the \"{class}\" that changes in {home}");
-            let key = identity(&pool.object.id);
-            match plan.changes.iter_mut().find(|change| change.key == key && change.scope == *scope) {
-                Some(change) if change.action == Action::Update => change.add_reason(Replaces::Unknown, reason),
-                Some(_) => {}
-                None => {
-                    let mut change = Change::new(pool.object, Action::Update, scope);
-                    change.add_reason(Replaces::Unknown, reason);
-                    plan.changes.push(change);
-                }
-            }
+            change.replaces = Replaces::Unknown;
+            change.reasons = vec![format!("its name becomes {name}, and it stays only if that comes to the same")];
         }
     }
+}
+
+/// Takes out the objects that Terraform forgets and that nothing else deploys now. Gives their names.
+fn forget(sides: &BothSides, before: &mut [Vec<Object>], after: &[Vec<Object>]) -> BTreeSet<String> {
+    let blocks = forgotten::find(sides);
+    let is_forgotten = |object: &mut Object| {
+        is_compared(object)
+            && blocks.iter().any(|block| block.applied(object, sides))
+            && after.iter().flatten().all(|other| identity(&other.id) != identity(&object.id))
+    };
+    let objects = before.iter_mut().flat_map(|objects| objects.extract_if(.., is_forgotten).collect::<Vec<_>>());
+    objects.map(|object| format!("{}/{}", object.id.kind, object.id.name)).collect()
 }
 
 fn has_namesake(object: &Object, side: &DiffSide) -> bool {
@@ -173,9 +186,22 @@ fn pair(mut old: Vec<DiffSide>, new: Vec<DiffSide>, is_whole_repo: bool) -> Vec<
         let mut objects = a.objects.iter().filter(|object| is_compared(object) && !object.context);
         objects.any(|object| b.objects.iter().any(|other| identity(&other.id) == identity(&object.id)))
     };
+    let borrows_alike = |a: &DiffSide, b: &DiffSide| {
+        let keys = |side: &DiffSide| -> BTreeSet<_> {
+            side.objects.iter().filter(|it| is_compared(it)).map(|it| (identity(&it.id), it.context)).collect()
+        };
+        keys(a) == keys(b)
+    };
     let mut pairs: Vec<_> = named
         .into_iter()
-        .map(|(found, side)| (found.or_else(|| take(&|other| shared(other, &side))).unwrap_or_default(), Some(side)))
+        .map(|(found, side)| {
+            (
+                found
+                    .or_else(|| take(&|other| shared(other, &side) || borrows_alike(other, &side)))
+                    .unwrap_or_default(),
+                Some(side),
+            )
+        })
         .collect();
     // What a cluster borrowed from a scope that is gone, and now has itself, has only moved.
     let mut moved = FxHashSet::default();

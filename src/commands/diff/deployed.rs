@@ -52,15 +52,15 @@ impl<'p> OtherSide<'p> {
             None => other.kind == SourceKind::Kustomize && present.contains(&other.name),
         };
         let (mut deployed, mut let_go) = (Vec::new(), FxHashMap::default());
-        for scope in scopes() {
+        for admitted in &project.scopes {
             let mut objects = Vec::new();
-            for (object, rendering) in yielded(scope) {
+            for (object, rendering) in yielded(&admitted.scope) {
                 let others = self.renderings.get(&written(object, project)).map_or(&[][..], Vec::as_slice);
                 let is_asked_for = rendering
                     .is_some_and(|it| it.deployer.is_some() || others.iter().any(|other| other.name == it.name));
                 match others.iter().find(has_let_go).filter(|_| !is_asked_for && !object.context) {
                     Some(other) => let_go.extend(other.deployer.as_ref().map(|by| (identity(&object.id), by))),
-                    None => objects.push(object.clone()),
+                    None => objects.push(admitted.as_written(object)),
                 }
             }
             deployed.push(objects);
@@ -72,16 +72,14 @@ impl<'p> OtherSide<'p> {
 /// Puts what a pinned revision renders to in the place of what the files at hand do. It points at the deployer.
 pub(super) fn follow_pins(objects: &mut Vec<Object>, scope: &Scope, pins: &[Pinned]) {
     for rendering in &scope.renderings {
-        let Some(deployer) = &rendering.deployer else { continue };
-        let Some(pinned) = pins.iter().find(|pinned| deployer.revision.as_ref() == Some(&pinned.revision)) else {
-            continue;
-        };
+        let Some(pin) = rendering.deployer.as_ref().and_then(|deployer| deployer.pin.as_ref()) else { continue };
+        let Some(pinned) = pins.iter().find(|pinned| pinned.revision == pin.revision) else { continue };
         let Some(then) = pinned.scope_with(rendering) else { continue };
         let at_hand: FxHashSet<_> = rendering.objects.iter().map(identity).collect();
         objects.retain(|object| !at_hand.contains(&identity(&object.id)));
-        for (object, _) in yielded(then).filter(|(_, by)| by.is_some_and(|by| by.name == rendering.name)) {
-            let mut object = object.clone();
-            object.root.map_spans(&|_| deployer.span);
+        for (object, _) in yielded(&then.scope).filter(|(_, by)| by.is_some_and(|by| by.name == rendering.name)) {
+            let mut object = then.as_written(object);
+            object.root.map_spans(&|_| pin.by);
             objects.push(object);
         }
     }

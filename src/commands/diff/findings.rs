@@ -1,8 +1,11 @@
 //! Faults that show only in a change: what the server refuses, and what the change takes away.
 
+use std::collections::BTreeSet;
+
 use crate::diagnostic::finding::Finding;
-use crate::diagnostic::rule::rules;
-use crate::k8s::object::Object;
+use crate::diagnostic::rule::{Severity, Stage, rules};
+use crate::k8s::object::{Object, ObjectId};
+use crate::load::project::Project;
 use crate::model::workload::PodSpec;
 use crate::model::{ChartRelease, Place, Workload};
 use crate::rules::group_examples::{conditional, group, image_config};
@@ -77,6 +80,18 @@ rules! {
     LOSES_POOL = "workloads/loses-last-pool", Warning, Runtime, nature: Loss,
     bad: change!(allowing!("spot, on-demand"), allowing!("on-demand")),
     good: change!(allowing!("spot, on-demand"), allowing!("spot"));
+}
+
+/// The objects that the API server refused, that are still there, and that it no longer refuses.
+pub(super) fn mended(before: &[Finding], now: &[Finding], project: &Project) -> BTreeSet<String> {
+    fn refused(findings: &[Finding]) -> BTreeSet<&ObjectId> {
+        let refusals = findings.iter().filter(|it| it.severity == Severity::Error && it.stage == Stage::Apply);
+        refusals.filter_map(|finding| finding.object.as_ref()).collect()
+    }
+    let objects = || project.scopes.iter().flat_map(|admitted| &admitted.scope.objects);
+    let (before, now) = (refused(before), refused(now));
+    let mended = before.difference(&now).filter(|id| objects().any(|object| object.id == ***id));
+    mended.map(|id| format!("{}/{}", id.kind, id.name)).collect()
 }
 
 /// For a workload of today that `pool` could host before the change, and that no pool can host after it.

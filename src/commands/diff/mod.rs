@@ -4,20 +4,28 @@ mod against_cluster;
 mod against_git;
 mod change;
 mod cloud;
+mod controllers;
 mod deployed;
+mod elsewhere;
 mod findings;
+mod forgotten;
 mod groups;
 mod nodes;
 mod policies;
 mod report;
 mod side;
+mod standing;
 mod surroundings;
+mod switched_off;
+mod terraform_blocks;
 mod terraform_inputs;
 mod uncompared;
 mod upgrades;
 mod workloads;
 
-use change::{Action, Change};
+use std::collections::BTreeSet;
+
+use change::{Action, Change, conceal_fields};
 pub use findings::RULES;
 pub use report::Format;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -34,8 +42,9 @@ use crate::diagnostic::finding::{Finding, Findings};
 use crate::diagnostic::rule::{Nature, Severity, Stage};
 use crate::diagnostic::{Dependence, SkipKind};
 use crate::k8s::object::{Kind, Object, ObjectId};
+use crate::load::Request;
 use crate::load::project::Project;
-use crate::load::{Request, revision};
+use crate::load::revision::{self, BothSides};
 use crate::model::{Claim, Cluster};
 use crate::report::Report;
 use crate::simulate::drift::Replaces;
@@ -76,6 +85,17 @@ pub struct Plan {
     surroundings: Vec<surroundings::Surrounding>,
     upgrades: Vec<upgrades::Upgrade>,
     uncompared: Vec<uncompared::Uncompared>,
+    /// What else it does once the pools that the repo leaves off are on.
+    switched_on: Option<Box<Plan>>,
+    /// The objects that Terraform no longer manages, and that stay in the cluster.
+    forgotten: BTreeSet<String>,
+    /// The objects that the API server refuses at the base, and no longer does.
+    mended: BTreeSet<String>,
+    /// The changed templates of pools and classes. Other values than the repo's may render them otherwise.
+    templates: Vec<String>,
+    standing: standing::Standing,
+    /// The scopes were compared as one cluster, which has no name.
+    is_one_cluster: bool,
     pub findings: Findings,
     /// What it was compared with, in words.
     against: String,
@@ -96,9 +116,12 @@ pub fn run(request: Request, against: &Against) -> anyhow::Result<(Project, Plan
     let request = Request { all_workloads: true, ..request };
     match against {
         Against::Revision(reference) => {
-            let sides = revision::both_sides(&request, reference, &check::rule_names())?;
-            let mut plan = against_git::against_git(&sides, reference);
-            plan.finish([&sides.base.project, &sides.now.project], &request, &Wanted::default())?;
+            let (sides, mut plan) = against_revision(&request, reference)?;
+            if switched_off::is_reached(&sides) {
+                let (_, on) = against_revision(&Request { switches_on: true, ..request }, reference)?;
+                switched_off::add(&mut plan, on);
+            }
+            plan.add_unfollowed_edits(&sides);
             Ok((sides.now.project, plan))
         }
         Against::Upgrade(wanted) => {
@@ -132,6 +155,13 @@ pub fn run(request: Request, against: &Against) -> anyhow::Result<(Project, Plan
             Ok((project, plan))
         }
     }
+}
+
+fn against_revision(request: &Request, reference: &str) -> anyhow::Result<(BothSides, Plan)> {
+    let sides = revision::both_sides(request, reference, &check::rule_names())?;
+    let mut plan = against_git::against_git(&sides, reference);
+    plan.finish([&sides.base.project, &sides.now.project], request, &Wanted::default())?;
+    Ok((sides, plan))
 }
 
 /// The errors and warnings that neither the config nor a comment hides.
@@ -200,21 +230,26 @@ impl Plan {
             anyhow::bail!("the comparison is incomplete: {cause}");
         }
         let is_gated = gate.fail_on_replace || gate.fail_on_loss;
-        let differs = !self.uncompared.is_empty()
-            || gate.fail_on_replace && self.may_replace()
-            || gate.fail_on_loss && self.has_loss(report)
-            || !is_gated && (self.has_changes() || !self.surroundings.is_empty() || !self.upgrades.is_empty());
+        let loses_workload = report.findings.iter().any(|finding| finding.rule.nature == Nature::Loss);
+        // What is off here may be on where the variables or the values come from outside the repo.
+        let mut plans = [self].into_iter().chain(self.switched_on.as_deref());
+        let is_caught = plans.any(|plan| {
+            gate.fail_on_replace && plan.may_replace()
+                || gate.fail_on_loss && (plan.has_loss() || loses_workload)
+                || !is_gated && plan.differs()
+        });
+        let differs = is_caught || !self.uncompared.is_empty();
         Ok(differs || report.summary.errors > 0 || gate.fail_on_skip && report.summary.skipped > 0)
     }
 
-    fn has_loss(&self, report: &Report) -> bool {
-        self.changes.iter().any(Change::is_loss)
-            || report.findings.iter().any(|finding| finding.rule.nature == Nature::Loss)
+    fn has_loss(&self) -> bool {
+        self.changes.iter().any(Change::is_loss) || self.surroundings.iter().any(|surrounding| surrounding.is_loss)
     }
 
     /// Adds what lies around the objects: the findings that the change brings, the controller, and the releases.
     fn finish(&mut self, [base, project]: [&Project; 2], request: &Request, wanted: &Wanted) -> anyhow::Result<()> {
         let (mut now, before) = rayon::join(|| check::find(project).findings, || check::find(base).findings);
+        self.mended = findings::mended(&before, &now, project);
         let of_change = std::mem::take(&mut self.findings.findings);
         // What the change is seen to cause needs no second finding for its effect.
         let told: FxHashSet<_> = of_change.iter().map(|finding| (finding.rule, finding.span)).collect();
@@ -228,19 +263,54 @@ impl Plan {
         let mut findings = settled([now, of_change].concat(), project, request);
         hide_baselined(&mut findings, project, request)?;
         check::keep_new(&mut findings, project, &settled(before, base, request), base);
-        let pairs = surroundings::pairs(base, project);
-        self.surroundings.extend(surroundings::removed(base, project, &pairs, &self.concealer));
-        for pair in pairs {
-            self.surroundings.extend(surroundings::compare(&pair, &self.concealer));
-            self.upgrades.extend(upgrades::compare(&pair, wanted, &findings)?);
+        self.add_surroundings([base, project], wanted, &findings)?;
+        for finding in &mut findings {
+            finding.message = fields::in_words(&finding.message);
         }
         self.findings.findings = findings;
         self.findings.skips.extend(project.read_faults().skips);
         Ok(())
     }
 
-    fn has_changes(&self) -> bool {
+    fn add_surroundings(&mut self, sides: [&Project; 2], wanted: &Wanted, findings: &[Finding]) -> anyhow::Result<()> {
+        let [base, project] = sides;
+        let pairs = surroundings::pairs(base, project);
+        let (mut around, moved) = controllers::compare(sides, &pairs);
+        around.extend(pairs.iter().flat_map(cloud::compare));
+        self.surround(around);
+        for pair in pairs.iter().chain(&moved) {
+            let is_moved = moved.iter().any(|it| std::ptr::eq(it, pair));
+            for upgrade in upgrades::compare(pair, wanted, findings)? {
+                if !is_moved || upgrade.component == upgrades::Component::Karpenter {
+                    elsewhere::of_upgrade(self, project, pair, &upgrade);
+                    self.upgrades.push(upgrade);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn surround(&mut self, found: Vec<surroundings::Surrounding>) {
+        for mut surrounding in found {
+            conceal_fields(&mut surrounding.fields, &self.concealer);
+            self.surroundings.push(surrounding);
+        }
+    }
+
+    /// Adds what the text of the changed files shows, and the comparison of what is deployed has not.
+    fn add_unfollowed_edits(&mut self, sides: &BothSides) {
+        elsewhere::of_versions(self, sides);
+        self.templates = switched_off::edited_templates(sides);
+        let has_role = |plan: &Plan| plan.surroundings.iter().any(|it| it.kind == surroundings::Subject::Role);
+        let are_roles_told = has_role(self) || self.switched_on.as_deref().is_some_and(has_role);
+        self.surround(terraform_blocks::compare(sides, are_roles_told));
+    }
+
+    fn differs(&self) -> bool {
         !self.changes.is_empty()
+            || !self.surroundings.is_empty()
+            || !self.upgrades.is_empty()
+            || !self.forgotten.is_empty()
     }
 
     fn may_replace(&self) -> bool {
@@ -298,7 +368,10 @@ impl Plan {
         let old_version =
             if is_converted { format!("{}/v1beta1", old.id.group()).into() } else { old.id.api_version.clone() };
         if old_version != new.id.api_version {
-            comparison.changes.insert(0, FieldChange::of_version(&old_version, &new.id.api_version));
+            comparison.changes.insert(
+                0,
+                FieldChange::of_key("apiVersion", old_version.as_str().into(), new.id.api_version.as_str().into()),
+            );
         }
         let validator = project.scopes.iter().find_map(|admitted| admitted.validator_of(new));
         let is_comparable = !comparison.changes.is_empty() && old_version == new.id.api_version;
@@ -320,7 +393,7 @@ impl Plan {
             .then(|| Change { fields: comparison.changes, ..Change::new(new, Action::Update, sides.scope) })
     }
 
-    /// Adds what reading found, and what the server would refuse .
+    /// Adds what reading found, and what the server would refuse.
     fn add_refusals(&mut self, project: &Project) {
         let mut found = project.read_faults();
         for (position, admitted) in project.scopes.iter().enumerate() {

@@ -71,7 +71,9 @@ impl DiffSide {
     /// For a scope that only `base` has. It may be in a part that could be read there, and cannot in `project`.
     pub fn absent(base: &Project, project: &Project) -> Self {
         let (before, now) = (base.read_faults(), project.read_faults());
-        let is_new = |skip: &Skip| !skip.is_placeholder() && before.skips.iter().all(|old| old.reason != skip.reason);
+        let is_new = |skip: &Skip| {
+            !skip.is_placeholder() && !skip.is_switched_off && before.skips.iter().all(|old| old.reason != skip.reason)
+        };
         let is_broken = now.findings.iter().any(|finding| finding.severity == Severity::Error);
         Self { is_incomplete: is_broken || now.skips.iter().any(is_new), ..Self::default() }
     }

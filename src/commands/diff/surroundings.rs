@@ -1,41 +1,73 @@
 //! Changes to what the nodes depend on and no pool or class holds: the controller, roles, subnets and groups.
 
-use std::collections::BTreeSet;
-
 use serde::Serialize;
 
-use super::change::conceal_fields;
-use super::cloud;
-use crate::base::secrets::Concealer;
+use super::change::Action;
 use crate::base::sole;
-use crate::load::project::{AdmittedScope, Project};
+use crate::load::project::Project;
 use crate::model::Cluster;
-use crate::model::controller::Controller;
-use crate::simulate::drift::fields::{FieldChange, compare_trees};
+use crate::simulate::drift::fields::FieldChange;
 
 #[derive(Serialize)]
 pub(super) struct Surrounding {
     pub scope: String,
-    pub kind: String,
+    pub kind: Subject,
     pub name: String,
+    pub action: Action,
     pub fields: Vec<FieldChange>,
+    /// Pools are left that can launch nothing without it.
+    #[serde(skip)]
+    pub is_loss: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub(super) enum Subject {
+    Controller,
+    #[serde(rename = "IAMRole")]
+    Role,
+    SecurityGroup,
+    Subnet,
+    /// A block that is named for Karpenter, as it is written.
+    Terraform,
+}
+
+impl std::fmt::Display for Subject {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl Surrounding {
+    pub fn new(scope: &str, kind: Subject, name: &str, fields: Vec<FieldChange>) -> Self {
+        Self { scope: scope.into(), kind, name: name.into(), action: Action::Update, fields, is_loss: false }
+    }
 }
 
 /// One scope on both sides.
 pub(super) struct Pair<'p> {
     /// Empty where it is not known to be a cluster of its own.
     pub name: &'p str,
-    /// Its position among the scopes of the later side.
+    /// Its position among the scopes of the later side, and of the earlier one.
     pub position: usize,
+    pub base_position: usize,
     pub old: Cluster<'p>,
     pub new: Cluster<'p>,
 }
 
-/// Among scopes of one name, which are sorted by it, the one at the same rank.
-fn counterpart<'p>(position: usize, side: &Project, other: &'p Project) -> Option<&'p AdmittedScope> {
+impl<'p> Pair<'p> {
+    pub fn new([base, project]: [&'p Project; 2], [base_position, position]: [usize; 2]) -> Self {
+        let (was, now) = (&base.scopes[base_position], &project.scopes[position]);
+        let name = if now.scope.is_cluster { now.scope.name.as_str() } else { "" };
+        Self { name, position, base_position, old: base.cluster(was), new: project.cluster(now) }
+    }
+}
+
+/// Among scopes of one name, which are sorted by it, the position of the one at the same rank.
+fn counterpart(position: usize, side: &Project, other: &Project) -> Option<usize> {
     let name = &side.scopes[position].scope.name;
     let first = |project: &Project| project.scopes.partition_point(|admitted| admitted.scope.name < *name);
-    other.scopes.get(first(other) + position - first(side)).filter(|admitted| admitted.scope.name == *name)
+    let found = first(other) + position - first(side);
+    other.scopes.get(found).filter(|admitted| admitted.scope.name == *name).map(|_| found)
 }
 
 /// By name, or as the only scope that each side has left.
@@ -43,54 +75,10 @@ pub(super) fn pairs<'p>(base: &'p Project, project: &'p Project) -> Vec<Pair<'p>
     let only_in = |side: &'p Project, other| {
         sole((0..side.scopes.len()).filter(|position| counterpart(*position, side, other).is_none()))
     };
-    let renamed =
-        only_in(base, project).filter(|_| only_in(project, base).is_some()).map(|position| &base.scopes[position]);
-    let pair = |(position, now): (usize, &'p AdmittedScope)| {
-        let name = if now.scope.is_cluster { now.scope.name.as_str() } else { "" };
+    let renamed = only_in(base, project).filter(|_| only_in(project, base).is_some());
+    let pair = |position| {
         let before = counterpart(position, project, base).or(renamed)?;
-        Some(Pair { name, position, old: base.cluster(before), new: project.cluster(now) })
+        Some(Pair::new([base, project], [before, position]))
     };
-    project.scopes.iter().enumerate().filter_map(pair).collect()
-}
-
-pub(super) fn controller_of<'c>(cluster: &'c Cluster) -> Option<Controller<'c>> {
-    sole(cluster.controllers(&cluster.installs()))
-}
-
-/// The controllers that go with their whole scope, where none is left.
-pub(super) fn removed(base: &Project, project: &Project, pairs: &[Pair], concealer: &Concealer) -> Vec<Surrounding> {
-    let has_controller = |cluster: &Cluster| controller_of(cluster).is_some();
-    if pairs.iter().any(|pair| has_controller(&pair.old))
-        || project.scopes.iter().any(|it| has_controller(&project.cluster(it)))
-    {
-        return Vec::new();
-    }
-    let gone = |admitted: &AdmittedScope| {
-        let cluster = base.cluster(admitted);
-        let mut fields = compare_trees(controller_of(&cluster)?.install.settings().node(), None);
-        conceal_fields(&mut fields, concealer);
-        let scope = if admitted.scope.is_cluster { admitted.scope.name.clone() } else { String::new() };
-        (!fields.is_empty()).then(|| Surrounding { scope, kind: "Controller".into(), name: "karpenter".into(), fields })
-    };
-    base.scopes.iter().filter_map(gone).collect()
-}
-
-pub(super) fn compare(pair: &Pair, concealer: &Concealer) -> Vec<Surrounding> {
-    let installs = [&pair.old, &pair.new].map(|cluster| controller_of(cluster).map(|controller| controller.install));
-    let [old, new] = installs.map(|install| install.and_then(|install| install.settings().node()));
-    let mut changed = vec![(("Controller", "karpenter".to_owned()), compare_trees(old, new))];
-    let [before, after] = [(&pair.old, &pair.new), (&pair.new, &pair.old)]
-        .map(|(side, other)| cloud::needs(side, controller_of(side), other));
-    for key in before.keys().chain(after.keys()).collect::<BTreeSet<_>>() {
-        let [old, new] = [&before, &after].map(|side| side.get(key));
-        // A class that takes another role is a change to the class.
-        if key.0 != cloud::ROLE || old.is_some() && new.is_some() {
-            changed.push((key.clone(), compare_trees(old, new)));
-        }
-    }
-    let surrounding = |((kind, name), mut fields): ((&str, String), Vec<FieldChange>)| {
-        conceal_fields(&mut fields, concealer);
-        Surrounding { scope: pair.name.to_owned(), kind: kind.into(), name, fields }
-    };
-    changed.into_iter().filter(|(_, fields)| !fields.is_empty()).map(surrounding).collect()
+    (0..project.scopes.len()).filter_map(pair).collect()
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use hcl_edit::Span;
+use hcl_edit::structure::Block;
 
 use crate::base::paths::parent;
 use crate::load::Form;
@@ -28,7 +29,7 @@ impl ChangedInputs {
 /// The blocks and locals of the module in `folder` that changed, and those that use them.
 pub(super) fn changed_in(folder: &Path, sides: &BothSides) -> ChangedInputs {
     let is_code = |path: &&PathBuf| parent(path) == folder && Form::of(path) == Some(Form::Terraform);
-    let edited: Vec<_> = sides.changed.iter().filter(is_code).collect();
+    let edited: Vec<_> = sides.changed.iter().filter(is_code).filter(|path| !sides.is_moved(path)).collect();
     if edited.is_empty() {
         return ChangedInputs::default();
     }
@@ -56,6 +57,24 @@ pub(super) fn changed_in(folder: &Path, sides: &BothSides) -> ChangedInputs {
     }
 }
 
+/// As Terraform's own messages spell it.
+pub(super) fn address(block: &Block) -> String {
+    let kind = match block.ident.as_str() {
+        "resource" => None,
+        "variable" => Some("var"),
+        kind => Some(kind),
+    };
+    kind.into_iter().chain(block.labels.iter().map(|label| label.as_str())).collect::<Vec<_>>().join(".")
+}
+
+/// The address of the block that has this line, which is counted from 1.
+pub(super) fn address_at(text: &str, line: usize) -> Option<String> {
+    let line_of = |offset: usize| text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1;
+    let has_line =
+        |block: &&Block| block.span().is_some_and(|span| (line_of(span.start)..=line_of(span.end)).contains(&line));
+    crate::load::parse_hcl(text)?.blocks().find(has_line).map(address)
+}
+
 /// The code of each block and local, without its layout.
 fn definitions(text: &str) -> BTreeMap<String, String> {
     let code = |span: Option<std::ops::Range<usize>>| {
@@ -64,18 +83,12 @@ fn definitions(text: &str) -> BTreeMap<String, String> {
     };
     let mut definitions = BTreeMap::new();
     for block in crate::load::parse_hcl(text).iter().flat_map(|body| body.blocks()) {
-        let labels = block.labels.iter().map(|label| label.as_str()).collect::<Vec<_>>().join(".");
-        let address = match block.ident.as_str() {
-            "locals" => {
-                let locals = block.body.attributes();
-                definitions.extend(locals.map(|local| (format!("local.{}", local.key.as_str()), code(local.span()))));
-                continue;
-            }
-            "resource" => labels,
-            "variable" => format!("var.{labels}"),
-            kind => format!("{kind}.{labels}"),
-        };
-        definitions.insert(address, code(block.span()));
+        if block.ident.as_str() == "locals" {
+            let locals = block.body.attributes();
+            definitions.extend(locals.map(|local| (format!("local.{}", local.key.as_str()), code(local.span()))));
+        } else {
+            definitions.insert(address(block), code(block.span()));
+        }
     }
     definitions
 }

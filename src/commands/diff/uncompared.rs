@@ -1,20 +1,23 @@
 //! The changed files that could bear on nodes, and whose effect was not followed.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::terraform_inputs::code_of;
 use super::{is_compared, terraform_inputs};
-use crate::base::paths::{self, normalize, parent, relative};
+use crate::base::paths::{self, normalize, parent};
 use crate::base::text;
+use crate::diagnostic::SkipKind;
 use crate::diagnostic::finding::Skip;
-use crate::k8s::object::Object;
+use crate::diagnostic::rule::Severity;
+use crate::k8s::object::{Kind, Object, ObjectId};
 use crate::load::project::Project;
 use crate::load::revision::{BothSides, Side};
-use crate::load::{Form, Rendering, Scope};
+use crate::load::{Form, Rendering, Scope, SourceKind};
+use crate::simulate::instance_manager::CONFIG_NAME;
 use crate::yaml::Node;
 
 #[derive(PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -34,6 +37,7 @@ pub(super) fn find(sides: &BothSides) -> Vec<Uncompared> {
     for side in [&sides.now, &sides.base] {
         by_skips(sides, &side.project, &mut add);
     }
+    by_renderings(sides, &mut add);
     by_revisions(sides, &mut add);
     by_unknowns(sides, &mut add);
     found.into_iter().map(|((file, scope), reason)| Uncompared { scope, file, reason }).collect()
@@ -44,18 +48,15 @@ const UNREAD_FILE: &str = "readFile";
 
 type Add<'a> = dyn FnMut(Option<&Scope>, &str, String) + 'a;
 
-fn name_of(path: &Path, sides: &BothSides) -> String {
-    relative(&sides.request.cwd, path).display().to_string()
-}
-
-fn has_new_code(path: &Path, sides: &BothSides) -> bool {
+pub(super) fn has_new_code(path: &Path, sides: &BothSides) -> bool {
     let [before, after] = sides.texts(path);
     sides.request.host.is_dir(path) || !code_of(&before).eq(code_of(&after))
 }
 
 /// A skip is for a part that could hold something of ours, so a change to that part, or to what it names, is unknown.
 fn by_skips(sides: &BothSides, project: &Project, add: &mut Add) {
-    let skips: Vec<Skip> = project.read_faults().skips.into_iter().filter(|skip| !skip.is_placeholder()).collect();
+    let mut skips = project.read_faults().skips;
+    skips.retain(|skip| !skip.is_placeholder() && (!skip.is_switched_off || is_block_edited(skip, project, sides)));
     if skips.is_empty() {
         return;
     }
@@ -63,19 +64,63 @@ fn by_skips(sides: &BothSides, project: &Project, add: &mut Add) {
     let followed: FxHashSet<_> = objects.map(|object| &project.sources.file(object.root.span.file).name).collect();
     let texts: FxHashMap<_, _> = project.sources.iter().map(|(_, file)| (&file.name, &file.text)).collect();
     for path in &sides.changed {
-        let name = name_of(path, sides);
+        let name = sides.name_of(path);
         let is_in = |part: &String| path.starts_with(normalize(&sides.request.cwd, part));
         let is_beside = |skip: &&Skip| {
             let is_named = Form::of(path).is_none_or(|form| form != Form::Manifest)
                 && texts.get(&skip.file).is_some_and(|text| paths::is_named_in(path, text));
             !followed.contains(&name) && (is_named || skip.concerns.iter().any(is_in))
         };
-        let reason = match skips.iter().find(|skip| is_in(&skip.file)) {
-            Some(skip) => Some(skip.reason.clone()),
-            None => skips.iter().find(is_beside).map(|skip| format!("{} uses it, and {}", skip.file, skip.reason)),
-        };
+        let is_about = |skip: &&Skip| is_in(&skip.file);
+        let reason =
+            skips.iter().filter(is_about).min_by_key(|skip| is_count(skip)).or_else(|| skips.iter().find(is_beside));
+        let reason = reason.map(|skip| match (is_count(skip), is_about(&skip)) {
+            (true, _) => {
+                "a deployer that it has a say in is not followed, and may deploy pools; `--verbose` says why".into()
+            }
+            (false, true) => skip.reason.clone(),
+            (false, false) => format!("{} uses it, and {}", skip.file, skip.reason),
+        });
         if let Some(reason) = reason.filter(|_| has_new_code(path, sides)) {
             add(None, &name, reason);
+        }
+    }
+}
+
+/// Whether the Terraform block that a skip is for changes, or a block or a local that it uses does.
+fn is_block_edited(skip: &Skip, project: &Project, sides: &BothSides) -> bool {
+    let text = project.sources.iter().find(|(_, file)| file.name == skip.file).map(|(_, file)| &file.text);
+    let Some(address) = text.zip(skip.line).and_then(|(text, line)| terraform_inputs::address_at(text, line)) else {
+        return true;
+    };
+    let path = normalize(&sides.request.cwd, &skip.file);
+    let names_edited_file = |other: &PathBuf| {
+        Form::of(other) != Some(Form::Terraform) && text.is_some_and(|text| paths::is_named_in(other, text))
+    };
+    terraform_inputs::changed_in(parent(&path), sides).used_by(&address).is_some()
+        || sides.changed.iter().any(names_edited_file)
+}
+
+/// Whether it is the one skip for several deployers, which names the first and concerns them all.
+fn is_count(skip: &Skip) -> bool {
+    skip.kind == SkipKind::Unsupported && skip.concerns.contains(&skip.file)
+}
+
+/// A skip names one line, and any other file that the rendering reads may decide what is left out as well.
+fn by_renderings(sides: &BothSides, add: &mut Add) {
+    for (project, changed) in sides.with_changed_paths() {
+        // An error tells of the part that it breaks.
+        if project.findings.findings.iter().any(|finding| finding.severity == Severity::Error) {
+            continue;
+        }
+        let renderings = project.scopes.iter().flat_map(|admitted| &admitted.scope.renderings);
+        // The other files of a module or a folder are read, whatever becomes of the one that is skipped.
+        let is_one_piece = |it: &&Rendering| !matches!(it.kind, SourceKind::Terraform | SourceKind::Directory);
+        for rendering in renderings.filter(|it| it.is_incomplete).filter(is_one_piece) {
+            let read = changed.iter().zip(&sides.changed).filter(|(path, _)| rendering.reads.files.contains(path));
+            for (_, path) in read.filter(|(_, path)| has_new_code(path, sides)) {
+                add(None, &sides.name_of(path), format!("{} reads it, and cannot be rendered whole", rendering.name));
+            }
         }
     }
 }
@@ -86,14 +131,14 @@ fn by_revisions(sides: &BothSides, add: &mut Add) {
         let scopes = side.project.scopes.iter().map(|admitted| &admitted.scope);
         scopes.flat_map(|scope| scope.renderings.iter().map(move |rendering| (scope, rendering)))
     }
-    let revision = |rendering: &Rendering| rendering.deployer.as_ref()?.revision.clone();
+    let revision = |rendering: &Rendering| Some(rendering.deployer.as_ref()?.pin.as_ref()?.revision.clone());
     let unread = |side: &Side, rendering: &Rendering| {
         let is_read =
             |name: &String| side.pins.iter().any(|it| it.revision == *name && it.scope_with(rendering).is_some());
         revision(rendering).filter(|name| !is_read(name))
     };
     let earlier: FxHashMap<_, _> = renderings(&sides.base).map(|(_, rendering)| (&rendering.name, rendering)).collect();
-    for (scope, now) in renderings(&sides.now).filter(|(_, now)| !now.objects.is_empty()) {
+    for (scope, now) in renderings(&sides.now).filter(|(_, now)| now.objects.iter().any(is_compared_id)) {
         let Some((was, deployer)) = earlier.get(&now.name).zip(now.deployer.as_ref()) else { continue };
         if revision(was) != revision(now)
             && let Some(name) = unread(&sides.now, now).or_else(|| unread(&sides.base, was))
@@ -102,9 +147,14 @@ fn by_revisions(sides: &BothSides, add: &mut Add) {
                 "{} \"{}\" moves to another revision, and `{name}` is no tag or commit that git has here",
                 deployer.kind, deployer.name
             );
-            add(Some(scope), &sides.now.project.sources.file(deployer.span.file).name, reason);
+            let place = deployer.pin.as_ref().map_or(deployer.span, |pin| pin.by);
+            add(Some(scope), &sides.now.project.sources.file(place.file).name, reason);
         }
     }
+}
+
+fn is_compared_id(id: &ObjectId) -> bool {
+    Kind::of(id.group(), &id.kind).provisions_nodes() || id.name == CONFIG_NAME
 }
 
 fn gather_unknowns<'n>(node: &'n Node, found: &mut Vec<&'n Node>) {
@@ -137,7 +187,7 @@ fn by_unknowns(sides: &BothSides, add: &mut Add) {
                 for path in unread.filter(|path| texts().any(|(_, file)| paths::is_named_in(path, &file.text))) {
                     add(
                         Some(scope),
-                        &name_of(path, sides),
+                        &sides.name_of(path),
                         format!("{object} takes a value from it through `readFile`, which is not run"),
                     );
                 }
@@ -150,7 +200,7 @@ fn by_unknowns(sides: &BothSides, add: &mut Add) {
                     if let Some((address, path)) = texts.iter().find_map(|text| changed.used_by(text)) {
                         add(
                             Some(scope),
-                            &name_of(path, sides),
+                            &sides.name_of(path),
                             takes_from(object, &format!("`{}`", text::excerpt(address))),
                         );
                     }

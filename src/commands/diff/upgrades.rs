@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use super::surroundings::{Pair, controller_of};
+use super::controllers::{controller_of, install_of};
+use super::surroundings::Pair;
 use crate::base::source::{FileId, Sources, Span};
 use crate::base::text;
 use crate::diagnostic::finding::Finding;
@@ -103,8 +104,8 @@ impl Wanted {
 
 /// The installed controller's version, or else the release that the cluster's objects are known to be for.
 fn karpenter_of(cluster: &Cluster, takes_pins: bool) -> Option<Version> {
-    let installed = controller_of(cluster).and_then(|controller| {
-        Some(Version { written: controller.install.version()?.value.to_owned(), release: controller.release?.value })
+    let installed = install_of(cluster).and_then(|install| {
+        Some(Version { written: install.version()?.value.to_owned(), release: install.release()?.value })
     });
     let mut targets = cluster.pools.iter().map(|pool| pool.object.target);
     let pinned = targets.find(|target| target.pinned && takes_pins).map(|target| target.release);

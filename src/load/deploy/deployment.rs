@@ -90,8 +90,16 @@ pub struct Deployer {
     pub span: Span,
     /// It deletes what it no longer deploys.
     pub prunes: bool,
-    /// The tag, commit or branch of this repo that it deploys, unless that is the default branch.
-    pub revision: Option<String>,
+    /// Unless it deploys the default branch of this repo.
+    pub pin: Option<Pin>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Pin {
+    /// A tag, a commit or a branch.
+    pub revision: String,
+    /// The outermost deployer that asks for it. Those that it deploys are themselves read at the revision.
+    pub by: Span,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -122,13 +130,14 @@ impl Deployer {
             namespace,
             span: object.name_span(),
             prunes: prunes(object),
-            revision: None,
+            pin: None,
         }
     }
 
     pub fn pin(&mut self, revision: Option<&Node>) {
         let written = revision.and_then(|revision| revision.written().map(Text::from).or(revision.scalar_text()));
-        self.revision = written.filter(|name| !["", "HEAD", "main", "master"].contains(&name.as_str())).map(Into::into);
+        let revision = written.filter(|name| !["", "HEAD", "main", "master"].contains(&name.as_str()));
+        self.pin = revision.map(|revision| Pin { revision: revision.into(), by: self.span });
     }
 }
 
@@ -179,6 +188,15 @@ impl Deployment {
 
     pub fn by(deployer: Deployer, source: Source, destination: Destination) -> Self {
         Self { deployer: Some(deployer), destination: Some(destination), ..Self::of(source) }
+    }
+
+    /// `outer` is the revision at which its deployer is read. That decides all of it, unless it takes files from another.
+    pub fn inherit(&mut self, outer: Option<&Pin>) {
+        let Some((deployer, outer)) = self.deployer.as_mut().zip(outer) else { return };
+        let is_same = deployer.pin.as_ref().is_some_and(|pin| pin.revision == outer.revision);
+        if is_same || matches!(self.source, Source::RemoteChart(_)) || deployer.tool == Tool::Kustomize {
+            deployer.pin = Some(outer.clone());
+        }
     }
 
     pub fn path<'a>(&'a self, repo: &Repo<'a>) -> &'a Path {

@@ -6,10 +6,10 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::context::DeployerContext;
-use super::deployment::{Deployer, Deployment, Destination, Expansion, Reads};
+use super::deployment::{Deployer, Deployment, Destination, Expansion, Pin, Reads};
 use super::registered::RegisteredCluster;
 use super::roots::Root;
-use super::store::Store;
+use super::store::{Store, whole_cluster};
 use super::{argo, audience, flux, helm_charts, locate, unfollowed};
 use crate::base::paths::relative;
 use crate::base::progress;
@@ -49,6 +49,8 @@ pub struct DeployChain {
     has_no_way_in: bool,
     /// The files that the deployers on the way are written in, and those that they consult.
     pub files: Vec<PathBuf>,
+    /// The revision that the job's objects are read at.
+    pin: Option<Pin>,
 }
 
 /// A root that has been started.
@@ -107,6 +109,7 @@ impl<'a> Engine<'a> {
             depth: 0,
             has_no_way_in: root.is_targeted,
             files: Vec::new(),
+            pin: None,
         };
         self.roots.push(Some(StartedRoot { file: root.file, findings: Findings::default(), unfollowed: Vec::new() }));
         self.add(root.expansion, &chain);
@@ -127,6 +130,8 @@ impl<'a> Engine<'a> {
             let mut chain =
                 DeployChain { home: deployment.destination.clone().unwrap_or(parent.home.clone()), ..parent.clone() };
             rename(&mut deployment, &self.names);
+            deployment.inherit(parent.pin.as_ref());
+            chain.pin = deployment.deployer.as_ref().and_then(|deployer| deployer.pin.clone());
             let path = deployment.path(repo);
             if let Some(deployer) = &deployment.deployer {
                 let visit = Visit {
@@ -184,11 +189,11 @@ impl<'a> Engine<'a> {
 
     fn take_in(&mut self, deployers: Vec<Object>, data: Vec<Object>, chain: &DeployChain) {
         for object in data {
-            self.store.add(&chain.home, object);
+            self.store.add(&chain.home, object, self.repo);
         }
         for object in deployers {
             if flux::is_source(&object) {
-                self.store.add(&chain.home, object);
+                self.store.add(&chain.home, object, self.repo);
                 continue;
             }
             if object.id.group().contains("fluxcd") && chain.depth == 0 {
@@ -230,11 +235,14 @@ impl<'a> Engine<'a> {
             // The rest wait for a ConfigMap or the like, which a job that is of no other use may hold.
             let mut lacking = FxHashMap::<Destination, FxHashSet<String>>::default();
             for (object, chain) in &self.waiting {
-                lacking.entry(chain.home.clone()).or_default().extend(self.lacks(object, chain).map(str::to_owned));
+                lacking
+                    .entry(whole_cluster(&chain.home, self.repo))
+                    .or_default()
+                    .extend(self.lacks(object, chain).map(str::to_owned));
             }
             let repo = self.repo;
             let may_hold = |job: &Job| {
-                let Some(names) = lacking.get(&job.chain.home) else { return false };
+                let Some(names) = lacking.get(&whole_cluster(&job.chain.home, repo)) else { return false };
                 let defines = |text: &str| {
                     sniff::may_define_flux_input(text) && sniff::words(text).any(|word| names.contains(word))
                 };

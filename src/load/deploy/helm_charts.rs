@@ -61,7 +61,7 @@ fn deployment(item: &Node, part: &Kustomization, destination: &Destination, repo
     let deployer = Deployer {
         tool: Tool::Kustomize,
         prunes: true,
-        revision: None,
+        pin: None,
         kind: "chart".into(),
         name: name.into(),
         namespace,

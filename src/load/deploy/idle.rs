@@ -32,6 +32,15 @@ fn account_for(jobs: &mut [&mut Job], repo: &Repo) {
         return;
     }
     let rendered: Vec<_> = contents().flat_map(|content| &content.objects).collect();
+    if repo.files.request.switches_on {
+        let found = switched_off::switched_on(&release, &rendered, repo);
+        let Some(content) = jobs.first_mut().and_then(|job| job.content.as_mut()) else { return };
+        match found {
+            Ok(objects) => content.objects.extend(objects),
+            Err(skip) => content.give_up(*skip),
+        }
+        return;
+    }
     let mut off = switched_off::of(&release, &rendered, repo);
 
     // No switch reaches the body of a loop over nothing. What it spells out can still be read.

@@ -197,7 +197,7 @@ fn module(applied: Applied) -> Root {
     for (name, release) in releases {
         let deployer = Deployer {
             prunes: true,
-            revision: None,
+            pin: None,
             tool: Tool::Terraform,
             kind: "resource".into(),
             name,

@@ -31,8 +31,8 @@ pub struct Store {
 }
 
 impl Store {
-    pub fn add(&mut self, cluster: &Destination, object: Object) {
-        self.deployed.entry(cluster.clone()).or_default().add(object);
+    pub fn add(&mut self, cluster: &Destination, object: Object, repo: &Repo) {
+        self.deployed.entry(whole_cluster(cluster, repo)).or_default().add(object);
     }
 
     /// Takes the objects of a folder to be in the cluster. `read` is called once for each folder.
@@ -52,14 +52,24 @@ impl Store {
         let text = |key| reference.get(key).and_then(Node::written).map(Text::from);
         let namespace = text("namespace").or(user.id.namespace.clone());
         let key = (text("kind")?, text("name")?);
-        let indexes =
-            [self.folder_of.get(cluster).and_then(|folder| self.nearby.get(folder)), self.deployed.get(cluster)];
+        let indexes = [
+            self.folder_of.get(cluster).and_then(|folder| self.nearby.get(folder)),
+            self.deployed.get(&whole_cluster(cluster, repo)),
+        ];
         let named = indexes.into_iter().flatten().filter_map(|index| index.0.get(&key)).flatten();
         let path = |object: &Object| repo.files.path_of(object.root.span);
         let nearness = |object: &&Object| path(object).zip(path(user)).map(|(a, b)| shared_depth(a, b));
         let fits =
             |object: &&Object| namespace.is_none() || object.id.namespace.is_none() || object.id.namespace == namespace;
         named.filter(fits).max_by_key(nearness)
+    }
+}
+
+/// Deployers anywhere in one cluster's folder are applied to that cluster, so each sees what the others deploy.
+pub fn whole_cluster(home: &Destination, repo: &Repo) -> Destination {
+    match home {
+        Destination::Local(path) => Destination::Local(repo.files.layout().cluster_folder(path).unwrap_or(path).into()),
+        other => other.clone(),
     }
 }
 

@@ -9,6 +9,7 @@ pub mod relevance;
 mod repo_urls;
 pub mod servers;
 pub mod sniff;
+pub mod versions;
 
 use std::fmt;
 

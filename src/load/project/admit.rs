@@ -8,13 +8,13 @@ use rustc_hash::FxHashMap;
 
 use super::providers;
 use crate::admission::{Admitted, CheckedAgainst, Expectation, Registry, Validator};
-use crate::base::source::{FileId, Sources};
+use crate::base::source::{FileId, Sources, Span};
 use crate::base::text;
 use crate::diagnostic::SkipKind;
-use crate::diagnostic::finding::{Findings, Skip};
+use crate::diagnostic::finding::{Finding, Findings, Skip};
 use crate::diagnostic::rule::{Nature, Severity};
 use crate::facts::schema::{Crd, Field, FieldType};
-use crate::k8s::object::{Kind, Object};
+use crate::k8s::object::{Kind, Object, ObjectId};
 use crate::k8s::provider::Provider;
 use crate::load::scope::{Pin, Scope};
 use crate::yaml::{self, Node, Text, Value, placeholder};
@@ -28,6 +28,8 @@ pub struct AdmittedScope {
     /// What the objects were checked against, and the file that pins each.
     pub releases: BTreeMap<CheckedAgainst, Option<FileId>>,
     validators: FxHashMap<(Text, Text, Provider), Arc<Validator>>,
+    /// The trees of the pools and classes that admission objects to, with every value as it is written.
+    unjudged: FxHashMap<(ObjectId, Span), Node>,
 }
 
 struct Admission<'a> {
@@ -37,21 +39,31 @@ struct Admission<'a> {
     /// Those, and then the ones among the inputs.
     crds: Vec<Arc<Crd>>,
     usual: Option<Provider>,
+    keeps_unjudged: bool,
     registry: &'a Registry,
     sources: &'a Sources,
 }
 
 impl AdmittedScope {
-    pub(super) fn new(mut scope: Scope, given: &[Arc<Crd>], registry: &Registry, sources: &Sources) -> Self {
+    /// `keeps_unjudged` is for [`Self::as_written`].
+    pub(super) fn new(
+        mut scope: Scope,
+        given: &[Arc<Crd>],
+        keeps_unjudged: bool,
+        registry: &Registry,
+        sources: &Sources,
+    ) -> Self {
         let usual = providers::of_scope(&scope);
         let mut objects = std::mem::take(&mut scope.objects);
         let mut what_ifs = std::mem::take(&mut scope.what_ifs);
         let crds = given.iter().chain(&scope.crds).cloned().collect();
-        let admission = Admission { scope: &scope, given, crds, usual, registry, sources };
+        let admission = Admission { scope: &scope, given, crds, usual, keeps_unjudged, registry, sources };
         let results: Vec<_> = objects.par_iter_mut().map(|object| admission.admit(object)).collect();
 
         let (mut findings, mut releases, mut validators) = (Findings::default(), BTreeMap::new(), FxHashMap::default());
-        for (object, admitted) in objects.iter().zip(results) {
+        let mut unjudged = FxHashMap::default();
+        for (object, (admitted, written)) in objects.iter().zip(results) {
+            unjudged.extend(written.map(|root| ((object.id.clone(), object.root.span), root)));
             validators.extend(admitted.validator.map(|validator| (validator_key(object), validator)));
             // A borrowed object is reported where it lives.
             if !object.context {
@@ -62,10 +74,16 @@ impl AdmittedScope {
             }
         }
         let what_if_findings =
-            what_ifs.iter_mut().map(|what_if| admission.admit(&mut what_if.object).findings).collect();
+            what_ifs.iter_mut().map(|what_if| admission.admit(&mut what_if.object).0.findings).collect();
         scope.objects = objects;
         scope.what_ifs = what_ifs;
-        Self { scope, findings, what_if_findings, releases, validators }
+        Self { scope, findings, what_if_findings, releases, validators, unjudged }
+    }
+
+    /// One of its objects with its defaults, and with the values that admission made unknown. An edit can be in those.
+    pub fn as_written(&self, object: &Object) -> Object {
+        let root = self.unjudged.get(&(object.id.clone(), object.root.span)).unwrap_or(&object.root);
+        Object { root: root.clone(), id: object.id.clone(), ..*object }
     }
 
     /// The schema that an object of this scope was admitted by.
@@ -84,14 +102,15 @@ impl Admission<'_> {
         self.scope.pin.filter(|pin| pin.provider == provider && self.scope.settings.karpenter_version.is_none())
     }
 
-    fn admit(&self, object: &mut Object) -> Admitted {
+    /// Also gives the tree as it is written, where admission has changed more of it than its defaults.
+    fn admit(&self, object: &mut Object) -> (Admitted, Option<Node>) {
         let (settings, sources) = (&self.scope.settings, self.sources);
         if !settings.variables.is_empty() {
             yaml::substitute(&mut object.root, &settings.variables);
             object.id.name = object.name().map_or(object.id.name.clone(), Text::from);
         }
         if !object.kind.provisions_nodes() && object.kind != Kind::Other {
-            return Admitted::default();
+            return (Admitted::default(), None);
         }
         let provider = providers::of_object(object, settings.provider, self.usual);
         let pin = self.pin_of(provider);
@@ -105,6 +124,7 @@ impl Admission<'_> {
             convert(&mut object.root, validator.schema());
         }
         let unchecked = placeholders(object, sources);
+        let written = (self.keeps_unjudged && object.kind.provisions_nodes()).then(|| object.root.clone());
         let copy = (!self.scope.is_release_known).then(|| object.clone());
         let mut admitted = self.registry.admit(object, expected, sources);
         if let Some(mut copy) = copy {
@@ -124,7 +144,14 @@ impl Admission<'_> {
         }
         admitted.findings.skips.extend(unchecked);
         self.mention_helm(object, &mut admitted.findings);
-        admitted
+        let findings = &admitted.findings.findings;
+        let mut written = written.filter(|_| findings.iter().any(|finding| finding.severity > Severity::Note));
+        if let Some((root, validator)) = written.as_mut().zip(admitted.validator.as_ref()) {
+            // A field that is not proven to be unknown may be one of a release that is not bundled.
+            let may_exist = |it: &Finding| it.rule.nature == Nature::UnknownField && it.severity < Severity::Error;
+            validator.complete(root, findings.iter().any(may_exist));
+        }
+        (admitted, written)
     }
 
     /// Helm 3 does not ask the API server to be strict, so there an unknown field does not stop the release.

@@ -105,7 +105,7 @@ impl Project {
                 scope.settings.policies.iter().flat_map(|path| &policy_files[path]).cloned().collect();
             policies::add_live(&mut scope, &live.policies);
             add_missing(&mut scope.objects, &live.objects);
-            AdmittedScope::new(scope, &given, &registry, &sources)
+            AdmittedScope::new(scope, &given, request.all_workloads, &registry, &sources)
         };
         progress::begin("Checking clusters", input.scopes.len());
         let scopes = input.scopes.into_par_iter().map(admit).inspect(|_| progress::step()).collect();

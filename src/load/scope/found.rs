@@ -10,6 +10,7 @@ use crate::base::paths::{file_name, parent, shared_depth};
 use crate::k8s::object::Kind;
 use crate::load::deploy::{Destination, SourceKind, Tool, Unit};
 use crate::load::discover::Files;
+use crate::load::eval::hcl::terragrunt;
 use crate::load::guess::folders;
 use crate::model::Certainty;
 
@@ -73,8 +74,11 @@ pub fn by_destination(units: &mut Vec<Unit>, files: &Files) -> Vec<Group> {
     groups
 }
 
-/// `infra/prod` for `infra/prod.tfvars`, and `envs/prod` for `envs/prod/terraform.tfvars`.
+/// `infra/prod` for `infra/prod.tfvars`, and `envs/prod` for `envs/prod/terraform.tfvars` or `envs/prod/terragrunt.hcl`.
 pub fn without_tfvars(path: &Path) -> PathBuf {
+    if path.ends_with(terragrunt::FILE_NAME) {
+        return parent(path).to_owned();
+    }
     match file_name(path).split_once(".tfvars") {
         Some(("terraform" | "", _)) => parent(path).to_owned(),
         Some((stem, _)) => path.with_file_name(stem),

@@ -114,6 +114,8 @@ pub struct Rendering {
     pub deployer: Option<Deployer>,
     /// It was given values files beside its chart's own.
     pub has_values: bool,
+    /// A part of it that may hold more objects could not be read or rendered.
+    pub is_incomplete: bool,
     pub reads: Reads,
     pub objects: Vec<ObjectId>,
 }
@@ -332,6 +334,7 @@ impl Scope {
                 is_installed_by_helm,
                 deployer,
                 has_values: !values_files.is_empty(),
+                is_incomplete: content.incomplete,
                 reads,
                 objects,
             });

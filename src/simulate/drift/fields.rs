@@ -1,7 +1,9 @@
 //! The fields in which two objects differ, leaving out what is only another way to write the same thing.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde::Serialize;
 use serde_json::Value as Json;
 
@@ -37,6 +39,9 @@ pub struct FieldChange {
     /// A placeholder stands on one side, so the two may come to the same value.
     #[serde(skip)]
     pub is_in_doubt: bool,
+    /// A part of it is not known, on a side that has it.
+    #[serde(skip)]
+    pub holds_unknown: bool,
 }
 
 fn as_text<S: serde::Serializer>(path: &FieldPath, serializer: S) -> Result<S::Ok, S::Error> {
@@ -48,9 +53,10 @@ fn keys(path: &FieldPath) -> impl Iterator<Item = &str> {
 }
 
 impl FieldChange {
-    pub fn of_version(from: &str, to: &str) -> Self {
-        let path = FieldPath(vec![Step::Key("apiVersion".into())]);
-        Self { path, from: from.into(), to: to.into(), to_default: false, item: None, is_in_doubt: false }
+    /// For a key at the top.
+    pub fn of_key(key: &str, from: Json, to: Json) -> Self {
+        let path = FieldPath(vec![Step::Key(key.into())]);
+        Self { path, from, to, to_default: false, item: None, is_in_doubt: false, holds_unknown: false }
     }
 
     /// The keys along the path, without the list positions.
@@ -93,7 +99,15 @@ pub fn compare(old: &Node, new: &Node, placeholder: Placeholder) -> Comparison {
         if !comparison.changes.iter().any(|change| change.key_under(&field.path()).is_some()) {
             let path = FieldPath(field.path().split('.').map(|key| Step::Key(key.into())).collect());
             let [from, to] = field.sides.map(|side| side.map(Node::to_json).unwrap_or_default());
-            comparison.changes.push(FieldChange { path, from, to, to_default: false, item: None, is_in_doubt: false });
+            comparison.changes.push(FieldChange {
+                path,
+                from,
+                to,
+                to_default: false,
+                item: None,
+                is_in_doubt: false,
+                holds_unknown: false,
+            });
         }
     }
     comparison
@@ -159,9 +173,18 @@ fn shown(node: &Node) -> Json {
             sorted.into_iter().collect()
         }
         Value::List(items) => items.iter().map(shown).collect(),
-        Value::Str(text) | Value::Unknown(text) if text.contains("${") => placeholder::in_words(text).into(),
+        Value::Str(text) | Value::Unknown(text) if text.contains("${") => in_words(text).into(),
         _ => node.to_json(),
     }
+}
+
+/// A text for people, without the placeholders that stand for what a provider or a known module works out.
+pub fn in_words(text: &str) -> String {
+    static GENERATED: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        Regex::new(r"\$\{[\w.-]+\.(?:node_role|controller_role|profile)\}|\$\{(?:partition|account|checkout)\}").ok()
+    });
+    let text = placeholder::in_words(text);
+    GENERATED.as_ref().map(|pattern| pattern.replace_all(&text, "(unknown)").into_owned()).unwrap_or(text)
 }
 
 fn identity(item: &Node) -> Option<&str> {
@@ -200,6 +223,7 @@ impl Comparison {
                 to_default,
                 item: item.map(str::to_owned),
                 is_in_doubt,
+                holds_unknown: [old, new].into_iter().flatten().any(Node::holds_unknown),
             });
         }
     }

@@ -14,7 +14,7 @@ pub use class::of_class;
 use fields::FieldChange;
 pub use group::of_group_field;
 pub use pool::{Revision, of_pool};
-pub use upgrade::of_upgrade;
+pub use upgrade::{of_kubernetes, of_releases, of_upgrade};
 
 use crate::base::text;
 use crate::k8s::object::Object;

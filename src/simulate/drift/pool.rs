@@ -37,9 +37,16 @@ pub fn of_pool<'a>(old: &Revision<'a>, new: &Revision<'a>, changes: &[FieldChang
             }
         }
     }
-    if new.pool.open && causes.is_empty() && changes.iter().any(|change| change.keys().any(|key| key == "requirements"))
-    {
-        let reason = "its requirements change, and the key of one is not known yet".to_owned();
+    let mut edited = changes.iter().filter(|change| change.keys().any(|key| key == "requirements"));
+    // One that is not edited narrows both sides alike, whatever it comes to.
+    let is_unread = |change: &FieldChange| {
+        let is_read = change.item.as_ref().is_some_and(|key| keys.contains(&key.as_str()));
+        change.is_in_doubt
+            || change.holds_unknown && !change.to.is_null()
+            || new.pool.open && !is_read && !change.to.is_object()
+    };
+    if causes.is_empty() && edited.any(is_unread) {
+        let reason = "its requirements change, and a part of them is not known yet".to_owned();
         causes.push(Cause { reason, reach: Reach::Undecided });
     }
     template.into_iter().chain(causes).collect()

@@ -2,7 +2,7 @@
 
 use super::{Cause, Reach};
 use crate::facts::provider;
-use crate::k8s::provider::Provider;
+use crate::k8s::provider::{Provider, Release};
 use crate::model::{Cluster, Pool};
 
 /// `pools` is one pool, in the cluster before and after.
@@ -17,17 +17,22 @@ pub fn of_upgrade<'a>([old, new]: [&Cluster; 2], pools: [&Pool; 2]) -> Vec<Cause
     }
     let [from, to] = pools.map(|pool| pool.object.target);
     if from.pinned && to.pinned {
-        let crossed =
-            provider::of(to.provider).upgrade_steps().iter().filter(|step| step.is_between(from.release, to.release));
-        causes.extend(crossed.filter(|step| step.may_drift).map(|step| Cause {
-            reason: format!("Karpenter {} hashes node classes anew", step.release),
-            reach: Reach::Undecided,
-        }));
+        causes.extend(of_releases(to.provider, from.release, to.release));
     }
     causes
 }
 
-fn of_kubernetes<'a>(cluster: &Cluster, pool: &Pool) -> Option<(&'static str, Reach<'a>)> {
+/// What going from one release of Karpenter to another does to any pool.
+pub fn of_releases<'a>(owner: Provider, from: Release, to: Release) -> impl Iterator<Item = Cause<'a>> {
+    let crossed = provider::of(owner).upgrade_steps().iter().filter(move |step| step.is_between(from, to));
+    crossed.filter(|step| step.may_drift).map(|step| Cause {
+        reason: format!("Karpenter {} hashes node classes anew", step.release),
+        reach: Reach::Undecided,
+    })
+}
+
+/// Why a new version of Kubernetes replaces the pool's nodes, if it does or may.
+pub fn of_kubernetes<'a>(cluster: &Cluster, pool: &Pool) -> Option<(&'static str, Reach<'a>)> {
     let may_follow = Some(("its image may follow that version", Reach::Undecided));
     let Some(class) = cluster.class_of(pool) else { return may_follow };
     match class.ec2() {

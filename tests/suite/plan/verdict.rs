@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Folder, checkout, example, faults};
 
-fn nodes(parts: &str) -> String {
+pub(super) fn nodes(parts: &str) -> String {
     example::manifest(&format!("# NodePool spec\nlimits: {{cpu: 64}}\n{parts}"))
 }
 
@@ -14,23 +14,23 @@ fn plan(folder: &Folder, args: &[&str]) -> (i32, Value) {
 }
 
 /// The exit code under a gate, and the plan.
-fn gated(folder: &Folder, gate: &str) -> (i32, Value) {
+pub(super) fn gated(folder: &Folder, gate: &str) -> (i32, Value) {
     plan(folder, &["--base", "HEAD", gate])
 }
 
 /// Each change to a pool, as `action name replaces`.
-fn pools(plan: &Value) -> Vec<String> {
+pub(super) fn pools(plan: &Value) -> Vec<String> {
     let pools = plan["changes"].as_array().unwrap().iter().filter(|change| change["kind"] == "NodePool");
     pools.map(|it| ["action", "name", "replaces"].map(|key| it[key].as_str().unwrap()).join(" ")).collect()
 }
 
-fn edit(folder: &Folder, name: &str, from: &str, to: &str) {
+pub(super) fn edit(folder: &Folder, name: &str, from: &str, to: &str) {
     let text = folder.read(name);
     assert!(text.contains(from), "{name} has no {from}");
     folder.write(name, text.replace(from, to));
 }
 
-fn flux(prunes: bool, reference: &str) -> String {
+pub(super) fn flux(prunes: bool, reference: &str) -> String {
     format!(
         "apiVersion: source.toolkit.fluxcd.io/v1\nkind: GitRepository\nmetadata: {{name: flux-system, namespace: flux}}\n\
          spec: {{url: 'https://git.example.invalid/infra.git', ref: {{{reference}}}}}\n---\n\
@@ -39,7 +39,7 @@ fn flux(prunes: bool, reference: &str) -> String {
     )
 }
 
-fn controller(version: &str, settings: &str) -> String {
+pub(super) fn controller(version: &str, settings: &str) -> String {
     format!(
         "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {{name: karpenter}}\nspec:\n  \
          chart: {{spec: {{chart: karpenter, version: {version}, sourceRef: {{kind: HelmRepository, name: karpenter}}}}}}\n  \

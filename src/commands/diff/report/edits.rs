@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::fields::{Line, lines_of};
 use crate::base::text;
 use crate::commands::diff::change::{Action, Change};
-use crate::commands::diff::surroundings::Surrounding;
+use crate::commands::diff::surroundings::{Subject, Surrounding};
 use crate::commands::wording;
 use crate::simulate::drift::Replaces;
 
@@ -68,11 +68,7 @@ pub(super) fn edits(changes: &[Change], all: &BTreeSet<&str>) -> Vec<Edit> {
 
     let mut edits = Vec::new();
     for (((is_indirect, _, kind, action, lines), clusters), same) in by_edit {
-        let (sign, verb) = match action {
-            Action::Create => ('+', "create"),
-            Action::Update => ('~', if is_indirect { "drift" } else { "update" }),
-            Action::Delete => ('-', "delete"),
-        };
+        let (sign, verb) = if is_indirect { ('~', "drift") } else { sign_and_verb(action) };
         let place = place(&clusters, all);
         let title = format!("{verb} {kind}/{}{place}", text::list(names(&same), "and"));
         let (effect, may_replace) = (effect(&same), same[0].may_replace());
@@ -84,19 +80,38 @@ pub(super) fn edits(changes: &[Change], all: &BTreeSet<&str>) -> Vec<Edit> {
 /// One edit for each change to the surroundings, with the clusters that it reaches.
 pub(super) fn of_surroundings(surroundings: &[Surrounding], all: &BTreeSet<&str>) -> Vec<Edit> {
     let mut reach = BTreeMap::<_, BTreeSet<&str>>::new();
-    for Surrounding { scope, kind, name, fields } in surroundings {
-        reach.entry((kind, name, lines_of(fields))).or_default().insert(scope);
+    for Surrounding { scope, kind, name, action, fields, .. } in surroundings {
+        // All the settings of what comes or goes are no news.
+        let lines = if *action == Action::Update { lines_of(fields) } else { Vec::new() };
+        reach.entry((kind, name, *action, lines)).or_default().insert(scope);
     }
-    let edit = |((kind, name, lines), clusters)| Edit {
-        sign: '~',
-        title: format!("update {kind}/{name}{}", place(&clusters, all)),
-        effect: "the nodes depend on it".into(),
-        may_replace: false,
-        is_indirect: false,
-        lines,
-        details: Vec::new(),
+    let edit = |((kind, name, action, lines), clusters): ((&Subject, _, _, _), _)| {
+        let (sign, verb) = sign_and_verb(action);
+        let effect = match (kind, action) {
+            (Subject::Controller, Action::Delete) => "without a controller, no node is launched or removed",
+            (Subject::Controller, Action::Create) => "it launches nodes for the cluster's pools",
+            (Subject::Terraform, _) => "it is compared as written",
+            _ => "the nodes depend on it",
+        };
+        Edit {
+            sign,
+            title: format!("{verb} {kind}/{name}{}", place(&clusters, all)),
+            effect: effect.into(),
+            may_replace: false,
+            is_indirect: false,
+            lines,
+            details: Vec::new(),
+        }
     };
     reach.into_iter().map(edit).collect()
+}
+
+fn sign_and_verb(action: Action) -> (char, &'static str) {
+    match action {
+        Action::Create => ('+', "create"),
+        Action::Update => ('~', "update"),
+        Action::Delete => ('-', "delete"),
+    }
 }
 
 /// ` in prod`, or nothing where a cluster has no name.

@@ -39,8 +39,15 @@ fn differ_as_sets(a: &[Json], b: &[Json]) -> bool {
 fn field_lines(field: &FieldChange) -> Vec<Line> {
     let path = format!("{}{}", field.path, field.item.as_ref().map(|item| format!(" ({item})")).unwrap_or_default());
     let [from, to] = [&field.from, &field.to].map(|value| value.as_str().unwrap_or_default());
+    if from != to && !from.is_empty() && from.trim_end_matches('\n') == to.trim_end_matches('\n') {
+        let verb = if to.len() > from.len() { "gains" } else { "loses" };
+        return vec![('~', format!("{path}: {verb} a line break at its end, which counts as a change"))];
+    }
     if from.contains('\n') || to.contains('\n') {
-        let diff = similar::TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(from, to);
+        // Without its line break, the last line would show as replaced by itself.
+        let [from, to] = [from, to]
+            .map(|text| if text.is_empty() { String::new() } else { format!("{}\n", text.trim_end_matches('\n')) });
+        let diff = similar::TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(&from, &to);
         let mut lines = vec![('~', format!("{path}:"))];
         for (position, hunk) in diff.grouped_ops(2).iter().enumerate() {
             lines.extend((position > 0).then(|| (' ', "    …".to_owned())));

@@ -45,7 +45,11 @@ pub(super) fn write(outline: &Outline, report: &Report, terminal: Terminal, out:
         }
         writeln!(out, "  {}", terminal.dim(terminal.wrap(&format!("It assumes {ASSUMPTIONS}."), 2, 2)))?;
     }
-    write_list("Not compared", &outline.skips, terminal, out)
+    write_list("Not compared", &outline.skips, terminal, out)?;
+    match &outline.standing {
+        Some(note) => writeln!(out, "\n{}", terminal.dim(terminal.wrap(note, 0, 0))),
+        None => Ok(()),
+    }
 }
 
 fn write_list(title: &str, lines: &[String], terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {

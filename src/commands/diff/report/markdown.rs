@@ -68,6 +68,9 @@ pub(super) fn page(outline: &Outline, report: &Report) -> String {
         more => format!("Each change in detail, with {more} not shown above"),
     };
     page.fold(&title, "change", &details);
+    if let Some(note) = &outline.standing {
+        page.add("note", format!("<sub>{}</sub>\n\n", escape(note)));
+    }
     page.finish()
 }
 

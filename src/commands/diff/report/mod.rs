@@ -10,10 +10,11 @@ mod verdict;
 use std::io::{self, Write};
 
 use outline::Outline;
-use serde_json::json;
+use serde_json::{Value as Json, json};
 
 use super::Plan;
 use crate::report::{JsonFinding, Report, Terminal, write_json};
+use crate::simulate::drift::fields::in_words;
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 pub enum Format {
@@ -40,9 +41,24 @@ impl Plan {
             "surroundings": self.surroundings, "upgrades": self.upgrades, "uncompared": self.uncompared,
             "coverage": self.coverage, "findings": findings, "skipped": report.skips,
         });
+        if let Some(on) = &self.switched_on {
+            plan["switchedOn"] =
+                json!({"changes": on.changes, "surroundings": on.surroundings, "upgrades": on.upgrades});
+        }
+        put_in_words(&mut plan);
         if self.concealer.knows_secrets() {
             self.concealer.texts_within(&mut plan);
         }
         write_json(&plan, out)
+    }
+}
+
+/// A name can hold one of the placeholders that the evaluators make up.
+fn put_in_words(value: &mut Json) {
+    match value {
+        Json::String(text) if text.contains("${") => *text = in_words(text),
+        Json::Array(items) => items.iter_mut().for_each(put_in_words),
+        Json::Object(map) => map.values_mut().for_each(put_in_words),
+        _ => {}
     }
 }

@@ -10,7 +10,9 @@ use crate::commands::diff::change::Action;
 use crate::commands::diff::upgrades::Step;
 use crate::commands::diff::workloads::Landing;
 use crate::commands::wording;
+use crate::diagnostic::finding::Skip;
 use crate::report::Report;
+use crate::simulate::drift::fields::in_words;
 use crate::simulate::pack::Figures;
 use crate::yaml::Text;
 
@@ -28,6 +30,8 @@ pub(super) struct Outline<'p> {
     /// A table with its headings, unless it has no rows.
     pub forecast: Vec<Vec<String>>,
     pub skips: Vec<String>,
+    /// One line for the skips that the change has nothing to do with.
+    pub standing: Option<String>,
     /// What was skipped may hide changes, so it is news too.
     pub is_partial: bool,
     /// Every cluster that something changes in.
@@ -48,31 +52,39 @@ impl<'p> Outline<'p> {
             .map(|it| it.scope.as_str())
             .chain(plan.upgrades.iter().map(|it| it.scope.as_str()));
         let clusters = of_changes.chain(of_workloads).chain(around).filter(|name| !name.is_empty()).collect();
+        let (standing, skips): (Vec<_>, Vec<_>) =
+            report.summed_up_skips().into_iter().partition(|skip| plan.standing.has(skip));
+        let standing = standing.iter().filter(|skip| !skip.is_switched_off).count();
         let mut outline = Self {
             verdict: verdict(plan, report),
             tally: tally(plan),
             blockers: blockers(plan, &clusters),
-            edits: edits(&plan.changes, &clusters)
-                .into_iter()
-                .chain(of_surroundings(&plan.surroundings, &clusters))
-                .collect(),
+            edits: all_edits(plan, &clusters),
             uncompared: uncompared(plan),
-            upgrades: upgrades(plan, &clusters),
+            upgrades: [plan]
+                .into_iter()
+                .chain(plan.switched_on.as_deref())
+                .flat_map(|it| upgrades(it, &clusters))
+                .collect(),
             moves: moves(plan, &clusters),
             forecast: forecast(plan, &clusters),
-            skips: report
-                .summed_up_skips()
-                .iter()
-                .filter(|skip| !plan.uncompared.iter().any(|it| it.file == skip.file && it.reason == skip.reason))
-                .map(|skip| format!("{}: {}", skip.file, skip.reason))
-                .collect(),
+            skips: unlisted(&skips, plan),
+            standing: (standing > 0).then(|| {
+                format!(
+                    "`lint` lists {} that cannot be read, which this change does not touch.",
+                    text::count(standing, "part")
+                )
+            }),
             is_partial: plan.is_partial,
             clusters,
         };
-        // The values of fields are concealed already, but a name can come from a Secret too.
-        if plan.concealer.knows_secrets() {
-            for text in outline.texts() {
+        for text in outline.texts() {
+            // The values of fields are concealed already, but a name can come from a Secret too.
+            if plan.concealer.knows_secrets() {
                 *text = plan.concealer.text(text);
+            }
+            if text.contains("${") {
+                *text = in_words(text);
             }
         }
         outline
@@ -97,6 +109,27 @@ impl<'p> Outline<'p> {
     pub fn cluster_names(&self) -> Option<String> {
         (self.clusters.len() > 3).then(|| Vec::from_iter(self.clusters.iter().copied()).join(", "))
     }
+}
+
+fn all_edits(plan: &Plan, clusters: &BTreeSet<&str>) -> Vec<Edit> {
+    let mut all = edits(&plan.changes, clusters);
+    if let Some(on) = &plan.switched_on {
+        let of_changes = on.changes.iter().map(|change| change.scope.as_str());
+        let clusters = of_changes.chain(on.surroundings.iter().map(|it| it.scope.as_str())).collect();
+        let once_on = |edit: Edit| Edit { effect: format!("where it is switched on, {}", edit.effect), ..edit };
+        all.extend(all_edits(on, &clusters).into_iter().map(once_on));
+    }
+    all.extend(of_surroundings(&plan.surroundings, clusters));
+    all
+}
+
+/// The skips that are not told as a change that was not followed, each once.
+fn unlisted(skips: &[Skip], plan: &Plan) -> Vec<String> {
+    let is_listed = |skip: &&Skip| plan.uncompared.iter().any(|it| it.file == skip.file && it.reason == skip.reason);
+    let mut lines: Vec<_> =
+        skips.iter().filter(|it| !is_listed(it)).map(|it| format!("{}: {}", it.file, it.reason)).collect();
+    lines.dedup();
+    lines
 }
 
 fn tally(plan: &Plan) -> Option<String> {

@@ -3,9 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
+use super::edits::place;
 use crate::base::text::{self, count};
 use crate::commands::diff::Plan;
 use crate::commands::diff::change::{Action, Change};
+use crate::commands::diff::surroundings::Subject;
 use crate::commands::diff::workloads::Capacity;
 use crate::commands::wording;
 use crate::diagnostic::rule::{Nature, Severity, Stage};
@@ -14,12 +16,17 @@ use crate::report::Report;
 use crate::simulate::drift::Replaces;
 
 pub(super) fn verdict(plan: &Plan, report: &Report) -> String {
-    let is_same =
-        plan.changes.is_empty() && plan.vanished.is_empty() && plan.moves.is_empty() && plan.capacity.is_empty();
-    let is_same_around = plan.uncompared.is_empty() && plan.surroundings.is_empty() && plan.upgrades.is_empty();
+    let unread = report.skips.iter().filter(|skip| !skip.is_placeholder() && !plan.standing.has(skip)).count();
+    let is_same = !plan.differs() && plan.vanished.is_empty() && plan.moves.is_empty() && plan.capacity.is_empty();
+    let is_same_around = plan.uncompared.is_empty() && plan.switched_on.is_none() && plan.mended.is_empty();
     if is_same && is_same_around && report.findings.is_empty() {
-        return match report.skips.is_empty() && !plan.is_partial {
-            true => format!("No changes against {}.", plan.against),
+        return match report.skips.iter().all(|skip| plan.standing.has(skip)) && !plan.is_partial {
+            true if plan.templates.is_empty() => format!("No changes against {}.", plan.against),
+            true => format!(
+                "No changes against {} with the repo's values. With others, the edit to {} may replace nodes.",
+                plan.against,
+                named(plan.templates.iter(), "template")
+            ),
             false => format!("Not everything could be compared with {}; the rest is the same.", plan.against),
         };
     }
@@ -69,19 +76,28 @@ pub(super) fn verdict(plan: &Plan, report: &Report) -> String {
     if pending > 0 {
         news.push(format!("It leaves {} Pending.", wording::count(pending, "more pod")));
     }
+    news.extend(controllers(plan));
     news.extend(upgrades(plan));
-    if plan.vanished.is_empty() || plan.may_replace() {
+    let is_only_off = is_same && plan.switched_on.is_some() && plan.uncompared.is_empty();
+    if !is_only_off && (plan.vanished.is_empty() || plan.may_replace()) {
         news.push(nodes(plan));
+    }
+    news.extend(plan.switched_on.as_deref().map(|on| once_on(on, is_only_off)));
+    if !plan.mended.is_empty() {
+        let objects = named(plan.mended.iter(), "object");
+        news.push(format!(
+            "It mends {objects}, which the API server refused, so earlier edits may take effect with it."
+        ));
+    }
+    if !plan.forgotten.is_empty() {
+        news.push(format!("Terraform lets go of {} and destroys nothing.", text::list(&plan.forgotten, "and")));
     }
     let unfollowed: BTreeSet<_> = plan.uncompared.iter().map(|entry| &entry.file).collect();
     if !unfollowed.is_empty() {
         news.push(format!("The change to {} could not be followed.", named(unfollowed.iter(), "file")));
     }
     news.extend(blockers(plan));
-    let around: BTreeSet<_> = plan.surroundings.iter().map(|it| format!("{}/{}", it.kind, it.name)).collect();
-    if !around.is_empty() {
-        news.push(format!("It changes {}, which the nodes depend on.", text::list(around, "and")));
-    }
+    news.extend(around(plan));
     if plan.changes.iter().any(|change| !change.pace_before.is_empty()) {
         news.push("It changes how fast nodes are replaced.".into());
     }
@@ -89,10 +105,35 @@ pub(super) fn verdict(plan: &Plan, report: &Report) -> String {
     if lost.is_empty() && pending == 0 {
         news.extend(cost(plan));
     }
-    if report.summary.skipped > 0 && plan.vanished.is_empty() && plan.uncompared.is_empty() {
-        news.push(format!("{} could not be compared.", count(report.summary.skipped, "part")));
+    if unread > 0 && plan.vanished.is_empty() && plan.uncompared.is_empty() {
+        news.push(format!("{} could not be compared.", count(unread, "part")));
     }
     news.join(" ")
+}
+
+fn once_on(on: &Plan, is_all: bool) -> String {
+    let start = if is_all { "It changes only" } else { "It also changes" };
+    let mut news = [controllers(on), upgrades(on), vec![nodes(on)], Vec::from_iter(around(on))].concat().join(" ");
+    news.replace_range(..1, "i");
+    format!("{start} what the repo leaves switched off. Where that is on, {news}")
+}
+
+fn controllers(plan: &Plan) -> Vec<String> {
+    let sentence = |(action, verb)| {
+        let whole = plan.surroundings.iter().filter(|it| it.kind == Subject::Controller && it.action == action);
+        let scopes: BTreeSet<_> = whole.map(|it| it.scope.as_str()).collect();
+        (!scopes.is_empty()).then(|| format!("It {verb} a release of Karpenter{}.", place(&scopes, &scopes)))
+    };
+    [(Action::Delete, "removes"), (Action::Create, "adds")].into_iter().filter_map(sentence).collect()
+}
+
+fn around(plan: &Plan) -> Option<String> {
+    let edits = plan.surroundings.iter().filter(|it| it.kind != Subject::Controller || it.action == Action::Update);
+    let (blocks, others): (Vec<_>, Vec<_>) = edits.partition(|it| it.kind == Subject::Terraform);
+    let mut names = Vec::from_iter(BTreeSet::from_iter(others.iter().map(|it| format!("{}/{}", it.kind, it.name))));
+    let blocks: BTreeSet<_> = blocks.iter().map(|block| &block.name).collect();
+    names.extend((!blocks.is_empty()).then(|| named(blocks.iter(), "Terraform block")));
+    (!names.is_empty()).then(|| format!("It changes {}, which the nodes depend on.", text::list(names, "and")))
 }
 
 /// One by its name, and several by their number.
@@ -181,15 +222,31 @@ fn blockers(plan: &Plan) -> Option<String> {
 fn nodes(plan: &Plan) -> String {
     let has_nodes = |change: &&Change| change.role.is_pool() || change.role == Kind::InstanceGroup;
     let owners: Vec<_> = plan.changes.iter().filter(has_nodes).filter(|change| change.may_replace()).collect();
-    let Some(whose) = owners_of_nodes(&owners) else {
-        return if plan.may_replace() || plan.is_partial || !plan.uncompared.is_empty() {
-            "It may replace nodes.".into()
-        } else if plan.has_unread_inputs {
-            "What could be read replaces no node.".into()
-        } else {
-            "It replaces no node.".into()
-        };
-    };
+    let (sure, unsure): (Vec<_>, Vec<_>) = owners.into_iter().partition(|change| change.replaces > Replaces::Unknown);
+    match (of_owners(&sure), of_owners(&unsure)) {
+        (Some(sure), Some(unsure)) => format!("It {sure}, and {unsure}."),
+        (Some(only), None) | (None, Some(only)) => format!("It {only}."),
+        (None, None) => without_owners(plan),
+    }
+}
+
+fn without_owners(plan: &Plan) -> String {
+    let classes = plan.changes.iter().filter(|change| change.role.is_class() && change.replaces > Replaces::Unknown);
+    let classes: BTreeSet<_> = classes.filter(|class| class.may_replace()).map(|class| &class.name).collect();
+    if !classes.is_empty() {
+        format!("It replaces nodes of any pool that uses {}.", named(classes.iter(), "node class"))
+    } else if plan.may_replace() || plan.is_partial || !plan.uncompared.is_empty() {
+        "It may replace nodes.".into()
+    } else if plan.has_unread_inputs {
+        "What could be read replaces no node.".into()
+    } else {
+        "It replaces no node.".into()
+    }
+}
+
+/// What happens to the nodes of these pools and groups, to follow "It".
+fn of_owners(owners: &[&Change]) -> Option<String> {
+    let whose = owners_of_nodes(owners)?;
     let deleted = owners.iter().filter(|change| change.action == Action::Delete).count();
     let is_sure = owners.iter().any(|change| change.replaces > Replaces::Unknown);
     let verb = match deleted {
@@ -197,6 +254,7 @@ fn nodes(plan: &Plan) -> String {
         0 => "may replace",
         _ if deleted == owners.len() && !is_sure => "may delete",
         _ if deleted == owners.len() => "deletes",
+        _ if !is_sure => "may delete or replace",
         _ => "deletes or replaces",
     };
     let counted: usize = owners.iter().map(|change| change.node_claims.len()).sum();
@@ -207,7 +265,7 @@ fn nodes(plan: &Plan) -> String {
         }
         _ => count(counted, "node"),
     };
-    format!("It {verb} {nodes} of {whose}{}.", within(owners))
+    Some(format!("{verb} {nodes} of {whose}{}", within(owners.iter().copied())))
 }
 
 fn cost(plan: &Plan) -> Option<String> {

@@ -105,7 +105,7 @@ fn deployment(
     let deployer = Deployer {
         tool: Tool::Helmfile,
         prunes: false,
-        revision: None,
+        pin: None,
         kind: "release".into(),
         name,
         namespace: namespace.clone(),

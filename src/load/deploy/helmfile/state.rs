@@ -160,7 +160,9 @@ impl<'a> State<'a> {
         self.is_partial |= layers.is_partial;
         self.reads.append(&mut layers.reads);
         match layers.missing.first() {
-            Some(missing) if must_exist => Err((missing.span, "this values file does not exist".into())),
+            Some(missing) if must_exist => {
+                Err((missing.span, format!("a values file of the environment `{}` does not exist", self.environment)))
+            }
             _ => Ok(()),
         }
     }

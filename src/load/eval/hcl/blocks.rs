@@ -70,8 +70,17 @@ impl Context<'_> {
         let address = format!("{}.{}[]", block.kind, block.labels.join("."));
         self.remembered(&address, block.span, || {
             let repetition = block.repetition()?;
-            let given = self.attribute(repetition);
-            let repeats = if repetition.name == "count" { counts(&given) } else { pairs(&given) };
+            let repeats_of = |given: Value| if repetition.name == "count" { counts(&given) } else { pairs(&given) };
+            let mut repeats = repeats_of(self.attribute(repetition));
+            if repeats.is_empty()
+                && self.run.files.request.takes_as_on(self.run.sources().text(block.span))
+                && let Some(switch) = repetition.expression.as_conditional()
+            {
+                // The side that is taken is empty, so this is the other one.
+                let sides = [&switch.true_expr, &switch.false_expr];
+                let here = self.in_file(repetition.name_span.file);
+                repeats = sides.into_iter().filter_map(|side| here.evaluate(side).ok()).flat_map(repeats_of).collect();
+            }
             if repeats.len() > MAX_INSTANCES {
                 self.run.refuse();
                 return None;

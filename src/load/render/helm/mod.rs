@@ -8,6 +8,7 @@ mod lenient;
 mod origin;
 mod pods;
 mod pull;
+mod reach;
 mod refusal;
 mod remote;
 mod remote_chart;
@@ -173,10 +174,8 @@ impl Release {
             })
         });
         let (sources, index) = (repo.files.sources(), ValueIndex::new(values));
-        let is_partial = self.install.values.is_partial
-            || !changes.templates.is_empty()
-            || self.chart.contents(repo).uses_lookup
-            || self.install.values.tree.holds_unknown();
+        let is_partial =
+            self.install.values.is_partial || !changes.templates.is_empty() || self.chart.contents(repo).uses_lookup;
         let growing = match self.install.values.files.last() {
             Some(file) => values_files::maps_that_may_grow(values, file, &self.other_layers, repo),
             None => Vec::new(),
@@ -184,7 +183,14 @@ impl Release {
         let mut all = Built::default();
         for (source, text) in run::parts_that_matter(&output, repo) {
             let (rendered, mut built) = Built::of_output(format!("{source} (rendered)"), text.into(), repo);
-            let alignment = match template_at(&self.chart, source, repo) {
+            let template = template_at(&self.chart, source, repo);
+            let given = &self.install.values.tree;
+            let is_partial = is_partial
+                || match template.filter(|_| !source.contains("/charts/")) {
+                    Some(template) => reach::meets_unknown(repo.files.text(template), given),
+                    None => given.holds_unknown(),
+                };
+            let alignment = match template {
                 Some(template) => Alignment::new(sources, template, rendered),
                 None => Alignment::without_template(sources, self.packed_span(source), rendered),
             };

@@ -5,7 +5,7 @@ use super::run::Changes;
 use super::{Release, lenient, refusal};
 use crate::base::source::{FileId, Span};
 use crate::diagnostic::SkipKind;
-use crate::diagnostic::finding::Findings;
+use crate::diagnostic::finding::{Findings, Skip};
 use crate::host::RunError;
 use crate::k8s::object::Object;
 use crate::load::discover::{WhatIf, written};
@@ -55,6 +55,38 @@ pub fn of(release: &Release, rendered: &[&Object], repo: &Repo) -> SwitchedOff {
         found.what_ifs.extend(written::branches_of(template.id, repo.files.sources(), is_unseen));
     }
     found
+}
+
+/// The pools and classes that a release has once each `if` around a whole object is on. Its values decide the rest.
+/// Fails with the skip that says why, if Helm then refuses the chart.
+pub fn switched_on(release: &Release, rendered: &[&Object], repo: &Repo) -> Result<Vec<Object>, Box<Skip>> {
+    let mut seen = Vec::new();
+    for object in rendered {
+        gather_spans(&object.root, &mut seen);
+    }
+    let mut changes = Changes::default();
+    for mut template in release.pool_templates(repo).map(|id| Template::new(id, &seen, repo)) {
+        template.off.retain(|branch| holds_object(&template.text[branch.body.clone()]));
+        let edits: Vec<_> = template.branches_to_take(false).iter().filter_map(|it| it.taken()).flatten().collect();
+        if let Some(path) = repo.files.sources().file(template.id).path.clone().filter(|_| !edits.is_empty()) {
+            changes.templates.insert(path, actions::edited(template.text, edits));
+        }
+    }
+    if changes.templates.is_empty() {
+        return Ok(Vec::new());
+    }
+    let give_up = |why: &str| {
+        let reason = format!("the pools and classes that its values leave off cannot be rendered: {why}");
+        Box::new(release.skip(SkipKind::Unrendered, reason, repo))
+    };
+    let mut objects = match lenient::render(release, &release.effective_values(repo), changes, repo) {
+        Ok(lenient) => lenient.built.content.objects,
+        Err(RunError::Refused(_, said)) => return Err(give_up(&refusal::gist(&said))),
+        Err(error) => return Err(give_up(&error.to_string())),
+    };
+    let is_rendered = |new: &Object| rendered.iter().any(|it| it.kind == new.kind && it.id.name == new.id.name);
+    objects.retain(|object| object.kind.provisions_nodes() && !is_rendered(object));
+    Ok(objects)
 }
 
 impl SwitchedOff {

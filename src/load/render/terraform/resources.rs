@@ -9,6 +9,7 @@ use super::trials::{self, Subject};
 use super::{cloud, eks_addons, release};
 use crate::base::source::Span;
 use crate::diagnostic::SkipKind;
+use crate::diagnostic::finding::Skip;
 use crate::k8s::object::Object;
 use crate::load::discover::WhatIf;
 use crate::load::eval::Traces;
@@ -162,7 +163,8 @@ impl Resources {
             } else if holds_pools {
                 let reason =
                     "with the repo's variables its `count` or `for_each` is empty, so what it would apply is left out";
-                off.content.findings.skip(SkipKind::Unrendered.at(repo.files.sources(), block, reason));
+                let skip = SkipKind::Unrendered.at(repo.files.sources(), block, reason);
+                off.content.findings.skip(Skip { is_switched_off: true, ..skip });
             }
         }
         let untaken = self.untaken.into_iter().filter(|(branch, _)| !live_anywhere.contains(&branch.body));

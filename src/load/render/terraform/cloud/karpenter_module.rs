@@ -138,6 +138,10 @@ impl KarpenterModule<'_> {
             stack.grants.extend(
                 ["AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegistryPullOnly"].map(|it| managed(&role, it)),
             );
+            let added = self.of_nodes(|it, start| it.members(&format!("{start}iam_role_additional_policies")));
+            stack
+                .grants
+                .extend(added.iter().map(|arn| Grant { role: role.clone(), policy: Granted::Attached(name(arn)) }));
         }
         let makes_profile = if self.is_blueprint() { None } else { it.flag("create_instance_profile", self.is_old()) };
         if makes_profile != Some(false) {

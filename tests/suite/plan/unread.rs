@@ -1,0 +1,152 @@
+//! Plans for what is refused, switched off, unknown or unreadable.
+
+use serde_json::json;
+
+use super::verdict::{edit, gated, nodes, pools};
+use crate::support::Folder;
+
+/// The plan as a terminal shows it, on one line.
+pub(super) fn told(folder: &Folder) -> String {
+    folder.run(&["diff", "--base", "HEAD"]).stdout.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+fn documents(manifests: &str) -> (&str, &str) {
+    manifests.split_once("---\n").unwrap()
+}
+
+/// A `kubectl_manifest` with one more argument.
+fn resource(name: &str, argument: &str, manifest: &str) -> String {
+    format!("resource \"kubectl_manifest\" \"{name}\" {{\n{argument}\nyaml_body = <<YAML\n{manifest}YAML\n}}\n")
+}
+
+fn chart(template: &str, values: &str) -> Folder {
+    Folder::committed(&[
+        ("nodes/Chart.yaml", "apiVersion: v2\nname: nodes\nversion: 1.0.0\n"),
+        ("nodes/values.yaml", values),
+        ("nodes/templates/nodes.yaml", template),
+    ])
+}
+
+#[test]
+fn a_field_that_moves_to_where_the_server_takes_it_replaces_nodes() {
+    let folder = Folder::committed(&[("nodes.yaml", &nodes("expireAfter: Never"))]);
+    folder.write("nodes.yaml", nodes("# NodePool spec.template.spec\nexpireAfter: Never"));
+    assert_eq!(pools(&gated(&folder, "--fail-on-replace").1), ["update default all"]);
+    assert!(told(&folder).contains("It mends the object NodePool/default"), "{}", told(&folder));
+    folder.commit();
+    folder.write("nodes.yaml", nodes("# NodePool spec.template.spec\nexpireAfter: Never\nlimits: {cpu: 1}"));
+    assert_eq!(gated(&folder, "--fail-on-replace").1["changes"], json!([]));
+}
+
+#[test]
+fn an_edit_shows_in_an_object_of_a_version_that_is_not_served() {
+    let old = nodes("").replace("/v1\n", "/v1beta1\n");
+    let folder = Folder::committed(&[("nodes.yaml", &old), (".karp.yaml", "karpenterVersion: '1.6'\n")]);
+    edit(&folder, "nodes.yaml", "role: node", "role: other");
+    assert_eq!(pools(&gated(&folder, "--fail-on-replace").1), ["update default all"]);
+}
+
+#[test]
+fn only_an_edited_requirement_that_is_unknown_is_in_doubt() {
+    let requirements = "# NodePool spec.template.spec\nrequirements:\n\
+                        - {key: '${DOMAIN}/size', operator: Exists}\n\
+                        - {key: topology.kubernetes.io/zone, operator: In, values: ['${ZONE}']}\n\
+                        - {key: kubernetes.io/arch, operator: In, values: [amd64]}";
+    let folder = Folder::committed(&[("nodes.yaml", &nodes(requirements))]);
+    edit(&folder, "nodes.yaml", "amd64", "amd64, arm64");
+    assert_eq!(pools(&gated(&folder, "--fail-on-replace").1), ["update default none"]);
+    edit(&folder, "nodes.yaml", "ZONE", "OTHER_ZONE");
+    assert_eq!(pools(&gated(&folder, "--fail-on-replace").1), ["update default unknown"]);
+}
+
+#[test]
+fn terraform_that_is_switched_off_is_planned_as_it_would_be_once_on() {
+    let (manifests, switch) = (nodes(""), "count = var.on ? 1 : 0");
+    let (pool, class) = documents(&manifests);
+    let unused = resource("more", "for_each = var.more", &pool.replacen("name: default", "name: ${each.key}", 1));
+    let code = [resource("pool", switch, pool), resource("class", switch, class), unused].concat();
+    let folder = Folder::committed(&[
+        ("main.tf", &format!("variable \"on\" {{}}\nvariable \"more\" {{}}\n{code}")),
+        ("terraform.tfvars", "on = false\nmore = {}\n"),
+    ]);
+    edit(&folder, "main.tf", "role: node", "role: other");
+    let (code, plan) = gated(&folder, "--fail-on-replace");
+    assert_eq!((code, &plan["changes"], &plan["uncompared"]), (1, &json!([]), &json!([])));
+    assert_eq!(pools(&plan["switchedOn"]), ["update default all"]);
+    assert_eq!(gated(&folder, "--fail-on-loss").0, 0);
+    assert!(told(&folder).starts_with("It changes only what the repo leaves switched off."), "{}", told(&folder));
+    // No switch gives a loop over nothing an instance.
+    edit(&folder, "main.tf", "${each.key}", "x-${each.key}");
+    assert_eq!(gated(&folder, "--fail-on-loss").1["uncompared"][0]["file"], "main.tf");
+}
+
+#[test]
+fn a_template_that_is_switched_off_is_planned_as_it_would_be_once_on() {
+    let manifests = nodes("").replace("role: node", "role: {{ if .Values.isOld }}old{{ else }}node{{ end }}");
+    let folder =
+        chart(&format!("{{{{ if .Values.enabled }}}}\n{manifests}{{{{ end }}}}\n"), "enabled: false\nisOld: false\n");
+    edit(&folder, "nodes/templates/nodes.yaml", "}}old", "}}older");
+    assert!(told(&folder).starts_with("No changes against HEAD with the repo's values."), "{}", told(&folder));
+    edit(&folder, "nodes/templates/nodes.yaml", "}}node", "}}other");
+    let (code, plan) = gated(&folder, "--fail-on-replace");
+    assert_eq!((code, pools(&plan["switchedOn"])), (1, vec!["update default all".to_owned()]));
+}
+
+#[test]
+fn a_part_that_cannot_be_read_is_no_news_until_the_change_touches_it() {
+    let application = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: karpenter}\nspec:\n  \
+                       source: {repoURL: 'https://git.example.invalid/other.git', path: chart, targetRevision: v1}\n  \
+                       destination: {server: 'https://kubernetes.default.svc'}\n";
+    let folder = Folder::committed(&[("nodes.yaml", &nodes("")), ("app.yaml", application)]);
+    assert!(told(&folder).starts_with("No changes against HEAD. `lint` lists 1 part"), "{}", told(&folder));
+    edit(&folder, "nodes.yaml", "cpu: 64", "cpu: 96");
+    assert!(told(&folder).starts_with("It replaces no node. Against"), "{}", told(&folder));
+    let (code, plan) = gated(&folder, "--fail-on-replace");
+    assert_eq!((code, &plan["skipped"][0]["file"]), (0, &json!("app.yaml")));
+    edit(&folder, "app.yaml", "v1}", "v2}");
+    assert!(told(&folder).starts_with("It may replace nodes."), "{}", told(&folder));
+}
+
+#[test]
+fn a_name_that_is_not_known_shows_no_marker_and_may_stay_the_same() {
+    let manifests = nodes("");
+    let pool = documents(&manifests).0.replacen("name: default", "name: ${lower(data.external.a.result.name)}", 1);
+    let folder = Folder::committed(&[("main.tf", &resource("pool", "", &pool))]);
+    edit(&folder, "main.tf", "external.a", "external.b");
+    let plan = gated(&folder, "--fail-on-loss").1;
+    let mut changes = pools(&plan);
+    changes.sort();
+    assert_eq!(changes, ["create (unknown) none", "delete (unknown) unknown"]);
+    assert!(!told(&folder).contains("${"), "{}", told(&folder));
+}
+
+#[test]
+fn what_terraform_forgets_is_not_deleted() {
+    let manifests = nodes("");
+    let (pool, class) = documents(&manifests);
+    let folder = Folder::committed(&[("main.tf", &(resource("pool", "", pool) + &resource("class", "", class)))]);
+    for (destroys, expected) in [(false, 0), (true, 1)] {
+        let removed =
+            format!("removed {{\n  from = kubectl_manifest.pool\n  lifecycle {{ destroy = {destroys} }}\n}}\n");
+        folder.write("main.tf", removed + &resource("class", "", class));
+        assert_eq!(gated(&folder, "--fail-on-loss").0, expected);
+        assert_eq!(told(&folder).contains("Terraform lets go of NodePool/default"), !destroys);
+    }
+}
+
+#[test]
+fn a_module_that_moves_to_another_folder_is_no_change() {
+    let class = documents(&nodes("")).1.replace("role: node", "role: ${var.role}");
+    let code = format!("variable \"role\" {{}}\n{}", resource("class", "", &class));
+    let folder = Folder::committed(&[("infra/main.tf", &code)]);
+    folder.shell("mkdir aws && git mv infra aws/infra");
+    assert_eq!(told(&folder), "No changes against HEAD.");
+}
+
+#[test]
+fn a_line_break_at_the_end_of_user_data_is_named() {
+    let class = "# EC2NodeClass spec\nuserData: \"#!/bin/bash\\necho a\"";
+    let folder = Folder::committed(&[("nodes.yaml", &nodes(class))]);
+    folder.write("nodes.yaml", nodes(&class.replace("echo a", "echo a\\n")));
+    assert!(told(&folder).contains("spec.userData: gains a line break at its end"), "{}", told(&folder));
+}
