@@ -34,6 +34,17 @@ impl Name {
         (!placeholder::contains(&self.text)).then_some(&self.text)
     }
 
+    /// Whether it has a word such as `NODE_ROLE`, which a script replaces before it is applied.
+    pub fn is_stand_in(&self) -> bool {
+        let mut words = self.text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        self.known().is_some() && words.any(|word| word.contains('_') && !word.contains(char::is_lowercase))
+    }
+
+    /// Whether some of its letters are known, so that not every name may be it.
+    pub fn has_known_part(&self) -> bool {
+        with_placeholders_as(&self.text, "").contains(char::is_alphabetic)
+    }
+
     /// Whether the two could turn out equal. Either may have wildcards.
     pub fn may_be(&self, other: &str) -> bool {
         may_overlap(&self.text, other)
@@ -83,9 +94,19 @@ pub struct Tags {
     pub entries: Vec<(Text, Name)>,
     /// There may be more.
     pub is_open: bool,
+    /// The same, but only under keys that the repo writes nowhere, as from a variable whose default is `{}`.
+    pub has_new_keys: bool,
 }
 
 impl Tags {
+    pub fn unknown() -> Self {
+        Self { is_open: true, ..Self::default() }
+    }
+
+    pub fn may_have_more(&self) -> bool {
+        self.is_open || self.has_new_keys
+    }
+
     pub fn get(&self, key: &str) -> Option<&Name> {
         self.entries.iter().rfind(|(other, _)| other == key).map(|(_, value)| value)
     }
@@ -94,6 +115,7 @@ impl Tags {
     pub fn and(mut self, later: &Self) -> Self {
         self.entries.extend_from_slice(&later.entries);
         self.is_open |= later.is_open;
+        self.has_new_keys |= later.has_new_keys;
         self
     }
 
@@ -107,7 +129,8 @@ impl Tags {
         match self.get(key) {
             Some(value) if value.text == wanted || wanted == "*" => Some(true),
             Some(value) => (!value.may_be(wanted)).then_some(false),
-            None => (!self.is_open && self.entries.iter().all(|(other, _)| !may_overlap(other, key))).then_some(false),
+            None => (!self.may_have_more() && self.entries.iter().all(|(other, _)| !may_overlap(other, key)))
+                .then_some(false),
         }
     }
 }

@@ -2,4 +2,6 @@
 
 mod charts;
 mod facts;
+mod nodes;
+mod permissions;
 mod terraform;

@@ -96,6 +96,7 @@ pub const RESERVED_ENIS: Variable =
     Variable::new("RESERVED_ENIS", "settings.reservedENIs").once("settings.aws.reservedENIs");
 pub const ISOLATED_VPC: Variable =
     Variable::new("ISOLATED_VPC", "settings.isolatedVPC").once("settings.aws.isolatedVPC");
+pub const ZONAL_SHIFT: Variable = Variable::new("ENABLE_ZONAL_SHIFT", "settings.enableZonalShift");
 pub const MIN_VALUES_POLICY: Variable = Variable::new("MIN_VALUES_POLICY", "settings.minValuesPolicy");
 pub const PREFERENCE_POLICY: Variable = Variable::new("PREFERENCE_POLICY", "settings.preferencePolicy");
 pub const IGNORE_DRA: Variable = Variable::new("IGNORE_DRA_REQUESTS", "settings.ignoreDRARequests");

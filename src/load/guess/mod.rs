@@ -2,6 +2,7 @@
 //!
 //! A guess that shapes a result comes with its [`Clue`], so that a user can be told why.
 
+pub mod cloud;
 pub mod folders;
 mod form;
 pub mod names;

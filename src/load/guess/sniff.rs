@@ -194,44 +194,6 @@ pub fn defines_cluster(text: &str) -> bool {
     )
 }
 
-/// Whether a resource type could be one of those.
-pub fn is_cloud_resource(kind: &str) -> bool {
-    contains_any!(
-        kind,
-        "_eks_",
-        "_iam_",
-        "_sqs_queue",
-        "_kms_",
-        "_subnet",
-        "_security_group",
-        "_ec2_tag",
-        "_autoscaling_group",
-        "_kubernetes_cluster"
-    )
-}
-
-/// Whether a resource could make roles, access entries or tags by other means than the provider's own resources.
-pub fn may_change_cloud_unseen(text: &str) -> bool {
-    contains_any!(
-        text,
-        "cloudformation",
-        "aws iam ",
-        "create-tags",
-        "create-access-entry",
-        "pod-identity-association",
-        "eksctl "
-    )
-}
-
-/// Whether Terraform could have EventBridge send events somewhere.
-pub fn may_route_events(text: &str) -> bool {
-    contains_any!(text, "_event_target", "eventbridge", "_events_rule", "cloudformation")
-}
-
-pub fn speaks_of_aws_auth(text: &str) -> bool {
-    contains_any!(text, "aws-auth", "aws_auth", "mapRoles")
-}
-
 /// Whether Terraform code could apply a manifest or a chart without calling a module of the repo.
 pub fn applies_itself(text: &str) -> bool {
     defines_object(text) || contains_any!(text, "_manifest\"", "helm_release", "arpenter")

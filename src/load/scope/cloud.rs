@@ -8,12 +8,14 @@ use rayon::prelude::*;
 use super::Scope;
 use crate::base::paths::{parent, shared_depth};
 use crate::base::sole;
+use crate::facts::addon::{self, Addon};
 use crate::k8s::object::Kind;
+use crate::k8s::provider::Provider;
 use crate::load::discover::Files;
 use crate::load::render::Repo;
 use crate::load::render::terraform::cloud::{self, Defined};
-use crate::model::Cluster;
-use crate::model::cloud::Stack;
+use crate::model::cloud::{ControllerPlace, Stack};
+use crate::model::{ChartRelease, Class, Cluster};
 
 struct Root {
     folder: std::path::PathBuf,
@@ -23,21 +25,56 @@ struct Root {
 }
 
 pub fn join(scopes: &mut [Scope], files: &Files) {
-    let has_nodes = |scope: &Scope| scope.objects.iter().any(|object| object.kind.is_pool() || object.kind.is_class());
+    let is_wanted = |scope: &Scope| has_nodes(scope) || controller_release(scope).is_some();
     let has_terraform = files.kept.values().any(|file| file.form == crate::load::guess::Form::Terraform);
     let defined =
-        if has_terraform && scopes.iter().any(has_nodes) { cloud::define_all(&Repo::new(files)) } else { Vec::new() };
-    let root = |Defined { root, variables, certain, doubtful }| Root {
+        if has_terraform && scopes.iter().any(is_wanted) { cloud::define_all(&Repo::new(files)) } else { Vec::new() };
+    let root = |Defined { root, variables, certain, doubtful, .. }| Root {
         folder: root,
         variables,
         certain: Arc::new(certain),
         doubtful: Arc::new(doubtful),
     };
     let roots: Vec<_> = defined.into_iter().map(root).collect();
-    scopes.par_iter_mut().filter(|scope| has_nodes(scope)).for_each(|scope| join_one(scope, &roots, files));
+    let scripts = (!roots.is_empty()).then(|| Arc::new(cloud::commands::of_scripts(files)));
+    let is_only = scopes.iter().filter(|scope| has_nodes(scope)).count() == 1;
+    scopes.par_iter_mut().filter(|scope| is_wanted(scope)).for_each(|scope| {
+        join_one(scope, &roots, is_only, files);
+        scope.cloud.bystanders.extend(scripts.clone());
+    });
+    lend_controllers(scopes);
 }
 
-fn join_one(scope: &mut Scope, roots: &[Root], files: &Files) {
+fn has_nodes(scope: &Scope) -> bool {
+    scope.objects.iter().any(|object| object.kind.is_pool() || object.kind.is_class())
+}
+
+fn controller_release(scope: &Scope) -> Option<&ChartRelease> {
+    let is_controller = |chart: &str| addon::of_chart(chart).is_some_and(|facts| facts.addon == Addon::Karpenter);
+    sole(scope.releases.iter().filter(|release| is_controller(&release.chart.value)))
+}
+
+/// A scope with pools and no controller takes that of the one scope without pools that has the same cloud.
+fn lend_controllers(scopes: &mut [Scope]) {
+    let share_a_stack = |first: &Scope, second: &Scope| {
+        first.cloud.joined.iter().any(|stack| second.cloud.joined.iter().any(|other| Arc::ptr_eq(stack, other)))
+    };
+    let mut loans = Vec::new();
+    for (borrower, scope) in
+        scopes.iter().enumerate().filter(|(_, it)| has_nodes(it) && controller_release(it).is_none())
+    {
+        let others = scopes.iter().enumerate().filter(|(_, other)| !has_nodes(other) && share_a_stack(scope, other));
+        let lender = sole(others.filter_map(|(position, other)| Some((position, controller_release(other)?))));
+        loans.extend(lender.map(|(lender, release)| (borrower, lender, Arc::new(release.clone()))));
+    }
+    for (borrower, lender, release) in loans {
+        scopes[borrower].cloud.controller = ControllerPlace::Borrowed(release);
+        scopes[lender].cloud.controller = ControllerPlace::Lent;
+    }
+}
+
+/// `is_only` says that the repo has one scope with pools or classes.
+fn join_one(scope: &mut Scope, roots: &[Root], is_only: bool, files: &Files) {
     let mut joined: Vec<(&Root, String)> = Vec::new();
     joined.extend(
         roots
@@ -55,6 +92,9 @@ fn join_one(scope: &mut Scope, roots: &[Root], files: &Files) {
         joined.extend(names.iter().find_map(|(name, why)| {
             Some((defining(name, scope, roots)?, format!("it makes the cluster `{name}`, which {why}")))
         }));
+    }
+    if joined.iter().all(|(root, _)| root.certain.clusters.is_empty()) && !scope.is_example {
+        joined.extend(tied_otherwise(scope, &names, roots, is_only).map(|(root, why)| (root, why.to_owned())));
     }
     let made =
         sole(joined.iter().flat_map(|(root, _)| &root.certain.clusters)).and_then(|cluster| cluster.name.known());
@@ -116,6 +156,38 @@ fn cluster_names(scope: &Scope, files: &Files) -> Vec<(String, &'static str)> {
     let by_tag = cluster.name_in_discovery_tags().map(|name| (name, "the classes' discovery tag names"));
     let by_deployer = scope.is_cluster.then(|| (scope.name.clone(), "this scope is named for"));
     [declared, by_tag, by_deployer].into_iter().flatten().collect()
+}
+
+/// The root that makes the scope's cluster where no name says so, and what else ties the two.
+fn tied_otherwise<'a>(
+    scope: &Scope,
+    names: &[(String, &str)],
+    roots: &'a [Root],
+    is_only: bool,
+) -> Option<(&'a Root, &'static str)> {
+    let classes = scope.objects.iter().filter(|object| object.kind.is_class());
+    let specs: Vec<_> = classes.filter_map(|object| Class { object }.as_aws()).collect();
+    let makers: Vec<_> =
+        roots.iter().filter(|root| root.certain.clusters.len() + root.doubtful.clusters.len() > 0).collect();
+    let makes_role = |root: &&&Root| {
+        let is_made = |name: &str| root.certain.roles.iter().any(|role| role.name.known() == Some(name));
+        specs.iter().filter_map(|spec| spec.role().value()).any(is_made)
+    };
+    // Clusters may share a role. With one cluster and one scope, a name that differs is more likely the fault.
+    if let Some(root) =
+        sole(makers.iter().filter(makes_role)).filter(|_| names.is_empty() || is_only && makers.len() == 1)
+    {
+        return Some((root, "it makes a cluster, and a role that the classes name"));
+    }
+    let root = sole(makers)?;
+    let made = sole(&root.certain.clusters).filter(|made| made.provider == Provider::Aws)?;
+    if made.name.has_known_part() && names.iter().any(|(name, _)| made.name.may_be(name)) {
+        return Some((root, "it makes the repo's only cluster, whose name fits as far as it is known"));
+    }
+    let may_be_it = names.iter().all(|(name, _)| made.name.may_be(name));
+    let has_controller_role = root.certain.roles.iter().any(|role| root.certain.is_for_controller(role));
+    (is_only && may_be_it && has_controller_role && !specs.is_empty())
+        .then_some((root, "it makes the repo's only cluster and a role for Karpenter, and these are its only classes"))
 }
 
 /// The root that makes a cluster of this name. Of several, the one that lies nearest to the scope.

@@ -2,6 +2,7 @@
 
 use super::stack::{AutoMode, FargateSelector, ManagedCluster, NodeGroup, Stack};
 use crate::k8s::object::Object;
+use crate::k8s::provider::Provider;
 use crate::model::eks::EksctlCluster;
 use crate::model::field::Strings;
 use crate::model::name::{Name, Tags};
@@ -19,12 +20,14 @@ impl Stack {
         };
         let cluster = ManagedCluster {
             span: object.name_span(),
+            provider: Provider::Aws,
             name: Name::new(&object.id.name, object.name_span()),
             version: config.version().written().map(Name::from),
             region: config.region().template().map(Name::from),
             has_only_entries: None,
             auto_mode,
             subnet_ids: Vec::new(),
+            private_endpoint: None,
         };
         let lists = [config.managed_node_groups(), config.node_groups()];
         let node_group = |group: crate::model::eks::NodeGroup| {
@@ -32,11 +35,7 @@ impl Stack {
         };
         let mut node_groups: Vec<_> = lists.iter().flat_map(|list| list.iter()).filter_map(node_group).collect();
         if lists.iter().any(|list| list.is_open()) {
-            node_groups.push(NodeGroup {
-                span: cluster.span,
-                labels: Tags { entries: Vec::new(), is_open: true },
-                taints: Vec::new(),
-            });
+            node_groups.push(NodeGroup { span: cluster.span, labels: Tags::unknown(), taints: Vec::new() });
         }
         let selectors = config.fargate_profiles().iter().flat_map(|profile| profile.selectors().iter());
         let fargate_selectors = selectors
@@ -50,6 +49,7 @@ impl Stack {
             node_groups,
             fargate_selectors,
             is_open: true,
+            is_partial: true,
             may_map_roles: true,
             ..Self::default()
         }
@@ -58,5 +58,5 @@ impl Stack {
 
 fn tags(labels: Strings) -> Tags {
     let entries = labels.iter().filter_map(|(key, value)| Some((key.value.into(), value.written()?.into())));
-    Tags { entries: entries.collect(), is_open: labels.holds_unknown() }
+    Tags { entries: entries.collect(), is_open: labels.holds_unknown(), has_new_keys: false }
 }

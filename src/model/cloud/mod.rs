@@ -4,6 +4,7 @@
 
 mod eksctl;
 pub mod policy;
+pub mod rights;
 pub mod selection;
 mod stack;
 
@@ -11,10 +12,14 @@ use std::sync::Arc;
 
 pub use super::name::{Name, Tags};
 use policy::Policy;
+use rights::Rights;
 pub use stack::*;
 
 use crate::base::sole;
 use crate::facts::provider::aws::iam;
+use crate::k8s::provider::Provider;
+use crate::model::ChartRelease;
+use crate::model::addon::Install;
 use crate::model::class::ec2::Ec2Class;
 use crate::model::controller::{Controller, ServiceAccount};
 use selection::Tagged;
@@ -25,9 +30,22 @@ pub struct Cloud {
     pub joined: Vec<Arc<Stack>>,
     /// The others that may. What they hold can only put a conclusion in doubt.
     pub bystanders: Vec<Arc<Stack>>,
+    pub controller: ControllerPlace,
 }
 
-pub static NO_CLOUD: Cloud = Cloud { joined: Vec::new(), bystanders: Vec::new() };
+/// A repo often installs the controller apart from the pools, so that one cluster has two scopes.
+#[derive(Clone, Debug, Default)]
+pub enum ControllerPlace {
+    /// In this scope, if anywhere.
+    #[default]
+    Here,
+    /// Another scope of the same cluster installs it.
+    Borrowed(Arc<ChartRelease>),
+    /// It is here, and is checked with the classes of another scope.
+    Lent,
+}
+
+pub static NO_CLOUD: Cloud = Cloud { joined: Vec::new(), bystanders: Vec::new(), controller: ControllerPlace::Here };
 
 impl Cloud {
     /// One kind of resource, of the stacks that are joined.
@@ -54,15 +72,21 @@ impl Cloud {
     }
 
     pub fn is_open(&self) -> bool {
-        self.stacks().any(|stack| stack.is_open)
+        self.any(|stack| stack.is_open)
     }
 
-    pub fn may_route_events(&self) -> bool {
-        self.is_open() || self.stacks().any(|stack| stack.routes_events)
+    /// Whether a flag is set for any stack that may belong to the cluster.
+    pub fn any(&self, flag: fn(&Stack) -> bool) -> bool {
+        self.stacks().any(|stack| flag(stack))
+    }
+
+    pub fn borrowed_controller(&self) -> Option<Controller<'_>> {
+        let ControllerPlace::Borrowed(release) = &self.controller else { return None };
+        Controller::of(Install::of_release(release)?, |provider| provider == Provider::Aws)
     }
 
     pub fn may_map_roles(&self) -> bool {
-        self.stacks().any(|stack| stack.may_map_roles)
+        self.any(|stack| stack.may_map_roles)
     }
 
     /// Whether something that is not modelled is given this text.
@@ -81,6 +105,16 @@ impl Cloud {
         sole(self.certain(|stack| &stack.roles).filter(|role| role.name.text == name.text))
     }
 
+    /// The same, or else the only one of the roles that `fit` whose name, known in part, may be the one written out.
+    fn role_like(&self, reference: &Name, fit: impl Fn(&Role) -> bool) -> Option<&Role> {
+        self.role(reference).or_else(|| {
+            let name = reference.last_part();
+            let text = name.known()?;
+            let alike = self.possible(|stack| &stack.roles).filter(|role| role.name.may_be(text) && fit(role));
+            self.role(&sole(alike).filter(|role| role.name.has_known_part())?.name)
+        })
+    }
+
     /// Whether a name or an ARN may mean this role. One that certainly means another does not.
     pub fn may_mean(&self, reference: &Name, role: &str) -> bool {
         let name = reference.last_part();
@@ -89,25 +123,29 @@ impl Cloud {
         name.text == role || name.may_be(role) && !is_another()
     }
 
-    /// All that the role may do. `None` if it may get policies from what is not modelled, or has none in the repo.
-    pub fn policies_of(&self, role: &Role) -> Option<Vec<Policy>> {
+    /// What the role may do. One of its policies is unread if it may get more from elsewhere, or has none in the repo.
+    pub fn rights_of(&self, role: &Role) -> Rights {
         let mut policies = Vec::new();
         for grant in self.possible(|stack| &stack.grants).filter(|grant| self.may_mean(&grant.role, &role.name.text)) {
-            let mut policy = match &grant.policy {
-                Granted::Inline(policy) => policy.clone(),
-                Granted::Attached(arn) => self.attached(arn),
-            };
+            let mut policy = self.granted(grant);
             // What may be another role's denies nothing for certain.
             policy.statements.retain(|statement| !statement.denies || grant.role.last_part().text == role.name.text);
             policies.push(policy);
         }
-        let is_own = |grant: &Grant| grant.role.last_part().text == role.name.text;
-        let has_all =
-            !self.is_open() && !self.mentions(&role.name.text) && self.certain(|stack| &stack.grants).any(is_own);
-        has_all.then_some(policies)
+        let is_own = |grant: &&Grant| grant.role.last_part().text == role.name.text;
+        let has_some = self.certain(|stack| &stack.grants).any(|grant| is_own(&grant));
+        if !has_some || self.any(|stack| stack.is_partial) || self.mentions(&role.name.text) {
+            policies.push(Policy::unread(role.span));
+        }
+        let boundary = self.certain(|stack| &stack.boundaries).find(is_own).map(|grant| self.granted(grant));
+        Rights { policies, boundary }
     }
 
-    fn attached(&self, arn: &Name) -> Policy {
+    fn granted(&self, grant: &Grant) -> Policy {
+        let arn = match &grant.policy {
+            Granted::Inline(policy) => return policy.clone(),
+            Granted::Attached(arn) => arn,
+        };
         let name = arn.last_part();
         if arn.text.contains(":aws:policy/")
             && let Some(actions) = iam::managed_policy(&name.text)
@@ -121,7 +159,7 @@ impl Cloud {
     /// The role that a class gives its nodes, directly or by its profile.
     pub fn role_of_nodes(&self, spec: Ec2Class) -> Option<&Role> {
         if let Some(role) = spec.role().template() {
-            return self.role(&role.into());
+            return self.role_like(&role.into(), |role| !role.trust.is_open && role.may_serve_nodes());
         }
         let written = spec.instance_profile().template()?;
         self.role(
@@ -135,13 +173,32 @@ impl Cloud {
         sole(self.certain(|stack| &stack.pod_identities).filter(is_its))
     }
 
-    /// The role that the controller runs with. Where its service account does not tell, the one that a module makes for it.
+    /// The role that the controller runs with. Where its service account does not tell, the one that is made for it.
     pub fn controller_role(&self, controller: Option<Controller>) -> Option<&Role> {
-        let Some(account) = controller.and_then(Controller::service_account) else {
-            let annotated = controller.and_then(Controller::annotated_role);
-            return self.role(annotated.as_ref().or(sole(self.certain(|stack| &stack.controller_roles)))?);
-        };
-        self.role(self.pod_identity_of(&account).map(|identity| &identity.role).or(account.role.as_ref())?)
+        let identity = controller.and_then(Controller::service_account).and_then(|it| self.pod_identity_of(&it));
+        let annotated = controller.and_then(Controller::annotated_role);
+        let Some(given) = identity.map(|it| &it.role).or(annotated.as_ref()) else { return self.role_for_controller() };
+        let name = given.last_part();
+        if name.has_known_part() && !name.is_stand_in() {
+            return self.annotated_role(given);
+        }
+        self.role(given).or_else(|| self.role_for_controller())
+    }
+
+    /// The role that the ARN on the controller's service account means.
+    pub fn annotated_role(&self, arn: &Name) -> Option<&Role> {
+        self.role_like(arn, |role| self.stacks().any(|stack| stack.is_for_controller(role)))
+    }
+
+    pub fn role_for_controller(&self) -> Option<&Role> {
+        sole(self.joined.iter().flat_map(|stack| stack.roles.iter().filter(|role| stack.is_for_controller(role))))
+    }
+
+    /// Whether a subnet is routed to an internet gateway.
+    pub fn is_public(&self, subnet: &Subnet) -> bool {
+        let is_public = |table: &Name| self.certain(|stack| &stack.public_tables).any(|it| it.text == table.text);
+        matches!(subnet.route, Route::Gateway)
+            || self.certain(|stack| &stack.table_uses).any(|it| subnet.is_at(&it.subnet) && is_public(&it.table))
     }
 
     /// Whether the cluster's subnets are those that the repo makes.

@@ -1,4 +1,4 @@
-//! IAM's policies, and what they allow.
+//! IAM's policies, as they are written.
 
 use crate::base::source::Span;
 use crate::base::text::matches_wildcards;
@@ -33,21 +33,12 @@ pub struct Patterns {
 
 #[derive(Clone, Debug)]
 pub struct Condition {
+    pub span: Span,
     /// Such as `StringEquals`.
     pub test: String,
     /// `None` where it is not known.
     pub key: Option<String>,
     pub values: Vec<Name>,
-}
-
-/// Why a request is certainly refused.
-#[derive(Clone, Copy, Debug)]
-pub enum Refusal {
-    /// No statement has the action.
-    NoAction,
-    /// A statement has it, for these other resources.
-    OtherResource(Span),
-    Denied(Span),
 }
 
 impl Policy {
@@ -56,19 +47,22 @@ impl Policy {
         Self { span, statements: Vec::new(), is_open: true }
     }
 
-    /// Reads a policy document.
-    pub fn of(document: &Node, span: Span) -> Self {
-        let Some(listed) = document.get("Statement") else { return Self::unread(span) };
-        let statements = if listed.is_list() { listed.items() } else { std::slice::from_ref(listed) };
-        let is_readable = |statement: &&Node| statement.is_map() && !statement.is_open();
-        let is_open = statements.iter().any(|statement| !is_readable(&statement));
-        Self { span, statements: statements.iter().filter(is_readable).map(Statement::of).collect(), is_open }
+    /// Reads a policy document. A placeholder in a condition's key hides its value there, so conditions are read from
+    /// the same document `as_written`, with its placeholders taken for text.
+    pub fn of(document: &Node, as_written: &Node, span: Span) -> Self {
+        let Some(statements) = statements_of(document) else { return Self::unread(span) };
+        let written = statements_of(as_written).filter(|it| it.len() == statements.len()).unwrap_or(statements);
+        let is_readable = |statement: &Node| statement.is_map() && !statement.is_open();
+        let readable = statements.iter().zip(written).filter(|(statement, _)| is_readable(statement));
+        Self {
+            span,
+            statements: readable.map(|(statement, written)| Statement::of(statement, written)).collect(),
+            is_open: !statements.iter().all(is_readable),
+        }
     }
 
     pub fn allowing(actions: &[&str], resource: Name, span: Span) -> Self {
-        let actions = Patterns::of(actions.iter().map(|action| Name::new(action, span)));
-        let statement = Statement { actions, resources: Patterns::of([resource]), ..Statement::default() };
-        Self { span, statements: vec![statement], is_open: false }
+        Self { span, statements: vec![Statement::allowing(actions, [resource], span)], is_open: false }
     }
 
     /// The statements of a trust policy or a key's policy that may let this principal take this action.
@@ -85,50 +79,6 @@ impl Policy {
     }
 }
 
-/// Why these policies together refuse an action. `may_cover` tells whether a pattern of ARNs may hold its resource.
-/// Conditions are taken to hold for what allows, and not for what denies.
-pub fn refusal(policies: &[&Policy], action: &str, may_cover: &dyn Fn(&Name) -> bool) -> Option<Refusal> {
-    let statements = || policies.iter().flat_map(|policy| &policy.statements);
-    if let Some(denial) = statements().find_map(|statement| statement.denial_of(action, &|pattern| pattern.text == "*"))
-    {
-        return Some(Refusal::Denied(denial));
-    }
-    let mut allowing = statements().filter(|statement| !statement.denies && statement.may_have_action(action));
-    let covers =
-        |statement: &Statement| statement.resources.is_negated || statement.resources.listed.iter().any(may_cover);
-    if policies.iter().any(|policy| policy.is_open) || allowing.clone().any(covers) {
-        return None;
-    }
-    let other = allowing.find_map(|statement| statement.resources.listed.first());
-    Some(other.map_or(Refusal::NoAction, |resource| Refusal::OtherResource(resource.span)))
-}
-
-/// Where one of these policies denies an action under no condition, for a resource such as `role/NAME`.
-pub fn denial(policies: &[&Policy], action: &str, service: &str, resource: &str) -> Option<Span> {
-    let covers = |pattern: &Name| match pattern.text.splitn(6, ':').collect::<Vec<_>>()[..] {
-        [_, _, services, _, _, resources] => {
-            matches_wildcards(services, service) && matches_wildcards(resources, resource)
-        }
-        _ => false,
-    };
-    policies.iter().flat_map(|policy| &policy.statements).find_map(|statement| statement.denial_of(action, &covers))
-}
-
-/// Whether a pattern of ARNs may hold a resource, such as `role/NAME`, in any account and under any path.
-pub fn may_cover(pattern: &Name, service: &str, resource: &str) -> bool {
-    let parts: Vec<_> = pattern.text.splitn(6, ':').collect();
-    if parts.get(2).is_some_and(|written| !may_overlap(written, service)) {
-        return false;
-    }
-    let Some(written) = parts.get(5) else { return parts.last().is_some_and(|last| last.contains(['*', '$'])) };
-    match (written.split_once('/'), resource.split_once('/')) {
-        (Some((kind, path)), Some((wanted_kind, name))) => {
-            may_overlap(kind, wanted_kind) && may_overlap(path.rsplit('/').next().unwrap_or_default(), name)
-        }
-        _ => may_overlap(written, resource),
-    }
-}
-
 impl Patterns {
     pub fn of(listed: impl IntoIterator<Item = Name>) -> Self {
         Self { listed: listed.into_iter().collect(), is_negated: false }
@@ -142,6 +92,11 @@ impl Patterns {
     }
 }
 
+fn statements_of(document: &Node) -> Option<&[Node]> {
+    let listed = document.get("Statement")?;
+    Some(if listed.is_list() { listed.items() } else { std::slice::from_ref(listed) })
+}
+
 /// One string or a list of them, also under the keys of a map.
 fn strings_in(node: &Node) -> Vec<Name> {
     match node.written() {
@@ -151,10 +106,21 @@ fn strings_in(node: &Node) -> Vec<Name> {
 }
 
 impl Statement {
-    fn of(node: &Node) -> Self {
-        let tests = node.get("Condition").map(Node::all_entries).unwrap_or_default();
+    pub fn allowing(actions: &[&str], resources: impl IntoIterator<Item = Name>, span: Span) -> Self {
+        let actions = Patterns::of(actions.iter().map(|action| Name::new(action, span)));
+        Self { actions, resources: Patterns::of(resources), ..Self::default() }
+    }
+
+    pub fn only_if(mut self, test: &str, key: &str, values: Vec<Name>, span: Span) -> Self {
+        self.conditions.push(Condition { span, test: test.into(), key: Some(key.into()), values });
+        self
+    }
+
+    fn of(node: &Node, as_written: &Node) -> Self {
+        let tests = as_written.get("Condition").map(Node::all_entries).unwrap_or_default();
         let conditions = tests.iter().flat_map(|test| {
             test.value.all_entries().iter().map(|entry| Condition {
+                span: entry.key_span,
                 test: test.key.to_string(),
                 key: Some(entry.key.to_string()).filter(|key| key.contains(':')),
                 values: strings_in(&entry.value),
@@ -162,7 +128,7 @@ impl Statement {
         });
         let mut conditions: Vec<_> = conditions.collect();
         if conditions.is_empty() && !node.lacks("Condition") {
-            conditions.push(Condition { test: String::new(), key: None, values: Vec::new() });
+            conditions.push(Condition { span: node.span, test: String::new(), key: None, values: Vec::new() });
         }
         let anyone = node.get("NotPrincipal").map(|others| Name::new("*", others.span));
         Self {
@@ -175,24 +141,17 @@ impl Statement {
     }
 
     /// The pattern that certainly names the action. IAM ignores their letter case.
-    fn naming(&self, action: &str) -> Option<&Name> {
+    pub(super) fn naming(&self, action: &str) -> Option<&Name> {
         let names = |pattern: &&Name| {
             pattern.known().is_some_and(|it| matches_wildcards(&it.to_lowercase(), &action.to_lowercase()))
         };
         self.actions.listed.iter().find(names)
     }
 
-    fn may_have_action(&self, action: &str) -> bool {
+    pub(super) fn may_have_action(&self, action: &str) -> bool {
         if self.actions.is_negated {
             return self.naming(action).is_none();
         }
         self.actions.listed.iter().any(|pattern| may_overlap(&pattern.text.to_lowercase(), &action.to_lowercase()))
-    }
-
-    /// Where it denies the action under no condition, by a pattern of ARNs that `covers` the resource.
-    fn denial_of(&self, action: &str, covers: &dyn Fn(&Name) -> bool) -> Option<Span> {
-        let is_covered = !self.resources.is_negated && self.resources.listed.iter().any(covers);
-        let is_certain = self.denies && is_covered && self.conditions.is_empty() && !self.actions.is_negated;
-        self.naming(action).filter(|_| is_certain).map(|pattern| pattern.span)
     }
 }

@@ -1,10 +1,15 @@
 //! The subnets and security groups that a class's terms select.
 
-use super::{Cloud, Name, SecurityGroup, Stack, Subnet, Tags};
+use std::collections::BTreeMap;
+
+use super::{AddedTag, Cloud, Name, SecurityGroup, Stack, Subnet, Taggable, Tags};
 use crate::base::source::Span;
 use crate::model::class::ec2::{SelectorTerm, Terms};
 
 pub trait Tagged {
+    fn kind() -> Taggable
+    where
+        Self: Sized;
     fn span(&self) -> Span;
     fn id(&self) -> &Name;
     fn tags(&self) -> &Tags;
@@ -18,8 +23,11 @@ pub trait Tagged {
 }
 
 macro_rules! tagged {
-    ($($resource:ty),*) => {$(
+    ($($resource:ident),*) => {$(
         impl Tagged for $resource {
+            fn kind() -> Taggable {
+                Taggable::$resource
+            }
             fn span(&self) -> Span {
                 self.span
             }
@@ -49,26 +57,58 @@ pub struct Selection<'a, T> {
 
 impl<'a, T: Tagged> Selection<'a, T> {
     pub fn of(terms: Terms, kind: fn(&Stack) -> &Vec<T>, cloud: &'a Cloud) -> Self {
+        let wanted = || terms.iter().flat_map(|term| term.tags().iter());
+        let has_written_keys = wanted().all(|(key, _)| is_written(key.value, cloud));
         let selects = |resource: &T| {
-            let added = cloud.certain(|stack| &stack.added_tags).filter(|tag| resource.is_at(&tag.resource));
-            let tags = added.fold(resource.tags().clone(), |tags, tag| tags.with(&tag.key.text, tag.value.clone()));
-            let is_named = |term: SelectorTerm| term.id().template().is_some_and(|id| resource.is_at(&id.into()));
-            terms.iter().map(|term| if is_named(term) { Some(true) } else { fits(term, &tags) }).collect::<Vec<_>>()
+            let mut tag_sets = tag_sets(resource, cloud);
+            tag_sets.iter_mut().for_each(|tags| tags.has_new_keys &= !has_written_keys);
+            let verdicts = |term: SelectorTerm| match term.id().template() {
+                Some(id) => vec![Some(resource.is_at(&id.into()))],
+                None => tag_sets.iter().map(|tags| fits(term, tags)).collect(),
+            };
+            terms.iter().flat_map(verdicts).collect::<Vec<_>>()
         };
         let all: Vec<_> = cloud.certain(kind).collect();
-        let certain = all.iter().copied().filter(|resource| selects(resource).contains(&Some(true))).collect();
-        let wanted = || terms.iter().flat_map(|term| term.tags().iter());
-        // What a tag is added to is seldom known, and a module from elsewhere may pass a tag on.
+        let certain: Vec<_> = all.iter().copied().filter(|resource| selects(resource).contains(&Some(true))).collect();
+        let is_applied = |tag: &AddedTag| {
+            let is_certain = cloud.certain(|stack| &stack.added_tags).any(|it| std::ptr::eq(it, tag));
+            is_certain && all.iter().any(|resource| resource.is_at(&tag.resource))
+        };
+        // A tag may be added to what is made elsewhere, and a module from elsewhere may pass a tag on.
         let may_be_added = |key: &str, value: Option<&str>| {
-            let mut added = cloud.possible(|stack| &stack.added_tags);
+            let added = cloud.possible(|stack| &stack.added_tags);
+            let mut added = added.filter(|tag| tag.kind.is_none_or(|it| it == T::kind()) && !is_applied(tag));
             cloud.mentions(key) || added.any(|tag| tag.key.may_be(key) && tag.value.may_be(value.unwrap_or("*")))
         };
+        let mut others = cloud.possible(kind).filter(|resource| !certain.iter().any(|it| std::ptr::eq(*it, *resource)));
+        let is_made = |id: &Name| all.iter().any(|resource| resource.is_at(id));
+        let is_unclear = |term: SelectorTerm| match term.id().template() {
+            Some(id) => !is_made(&id.into()),
+            None => fits(term, &Tags::default()).is_none(),
+        };
         let may_hold_more = terms.is_open()
-            || terms.iter().any(|term| fits(term, &Tags::default()).is_none())
-            || cloud.possible(kind).any(|resource| selects(resource).iter().any(|verdict| *verdict != Some(false)))
+            || terms.iter().any(is_unclear)
+            || others.any(|resource| selects(resource).iter().any(|verdict| *verdict != Some(false)))
             || wanted().any(|(key, value)| may_be_added(key.value, value.value()));
         Self { all, certain, may_hold_more }
     }
+}
+
+/// Whether the repo gives some subnet or group this tag. The keys that end in a cluster's name are often computed.
+fn is_written(key: &str, cloud: &Cloud) -> bool {
+    let subnets = cloud.certain(|stack| &stack.subnets).map(Tagged::tags);
+    let mut all = subnets.chain(cloud.certain(|stack| &stack.security_groups).map(Tagged::tags));
+    !key.starts_with("kubernetes.io/") && all.any(|tags| tags.get(key).is_some())
+}
+
+/// A resource's tags with those that are added to it. The subnets of one tier may each be given others.
+fn tag_sets(resource: &impl Tagged, cloud: &Cloud) -> Vec<Tags> {
+    let mut by_member = BTreeMap::<&str, Tags>::new();
+    for tag in cloud.certain(|stack| &stack.added_tags).filter(|tag| resource.is_at(&tag.resource)) {
+        let tags = by_member.entry(&tag.resource.text).or_insert_with(|| resource.tags().clone());
+        tags.entries.push((tag.key.text.clone(), tag.value.clone()));
+    }
+    if by_member.is_empty() { vec![resource.tags().clone()] } else { by_member.into_values().collect() }
 }
 
 /// `None` where that is not known.

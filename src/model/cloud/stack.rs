@@ -2,6 +2,7 @@
 
 use super::policy::Policy;
 use crate::base::source::{Span, Spanned};
+use crate::k8s::provider::Provider;
 use crate::model::name::{Name, Tags};
 use crate::yaml::Text;
 
@@ -18,6 +19,8 @@ pub struct Stack {
     /// Customer-managed policies, each by its name.
     pub policies: Vec<(Name, Policy)>,
     pub grants: Vec<Grant>,
+    /// The roles' permissions boundaries.
+    pub boundaries: Vec<Grant>,
     pub profiles: Vec<Profile>,
     pub access_entries: Vec<AccessEntry>,
     /// The principals that are given one of EKS's access policies.
@@ -27,8 +30,14 @@ pub struct Stack {
     pub queues: Vec<Name>,
     /// It has EventBridge send events to some queue.
     pub routes_events: bool,
+    /// Those of all its queues.
+    pub queue_policies: Vec<Policy>,
     pub keys: Vec<Key>,
     pub subnets: Vec<Subnet>,
+    /// The route tables that lead to an internet gateway.
+    pub public_tables: Vec<Name>,
+    pub table_uses: Vec<TableUse>,
+    pub openings: Vec<Opening>,
     pub security_groups: Vec<SecurityGroup>,
     pub group_rules: Vec<GroupRules>,
     pub added_tags: Vec<AddedTag>,
@@ -38,8 +47,14 @@ pub struct Stack {
     pub addons: Vec<Name>,
     /// The strings that are given to what is not modelled, such as a module from elsewhere. It may act on what they name.
     pub mentions: Vec<Text>,
-    /// It runs commands, or calls a module that is not known, so it may make anything.
+    /// It calls a module that is not known, or is not read in full, so it may make anything.
     pub is_open: bool,
+    /// It is not read in full, so it may also change what it is not seen to name.
+    pub is_partial: bool,
+    /// It may give the VPC CNI a role of its own, or install another CNI.
+    pub may_provide_cni: bool,
+    /// It may let nodes reach AWS by other ways than a NAT or an internet gateway.
+    pub may_route_privately: bool,
     /// It speaks of the `aws-auth` ConfigMap, through which a role can join without an access entry.
     pub may_map_roles: bool,
 }
@@ -48,6 +63,7 @@ pub struct Stack {
 pub struct ManagedCluster {
     /// Where it is declared.
     pub span: Span,
+    pub provider: Provider,
     pub name: Name,
     pub version: Option<Name>,
     pub region: Option<Name>,
@@ -56,6 +72,14 @@ pub struct ManagedCluster {
     pub auto_mode: AutoMode,
     /// The ids of its subnets, or what stands for them.
     pub subnet_ids: Vec<Name>,
+    pub private_endpoint: Option<PrivateEndpoint>,
+}
+
+/// While it is on, nodes reach the API server only through the security groups of the control plane.
+#[derive(Clone, Debug)]
+pub struct PrivateEndpoint {
+    pub span: Span,
+    pub group_ids: Vec<Name>,
 }
 
 #[derive(Clone, Debug)]
@@ -74,6 +98,12 @@ pub struct Role {
     pub span: Span,
     pub name: Name,
     pub trust: Policy,
+}
+
+impl Role {
+    pub fn may_serve_nodes(&self) -> bool {
+        self.trust.may_grant("sts:AssumeRole", "ec2.amazonaws.com*")
+    }
 }
 
 /// A policy that a role has.
@@ -129,10 +159,46 @@ pub struct Subnet {
     /// What stands for its id.
     pub id: Name,
     pub tags: Tags,
-    /// It is routed to the internet with no NAT, and gives an instance no public address. This is what says so.
-    pub lacks_public_address: Option<Span>,
+    /// What says that it gives an instance no public address.
+    pub gives_no_address: Option<Span>,
+    pub route: Route,
+    /// The length of its range's prefix, if its ranges have one that is known.
+    pub prefix_length: Option<u8>,
     /// Each apply takes off the tags that it does not list.
     pub owns_tags: bool,
+}
+
+/// A subnet's way out of the VPC.
+#[derive(Clone, Copy, Debug)]
+pub enum Route {
+    /// It has a NAT gateway, or a route table of its own decides.
+    Other,
+    Gateway,
+    /// This is what says so.
+    Nowhere(Span),
+}
+
+#[derive(Clone, Debug)]
+pub struct TableUse {
+    pub subnet: Name,
+    pub table: Name,
+}
+
+/// A rule of a security group.
+#[derive(Clone, Debug)]
+pub struct Opening {
+    pub group: Name,
+    pub passage: Passage,
+}
+
+#[derive(Clone, Debug)]
+pub enum Passage {
+    /// It may let HTTPS in from the members of this group.
+    HttpsFrom(Name),
+    /// The same from a range of addresses, or from what is not known.
+    HttpsFromAnywhere,
+    OtherPortIn,
+    Out,
 }
 
 #[derive(Clone, Debug)]
@@ -153,11 +219,19 @@ pub struct GroupRules {
     pub json: Name,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Taggable {
+    Subnet,
+    SecurityGroup,
+}
+
 /// An `aws_ec2_tag`.
 #[derive(Clone, Debug)]
 pub struct AddedTag {
     pub span: Span,
     pub resource: Name,
+    /// `None` where the reference does not tell.
+    pub kind: Option<Taggable>,
     pub key: Name,
     pub value: Name,
 }
@@ -176,4 +250,20 @@ pub struct FargateSelector {
     /// It may have wildcards.
     pub namespace: Name,
     pub labels: Tags,
+}
+
+impl Stack {
+    /// Whether one of its roles is evidently made for Karpenter's controller.
+    pub fn is_for_controller(&self, role: &Role) -> bool {
+        let is_it = |reference: &Name| reference.last_part().text == role.name.text;
+        let is_controllers = |account: &Name| {
+            ["karpenter", "karpenter-controller", "karpenter-sa"].contains(&&*account.last_part().text)
+        };
+        let conditions = role.trust.statements.iter().flat_map(|statement| &statement.conditions);
+        let mut subjects =
+            conditions.flat_map(|it| &it.values).filter(|it| it.text.starts_with("system:serviceaccount:"));
+        self.controller_roles.iter().any(is_it)
+            || subjects.any(is_controllers)
+            || self.pod_identities.iter().any(|it| is_it(&it.role) && is_controllers(&it.service_account))
+    }
 }

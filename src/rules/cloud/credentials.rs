@@ -24,13 +24,17 @@ pub(super) fn check(controller: Controller, around: &Surroundings) -> Option<Fin
     let (cloud, account) = (around.cluster.cloud, controller.service_account()?);
     // Pod Identity wins over the annotation.
     if let Some(annotated) = account.role.as_ref().filter(|_| !may_be_associated(&account, cloud)) {
-        return distrusted(annotated, cloud.role(annotated)?, &account);
+        return match cloud.annotated_role(annotated) {
+            Some(role) => distrusted(annotated, role, &account),
+            None => not_made(annotated, cloud),
+        };
     }
     let finding = |message: String| NO_CREDENTIALS.at(controller.install.span(), message);
     let Some(identity) = cloud.pod_identity_of(&account) else { return unassociated(&account, cloud, finding) };
-    if let Some(role) =
-        cloud.role(&identity.role).filter(|role| !role.trust.may_grant("sts:AssumeRole", "pods.eks.amazonaws.com"))
-    {
+    let trusts_pods = |role: &Role| {
+        ["sts:AssumeRole", "sts:TagSession"].iter().all(|it| role.trust.may_grant(it, "pods.eks.amazonaws.com"))
+    };
+    if let Some(role) = cloud.role(&identity.role).filter(|role| !trusts_pods(role)) {
         let message =
             format!("Pod Identity may not assume the role `{}`, so the controller gets no credentials", role.name);
         let help = "let `pods.eks.amazonaws.com` take `sts:AssumeRole` and `sts:TagSession` in the role's trust policy";
@@ -49,7 +53,7 @@ pub(super) fn check(controller: Controller, around: &Surroundings) -> Option<Fin
 fn takes(selector: &FargateSelector, account: &ServiceAccount) -> bool {
     let is_on_controller = |(key, value): &(_, Name)| key == "app.kubernetes.io/name" && value.text == "karpenter";
     let has_namespace = selector.namespace.known().is_some() && selector.namespace.may_be(&account.namespace);
-    has_namespace && !selector.labels.is_open && selector.labels.entries.iter().all(is_on_controller)
+    has_namespace && !selector.labels.may_have_more() && selector.labels.entries.iter().all(is_on_controller)
 }
 
 fn may_be_associated(account: &ServiceAccount, cloud: &Cloud) -> bool {
@@ -62,7 +66,7 @@ fn unassociated(account: &ServiceAccount, cloud: &Cloud, finding: impl Fn(String
     if cloud.is_open() || may_be_associated(account, cloud) || cloud.mentions(&account.name) {
         return None;
     }
-    let role = cloud.controller_role(None)?;
+    let role = cloud.role_for_controller()?;
     let subject = format!("{}/{}", account.namespace, account.name);
     let finding = finding(format!(
         "nothing gives the service account `{subject}` the role `{}`, so the controller runs without it",
@@ -84,6 +88,19 @@ fn unassociated(account: &ServiceAccount, cloud: &Cloud, finding: impl Fn(String
                 .help("add a Pod Identity association, or annotate the service account with the role"),
         },
     )
+}
+
+/// The repo makes the cluster and a role for the controller, and the annotation names another.
+fn not_made(annotated: &Name, cloud: &Cloud) -> Option<Finding> {
+    let (name, made) = (annotated.last_part(), cloud.whole_cluster().and(cloud.role_for_controller())?);
+    let text = name.known().filter(|_| annotated.text.contains(":role/") && !name.is_stand_in())?;
+    if cloud.mentions(text) || cloud.possible(|stack| &stack.roles).any(|role| role.name.may_be(text)) {
+        return None;
+    }
+    let message = format!("the repo makes no role `{text}`, so the controller gets no credentials");
+    let finding =
+        NO_CREDENTIALS.at(annotated.span, message).related(made.span, "the role that it makes for the controller");
+    Some(finding.help(format!("write the ARN of `{}`", made.name)))
 }
 
 fn distrusted(annotated: &Name, role: &Role, account: &ServiceAccount) -> Option<Finding> {

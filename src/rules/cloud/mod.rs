@@ -7,7 +7,12 @@ mod network;
 mod node_role;
 mod permissions;
 mod placement;
+mod queue;
+mod reach;
+mod requests;
 mod volume_key;
+
+use requests::Caller;
 
 use super::surroundings::{Surroundings, add_for};
 use crate::diagnostic::finding::Findings;
@@ -15,23 +20,29 @@ use crate::diagnostic::rule::Rule;
 use crate::diagnostic::{Dependence, Evidence};
 use crate::k8s::object::Kind;
 use crate::k8s::provider::Provider;
+use crate::model::class::ec2::Ec2Class;
+use crate::model::cloud::{ControllerPlace, Name};
 
 pub(super) static CATEGORY: &[&[&Rule]] = &[
     node_role::RULES,
     credentials::RULES,
     permissions::RULES,
+    queue::RULES,
     volume_key::RULES,
     network::RULES,
+    reach::RULES,
     placement::RULES,
     auto_mode::RULES,
 ];
 
 pub(super) fn check(around: &Surroundings) -> Findings {
     let (cluster, mut out) = (around.cluster, Findings::default());
-    if cluster.cloud.joined.is_empty() {
+    if cluster.cloud.joined.is_empty() || matches!(cluster.cloud.controller, ControllerPlace::Lent) {
         return out;
     }
-    let controller = around.sole_controller().filter(|controller| controller.provider == Provider::Aws);
+    let controller =
+        if around.controllers.is_empty() { cluster.cloud.borrowed_controller() } else { around.sole_controller() };
+    let controller = controller.filter(|controller| controller.provider == Provider::Aws);
     let identity = cluster.cloud.controller_role(controller);
     for class in &cluster.classes {
         let Some(spec) = class.as_aws() else { continue };
@@ -54,19 +65,31 @@ pub(super) fn check(around: &Surroundings) -> Findings {
         out.add_all(pool.object, placement::other_region(pool, cluster.cloud));
         out.add_all(pool.object, auto_mode::check_pool(pool, cluster));
     }
-    if let Some(controller) = controller {
-        let findings = [
-            credentials::check(controller, around),
-            permissions::wrong_queue(controller, cluster.cloud),
-            permissions::silent_queue(controller, cluster.cloud),
-            placement::no_node(controller, cluster),
-        ];
-        let has_wrong_queue = findings[1].is_some();
-        let lacking = identity.and_then(|role| permissions::missing(controller, role, has_wrong_queue, cluster));
-        add_for(&mut out, controller.install, findings.into_iter().chain([lacking]).flatten());
+    let wrong_queue = controller.and_then(|controller| queue::wrong_queue(controller, cluster.cloud));
+    let lacking = identity
+        .zip(Caller::of(controller, cluster))
+        .map(|(role, caller)| permissions::missing(&caller, role, wrong_queue.is_some(), cluster.cloud));
+    let lacking = lacking.unwrap_or_default();
+    match controller {
+        Some(controller) => {
+            let findings = [
+                credentials::check(controller, around),
+                wrong_queue,
+                queue::silent_queue(controller, cluster.cloud),
+                placement::no_node(controller, cluster),
+            ];
+            add_for(&mut out, controller.install, findings.into_iter().flatten().chain(lacking));
+        }
+        None => out.findings.extend(lacking),
     }
     for finding in &mut out.findings {
         finding.evidence = finding.evidence.max(Evidence::SameCluster);
     }
     out.depending_on(Dependence::PoolsAndClasses)
+}
+
+/// The name that a class gives as its role or its instance profile, unless that is left to be filled in.
+fn role_or_profile(spec: Ec2Class) -> Option<Name> {
+    let written = [spec.role(), spec.instance_profile()].into_iter().filter_map(|field| field.template());
+    written.map(Name::from).find(|name| !name.text.is_empty()).filter(|name| !name.is_stand_in())
 }

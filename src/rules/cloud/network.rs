@@ -1,12 +1,13 @@
 //! A class's selectors, against the tags of the subnets and security groups that the repo makes.
 
 use super::examples::{eks, vpc};
+use super::reach::{blocked_by_groups, no_public_address, no_route};
 use crate::diagnostic::finding::Finding;
 use crate::diagnostic::rule::{Severity, rules};
 use crate::facts::addon::Addon;
 use crate::model::class::ec2::{Ec2Class, Terms};
 use crate::model::cloud::selection::{Selection, Tagged};
-use crate::model::cloud::{Cloud, SecurityGroup, Subnet};
+use crate::model::cloud::{Cloud, Name, SecurityGroup, Taggable};
 use crate::rules::examples::release;
 use crate::rules::surroundings::Surroundings;
 
@@ -23,14 +24,6 @@ rules! {
     /// tag another value, and nothing else in it could add the tag.
     NOTHING_SELECTED = "cloud/nothing-selected", Warning, Runtime,
     bad: concat!("# NodePool spec\n", eks!([], vpc!("private_subnet_tags = { \"karpenter.sh/discovery\" = \"test\" }"))),
-    good: concat!("# NodePool spec\n", eks!([], vpc!("private_subnet_tags = { \"karpenter.sh/discovery\" = \"demo\" }")));
-
-    /// A class selects public subnets that give an instance no public address.
-    ///
-    /// Those have no route through a NAT gateway, so a node there reaches neither EC2 nor a registry. The VPC module
-    /// gives no address by default since its version 4.
-    NO_PUBLIC_ADDRESS = "cloud/no-public-address", Warning, Runtime, nature: KeepsNodesOut,
-    bad: concat!("# NodePool spec\n", eks!([], vpc!("public_subnet_tags = { \"karpenter.sh/discovery\" = \"demo\" }"))),
     good: concat!("# NodePool spec\n", eks!([], vpc!("private_subnet_tags = { \"karpenter.sh/discovery\" = \"demo\" }")));
 
     /// A class selects two security groups that have the cluster's tag, and load balancers want exactly one on a node.
@@ -57,7 +50,9 @@ pub(super) fn check(spec: Ec2Class, around: &Surroundings) -> Vec<Finding> {
     let findings = [
         nothing_selected(subnet_terms, &subnets, "subnet", cloud),
         nothing_selected(group_terms, &groups, "security group", cloud),
-        no_public_address(spec, &subnets),
+        no_public_address(spec, &subnets, cloud),
+        no_route(subnet_terms, &subnets, cloud),
+        blocked_by_groups(group_terms, &groups, cloud),
         two_cluster_groups(group_terms, &groups, around),
         two_owners(subnet_terms, &subnets, cloud),
         two_owners(group_terms, &groups, cloud),
@@ -70,34 +65,27 @@ fn nothing_selected<T: Tagged>(terms: Terms, selection: &Selection<T>, noun: &st
         return None;
     }
     let (key, value) = terms.iter().next()?.tags().iter().next().and_then(|(key, value)| Some((key, value.get()?)))?;
+    if Name::from(value).is_stand_in() {
+        return None;
+    }
+    // Whoever tags the subnets for discovery here would tag the cluster's own groups here too.
+    let tags_here = || {
+        cloud.certain(|stack| &stack.added_tags).any(|tag| tag.key.text == key.value && tag.value.text == value.value)
+    };
+    let shows_all =
+        cloud.makes_network() || T::kind() == Taggable::SecurityGroup && cloud.cluster().is_some() && tags_here();
     let other_value = selection
         .all
         .iter()
         .find_map(|resource| resource.tags().get(key.value).filter(|other| other.text != value.value));
     let (span, note) = match other_value {
         Some(other) => (other.span, format!("here `{}` is `{other}`", key.value)),
-        None => (
-            selection.all.last().filter(|_| cloud.makes_network())?.span(),
-            format!("the cluster's {noun}s are made here"),
-        ),
+        None => (selection.all.last().filter(|_| shows_all)?.span(), format!("the cluster's {noun}s are made here")),
     };
     let message = format!("no {noun} that the repo makes has these tags, so the class never becomes ready");
     let help =
         format!("tag the nodes' {noun}s with `{}: {}`, or select the tags that they have", key.value, value.value);
     Some(NOTHING_SELECTED.at(value.span, message).related(span, note).help(help))
-}
-
-fn no_public_address(spec: Ec2Class, subnets: &Selection<Subnet>) -> Option<Finding> {
-    let asks_for_none =
-        spec.public_address().is_unset() || spec.public_address().written().is_some_and(|it| it.value == "false");
-    // Auto Mode has the field elsewhere.
-    if !asks_for_none || !spec.auto_mode_public_address().is_unset() {
-        return None;
-    }
-    let cause = subnets.certain.iter().find_map(|subnet| subnet.lacks_public_address)?;
-    let message = "this selects public subnets that give no public address, so nodes there reach nothing outside the VPC and never become ready";
-    let finding = NO_PUBLIC_ADDRESS.at(spec.subnet_terms().start()?, message).related(cause, "the public subnets");
-    Some(finding.help("select only private subnets, or set `associatePublicIPAddress: true`"))
 }
 
 fn two_cluster_groups(terms: Terms, groups: &Selection<SecurityGroup>, around: &Surroundings) -> Option<Finding> {

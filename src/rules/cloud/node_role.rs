@@ -1,14 +1,15 @@
 //! The role that a class gives its nodes, against the roles that the repo makes and lets join.
 
 use super::examples::{eks, karpenter, role};
-use crate::base::source::Span;
+use crate::base::source::{Span, Spanned};
 use crate::base::text;
 use crate::diagnostic::finding::Finding;
 use crate::diagnostic::rule::rules;
-use crate::facts::provider::aws::iam::NODE_NEEDS;
+use crate::facts::provider::aws::iam::{CNI_NEED, NODE_NEEDS};
 use crate::k8s::object::Kind;
 use crate::model::class::ec2::Ec2Class;
-use crate::model::cloud::{AccessEntry, AutoMode, Cloud, Name, Role, policy};
+use crate::model::cloud::rights::Request;
+use crate::model::cloud::{AccessEntry, AutoMode, Cloud, Name, Role};
 use crate::model::eks::AwsAuth;
 use crate::model::{Class, Cluster};
 
@@ -47,23 +48,28 @@ rules! {
 
     /// The nodes' role lacks a policy that every node of EKS needs.
     ///
-    /// This is reported only where the repo shows each of the role's policies.
+    /// This is reported only where the repo shows each of the role's policies. The CNI's policy is asked for only
+    /// where nothing gives the VPC CNI a role of its own, or installs another CNI.
     NODE_POLICY = "cloud/node-policy", Warning, Runtime, nature: KeepsNodesOut,
     bad: concat!("# EC2NodeClass spec\nrole: node\n", eks!(["access_entries = { a = { principal_arn = aws_iam_role.node.arn, type = \"EC2_LINUX\" } }"], role!("node", "ec2.amazonaws.com"), attached!("\"AmazonEKSWorkerNodePolicy\""))),
-    good: concat!("# EC2NodeClass spec\nrole: node\n", eks!(["access_entries = { a = { principal_arn = aws_iam_role.node.arn, type = \"EC2_LINUX\" } }"], role!("node", "ec2.amazonaws.com"), attached!("\"AmazonEKSWorkerNodePolicy\", \"AmazonEC2ContainerRegistryPullOnly\"")));
+    good: concat!("# EC2NodeClass spec\nrole: node\n", eks!(["access_entries = { a = { principal_arn = aws_iam_role.node.arn, type = \"EC2_LINUX\" } }"], role!("node", "ec2.amazonaws.com"), attached!("\"AmazonEKSWorkerNodePolicy\", \"AmazonEC2ContainerRegistryPullOnly\", \"AmazonEKS_CNI_Policy\"")));
 }
 
 pub(super) fn check(class: &Class, spec: Ec2Class, cluster: &Cluster) -> Option<Finding> {
     let cloud = cluster.cloud;
-    let written = Name::from(spec.role().template().or(spec.instance_profile().template())?);
+    let written = super::role_or_profile(spec)?;
     // An ARN in place of a name has a finding of its own.
     if written.text.starts_with("arn:") {
         return None;
     }
     let Some(role) = cloud.role_of_nodes(spec) else {
-        return if spec.role().is_unset() { unknown_profile(&written, cloud) } else { unknown_role(&written, cluster) };
+        return if spec.role().span() != Some(written.span) {
+            unknown_profile(&written, cloud)
+        } else {
+            unknown_role(&written, cluster)
+        };
     };
-    if !role.trust.may_grant("sts:AssumeRole", "ec2.amazonaws.com*") {
+    if !role.may_serve_nodes() {
         let message =
             format!("EC2 may not assume the role `{}`, so nodes get no credentials and never join", role.name);
         let finding = NOT_A_NODE_ROLE
@@ -77,7 +83,7 @@ pub(super) fn check(class: &Class, spec: Ec2Class, cluster: &Cluster) -> Option<
         };
         return Some(finding.help(help));
     }
-    no_entry(class, role, written.span, cluster).or_else(|| lacks_policy(class, role, written.span, cloud))
+    no_entry(class, role, written.span, cluster).or_else(|| lacks_policy(class, role, written.span, cluster))
 }
 
 fn is_for_nodes(entry: &AccessEntry) -> bool {
@@ -93,6 +99,14 @@ fn node_roles(cloud: &Cloud) -> impl Iterator<Item = &Role> + Clone {
 
 fn unknown_role(written: &Name, cluster: &Cluster) -> Option<Finding> {
     let (cloud, name) = (cluster.cloud, written.last_part());
+    if let Some(profile) =
+        cloud.certain(|stack| &stack.profiles).find(|it| it.name.text == name.text && name.has_known_part())
+        && let Some(role) = cloud.role(&profile.role)
+    {
+        let message = format!("`{name}` is the name of an instance profile and not of its role, so no node launches");
+        let finding = UNKNOWN_ROLE.at(written.span, message).related(role.span, "its role");
+        return Some(finding.help(format!("write `{}`, or use `instanceProfile` in place of `role`", role.name)));
+    }
     let (made, text) = (cloud.whole_cluster()?, name.known()?);
     let roles = cloud.possible(|stack| &stack.roles).map(|role| role.name.clone());
     let mut admitted = roles.chain(
@@ -183,9 +197,10 @@ fn no_entry(class: &Class, role: &Role, place: Span, cluster: &Cluster) -> Optio
     if cloud.mentions(&name.text) || may_be_mapped && made.has_only_entries != Some(true) && !is_auto {
         return None;
     }
-    let message = format!("the role `{name}` has no access entry in the cluster, so these nodes never join");
+    let message = format!("nothing in the repo gives the role `{name}` an access entry, so these nodes never join");
     let finding = NO_ACCESS_ENTRY.at(place, message).related(role.span, "the role");
-    Some(finding.help(format!("add an `aws_eks_access_entry` of the type `{needed}` for it")))
+    let other_way = if made.has_only_entries == Some(true) || is_auto { "" } else { ", or map it in `aws-auth`" };
+    Some(finding.help(format!("add an `aws_eks_access_entry` of the type `{needed}` for it{other_way}")))
 }
 
 /// Unlike the other types of entry for nodes, Auto Mode's grants nothing by itself.
@@ -199,11 +214,24 @@ fn lacks_access_policy(entry: &AccessEntry, role: &Role, place: Span, cloud: &Cl
     Some(NO_ACCESS_ENTRY.at(place, message).related(entry.span, "its access entry").help(help))
 }
 
-fn lacks_policy(class: &Class, role: &Role, place: Span, cloud: &Cloud) -> Option<Finding> {
-    let policies = cloud.policies_of(role).filter(|_| class.object.kind != Kind::AutoNodeClass)?;
-    let policies: Vec<_> = policies.iter().collect();
-    let lacking: Vec<_> =
-        NODE_NEEDS.iter().filter(|(_, action, _)| policy::refusal(&policies, action, &|_| true).is_some()).collect();
+/// Whether the nodes run the VPC CNI, and it has no other role than theirs.
+fn serves_cni(cluster: &Cluster) -> bool {
+    let charts = cluster.releases.iter().map(|release| &release.chart).chain(cluster.charts_of_repo);
+    let is_cni = |name: &str| ["cilium", "calico", "tigera", "vpc-cni"].iter().any(|word| name.contains(word));
+    // An add-on's configuration is read as a release with no repository.
+    let is_addon = |chart: &Spanned<String>| chart.value == "vpc-cni";
+    let has_own = charts.filter(|chart| !is_addon(chart)).any(|chart| is_cni(&chart.value))
+        || cluster.workloads().any(|workload| is_cni(&workload.object.id.name));
+    cluster.cloud.whole_cluster().is_some() && !has_own && !cluster.cloud.any(|stack| stack.may_provide_cni)
+}
+
+fn lacks_policy(class: &Class, role: &Role, place: Span, cluster: &Cluster) -> Option<Finding> {
+    if class.object.kind == Kind::AutoNodeClass {
+        return None;
+    }
+    let rights = cluster.cloud.rights_of(role);
+    let needs = NODE_NEEDS.iter().chain(serves_cni(cluster).then_some(&CNI_NEED));
+    let lacking: Vec<_> = needs.filter(|(_, action, _)| rights.refusal(&Request::to(action)).is_some()).collect();
     let (_, _, harm) = lacking.last()?;
     let names = text::code_list(lacking.iter().map(|(name, ..)| name), "and");
     let message = format!("the role `{}` lacks {names}, so {harm}", role.name);

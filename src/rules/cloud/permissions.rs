@@ -1,22 +1,22 @@
 //! What the controller's role allows, against what its release and the classes make it do.
 
-use super::examples::{eks, karpenter, nodes, queue, role};
+use super::examples::{eks, karpenter, nodes, role};
+use super::requests::Caller;
+use crate::base::source::Span;
 use crate::base::text;
 use crate::diagnostic::finding::Finding;
 use crate::diagnostic::rule::{Severity, rules};
-use crate::facts::provider::aws::iam::{CONTROLLER_NEEDS, Need, Occasion};
-use crate::facts::provider::controller::{CLUSTER_ENDPOINT, CLUSTER_NAME, INTERRUPTION_QUEUE, ISOLATED_VPC, Variable};
+use crate::facts::provider::aws::iam::{EKS_CLUSTER_TAG, Need, Occasion};
 use crate::model::class::ec2::Ec2Class;
-use crate::model::cloud::policy::{self, Refusal};
+use crate::model::cloud::rights::{Refusal, Request, Resource};
 use crate::model::cloud::{Cloud, Name, Role};
-use crate::model::controller::{Controller, parse_bool};
-use crate::model::{AmiFamily, Class, Cluster, Setting};
 
 rules! {
     /// The controller's role does not allow an action that its release takes.
     ///
-    /// What it needs follows from the release, the settings and the classes. Wildcards, resources and `Deny` are matched
-    /// as IAM does, and conditions are taken to hold. A role with a policy that the repo does not show lacks nothing.
+    /// What it needs follows from the release, the settings and the classes. Wildcards, resources, `Deny` and a
+    /// permissions boundary are matched as IAM does. Conditions on tags are held against the tags that Karpenter sets,
+    /// and most others are taken to hold. A role with a policy that the repo does not show lacks nothing.
     /// The well-known modules' policies are known by the module's version.
     MISSING_PERMISSION = "cloud/missing-permission", Warning, Runtime,
     bad: concat!(nodes!("settings: {clusterName: demo}"), eks!([], karpenter!("21.1.0"))),
@@ -26,174 +26,122 @@ rules! {
     CANNOT_PASS_ROLE = "cloud/cannot-pass-role", Warning, Runtime,
     bad: concat!("# EC2NodeClass spec\nrole: batch\n", eks!(["access_entries = { a = { principal_arn = aws_iam_role.batch.arn, type = \"EC2_LINUX\" } }"], karpenter!("21.3.1"), role!("batch", "ec2.amazonaws.com"))),
     good: concat!("# EC2NodeClass spec\nrole: node\n", eks!([], karpenter!("21.3.1")));
-
-    /// The controller is told another interruption queue than the one that the repo makes.
-    ///
-    /// It then does not start, or drains no node before EC2 takes it away.
-    WRONG_QUEUE = "cloud/wrong-queue", Warning, Runtime,
-    bad: concat!(nodes!("settings: {clusterName: demo, interruptionQueue: demo}"), eks!([], karpenter!("21.3.1"))),
-    good: concat!(nodes!("settings: {clusterName: demo, interruptionQueue: Karpenter-demo}"), eks!([], karpenter!("21.3.1")));
-
-    /// The repo makes the controller's interruption queue, and no EventBridge rule that sends notices to it.
-    ///
-    /// The queue stays empty, so no node is drained before EC2 takes it away.
-    SILENT_QUEUE = "cloud/silent-queue", Warning, Runtime,
-    bad: concat!(nodes!("settings: {clusterName: demo, interruptionQueue: notices}"), eks!([], queue!())),
-    good: concat!(
-        nodes!("settings: {clusterName: demo, interruptionQueue: notices}"),
-        eks!([], queue!(), "resource \"aws_cloudwatch_event_target\" \"spot\" {\n  arn = aws_sqs_queue.karpenter.arn\n}\n")
-    );
 }
 
-fn setting(controller: Controller, variable: Variable) -> Option<Name> {
-    if let Setting::Set(text) = controller.setting(variable) { Some(text.into()) } else { None }
+/// The requests that are refused for one cause.
+struct Refused {
+    refusal: Refusal,
+    /// The gravest of them, and the need that it serves.
+    request: Request<'static>,
+    need: &'static Need,
+    actions: Vec<&'static str>,
 }
 
-pub(super) fn silent_queue(controller: Controller, cloud: &Cloud) -> Option<Finding> {
-    let told = setting(controller, INTERRUPTION_QUEUE)?;
-    let made = cloud.certain(|stack| &stack.queues).find(|queue| queue.text == told.text)?;
-    if cloud.may_route_events() || cloud.is_given(&made.text) {
-        return None;
-    }
-    let message = format!("nothing sends EC2's notices to the queue `{made}`, so Karpenter handles no interruption");
-    let help = "add EventBridge rules for spot interruptions, rebalance recommendations, state changes and health events, with the queue as their target";
-    Some(SILENT_QUEUE.at(made.span, message).related(told.span, "the controller reads it").help(help))
-}
-
-pub(super) fn wrong_queue(controller: Controller, cloud: &Cloud) -> Option<Finding> {
-    let (told, made) = (setting(controller, INTERRUPTION_QUEUE)?, cloud.certain(|stack| &stack.queues).next()?);
-    if cloud.is_open()
-        || cloud.possible(|stack| &stack.queues).any(|queue| queue.may_be(&told.text))
-        || cloud.is_given(&told.text)
-    {
-        return None;
-    }
-    let message = format!("the repo makes no queue `{told}`, so Karpenter handles no interruption");
-    Some(
-        WRONG_QUEUE
-            .at(told.span, message)
-            .related(made.span, format!("this makes `{made}`"))
-            .help(format!("write `{made}`")),
-    )
-}
-
-/// Whether the controller certainly has the occasion.
-fn has(occasion: Occasion, controller: Controller, cluster: &Cluster) -> bool {
-    let any_class = |test: fn(Ec2Class) -> bool| cluster.classes.iter().filter_map(Class::ec2).any(test);
-    let is_unset =
-        |variable| controller.install.is_complete() && matches!(controller.setting(variable), Setting::Unset);
-    match occasion {
-        Occasion::Always => true,
-        Occasion::MakesProfiles => any_class(|spec| spec.role().template().is_some()),
-        Occasion::ReadsQueue => setting(controller, INTERRUPTION_QUEUE).is_some(),
-        Occasion::ResolvesImages => {
-            any_class(|spec| spec.ami_terms().iter().any(|it| it.alias().is_set() || it.ssm_parameter().is_set()))
-        }
-        Occasion::ReadsPrices => {
-            is_unset(ISOLATED_VPC)
-                || setting(controller, ISOLATED_VPC).is_some_and(|it| parse_bool(&it.text) == Some(false))
-        }
-        Occasion::FindsEndpoint => is_unset(CLUSTER_ENDPOINT),
-        Occasion::BootsAl2023 => {
-            let mut families = cluster.classes.iter().filter_map(Class::ami_family);
-            !is_unset(CLUSTER_ENDPOINT) && families.any(|family| family.value == AmiFamily::Al2023)
-        }
-        Occasion::SelectsReservations => any_class(|spec| spec.reservation_terms().iter().len() > 0),
-        Occasion::UsesPlacementGroups => any_class(|spec| spec.placement_group().is_set()),
-    }
-}
-
-/// The resource that the controller takes the actions of a need on, where the repo tells: its service, and its name.
-fn resource_of(action: &str, controller: Controller) -> Option<(&'static str, String)> {
-    let cluster = || setting(controller, CLUSTER_NAME);
-    match action.split_once(':')? {
-        ("sqs", _) => Some(("sqs", setting(controller, INTERRUPTION_QUEUE)?.text.into())),
-        ("eks", _) => Some(("eks", format!("cluster/{}", cluster()?.text))),
-        ("iam", name) if !name.starts_with("List") => Some(("iam", format!("instance-profile/{}_*", cluster()?.text))),
-        _ => None,
-    }
-}
-
-pub(super) fn missing(
-    controller: Controller,
-    role: &Role,
-    has_wrong_queue: bool,
-    cluster: &Cluster,
-) -> Option<Finding> {
-    let policies = cluster.cloud.policies_of(role)?;
-    let policies: Vec<_> = policies.iter().collect();
-    let is_needed = |need: &&Need| {
-        controller.is_in(need.releases)
-            && has(need.occasion, controller, cluster)
-            && !(has_wrong_queue && need.occasion == Occasion::ReadsQueue)
-    };
-    let mut refused = Vec::new();
-    for need in CONTROLLER_NEEDS.iter().filter(is_needed) {
-        for action in need.actions {
-            let resource = resource_of(action, controller);
-            let may_cover = |pattern: &Name| {
-                resource.as_ref().is_none_or(|(service, name)| policy::may_cover(pattern, service, name))
-            };
-            refused.extend(
-                policy::refusal(&policies, action, &may_cover).map(|refusal| (need, *action, refusal, resource)),
-            );
+pub(super) fn missing(caller: &Caller, role: &Role, has_wrong_queue: bool, cloud: &Cloud) -> Vec<Finding> {
+    let rights = cloud.rights_of(role);
+    let mut all = Vec::<Refused>::new();
+    for (need, request) in caller.requests() {
+        let is_reported = has_wrong_queue && need.occasion == Occasion::ReadsQueue;
+        let Some(refusal) = rights.refusal(&request).filter(|_| !is_reported) else { continue };
+        match all.iter_mut().find(|other| other.refusal == refusal) {
+            Some(other) if other.actions.contains(&request.action) => {}
+            Some(other) => other.actions.push(request.action),
+            None => all.push(Refused { refusal, actions: vec![request.action], request, need }),
         }
     }
-    let (need, _, refusal, resource) = refused.first()?;
-    let is_alike = |other: &Refusal| std::mem::discriminant(other) == std::mem::discriminant(refusal);
-    let actions = text::code_list(refused.iter().filter(|it| is_alike(&it.2)).map(|it| it.1), "and");
-    let (name, harm) = (&role.name, need.harm);
-    let release = controller.release.map(|release| format!(" {}", release.value)).unwrap_or_default();
-    let (span, message, help) = match (*refusal, resource) {
-        (Refusal::Denied(span), _) => (
-            span,
-            format!("this denies Karpenter {actions}, so {harm}"),
-            "narrow the `Deny`, or leave the controller's role out of it".into(),
-        ),
-        (Refusal::OtherResource(span), Some((_, resource))) => (
-            span,
-            format!("Karpenter takes {actions} on `{resource}`, which this does not cover, so {harm}"),
-            format!("add a resource that ends in `{resource}`"),
-        ),
-        _ => {
-            let message =
-                format!("the role `{name}` does not allow {actions}, which Karpenter{release} takes, so {harm}");
-            (
-                policies.first()?.span,
-                message,
+    let first_policy = rights.policies.first().map_or(role.span, |policy| policy.span);
+    all.iter().map(|refused| refused.finding(caller, &role.name, first_policy)).collect()
+}
+
+impl Refused {
+    fn finding(&self, caller: &Caller, role: &Name, first_policy: Span) -> Finding {
+        let (actions, harm) = (text::code_list(&self.actions, "and"), self.need.harm);
+        let karpenter = caller.release().map_or("Karpenter".into(), |release| format!("Karpenter {release}"));
+        let (span, message, help) = match &self.refusal {
+            Refusal::NoAction => (
+                first_policy,
+                format!("the role `{role}` does not allow {actions}, which {karpenter} takes, so {harm}"),
                 format!("allow {actions} in its policy, or take a newer version of the module that makes it"),
-            )
-        }
-    };
-    let finding = MISSING_PERMISSION.at(span, message).help(help);
-    let finding =
-        finding.related(controller.release.map_or(controller.install.span(), |release| release.span), "the controller");
-    // It has prices of its own to fall back on.
-    Some(if refused.iter().all(|it| it.0.occasion == Occasion::ReadsPrices) {
-        finding.severity(Severity::Note)
-    } else {
-        finding
-    })
+            ),
+            Refusal::Denied(span) => (
+                *span,
+                format!("this denies Karpenter {actions}, so {harm}"),
+                "narrow the `Deny`, or leave the controller's role out of it".into(),
+            ),
+            Refusal::Bounded(span) => (
+                *span,
+                format!("this is the permissions boundary of the role `{role}`, and leaves out {actions}, so {harm}"),
+                format!("allow {actions} in the boundary too"),
+            ),
+            Refusal::OtherResource(span) => {
+                let (resource, help) = match (&self.request.resource, self.request.resource.parts()) {
+                    (Resource::PublicParameter(name), _) => {
+                        (name.clone(), format!("add the resource `arn:aws:ssm:*::{name}`, which has no account"))
+                    }
+                    (_, Some((_, name))) => {
+                        let name = Name::new(name, *span).to_string();
+                        (name.clone(), format!("add a resource that ends in `{name}`"))
+                    }
+                    (_, None) => ("*".into(), "allow it on the resource `*`, since it takes no other".into()),
+                };
+                (
+                    *span,
+                    format!("{karpenter} takes {actions} on `{resource}`, which this does not cover, so {harm}"),
+                    help,
+                )
+            }
+            Refusal::Unmet { span, key } => (
+                *span,
+                format!("{karpenter} fails the condition on `{}` for {actions}, so {harm}", Name::new(key, *span)),
+                help_with_condition(key),
+            ),
+        };
+        let controller = caller.controller.map(|it| it.release.map_or(it.install.span(), |release| release.span));
+        let finding = MISSING_PERMISSION.at(span, message).help(help).related_all(controller, "the controller");
+        // It has prices of its own to fall back on.
+        if self.need.occasion == Occasion::ReadsPrices { finding.severity(Severity::Note) } else { finding }
+    }
+}
+
+fn help_with_condition(key: &str) -> String {
+    match key.split_once('/') {
+        Some((_, EKS_CLUSTER_TAG)) => "Karpenter sets that tag from 1.0, to its `clusterName`; take the policy for its release".into(),
+        Some((_, tag)) if tag.starts_with("kubernetes.io/cluster/") => "that tag ends in the controller's `clusterName`, and has the value `owned`".into(),
+        Some(_) => "give each class that tag and value under `tags`, or ask for one that Karpenter sets, such as `karpenter.sh/nodepool`; only `StringLike` takes wildcards".into(),
+        None if key == "ec2:CreateAction" => "also allow it on instances with the cluster's tag, without that condition".into(),
+        None => "make the condition fit the cluster".into(),
+    }
 }
 
 pub(super) fn cannot_pass(spec: Ec2Class, controller: &Role, cloud: &Cloud) -> Option<Finding> {
-    let written = Name::from(spec.role().template().or(spec.instance_profile().template())?);
+    let written = super::role_or_profile(spec)?;
     let role = match cloud.role_of_nodes(spec) {
         Some(role) => role.name.clone(),
+        // What makes the role may also let the controller pass it.
+        None if cloud.is_open() => return None,
         None => Name::from(spec.role().get()?).last_part(),
     };
-    let policies = cloud.policies_of(controller)?;
-    let may_cover = |pattern: &Name| {
-        policy::may_cover(pattern, "iam", &format!("role/{}", role.text))
-            && (!pattern.text.contains(":role/") || cloud.may_mean(pattern, &role.text))
+    let mut rights = cloud.rights_of(controller);
+    // Two names that are known in part may overlap, and still be those of two roles.
+    for statement in rights.policies.iter_mut().flat_map(|policy| &mut policy.statements).filter(|it| !it.denies) {
+        let others = statement
+            .resources
+            .listed
+            .iter_mut()
+            .filter(|it| it.text.contains(":role/") && !cloud.may_mean(it, &role.text));
+        others.for_each(|other| *other = Name::new("another role", other.span));
+    }
+    let request = Request {
+        resource: Resource::Named("iam", format!("role/{}", role.text)),
+        keys: vec![("iam:PassedToService", Some("ec2.amazonaws.com*".into()))],
+        ..Request::to("iam:PassRole")
     };
-    let policies: Vec<_> = policies.iter().collect();
-    let denial =
-        role.known().and_then(|name| policy::denial(&policies, "iam:PassRole", "iam", &format!("role/{name}")));
-    let refusal = denial.map(Refusal::Denied).or_else(|| policy::refusal(&policies, "iam:PassRole", &may_cover))?;
+    let refusal = rights.refusal(&request)?;
     let (span, note) = match refusal {
         Refusal::OtherResource(span) => (span, "it may pass only this"),
         Refusal::Denied(span) => (span, "this denies it"),
+        Refusal::Unmet { span, .. } => (span, "it may pass it only to this service"),
+        Refusal::Bounded(span) => (span, "its permissions boundary leaves it out"),
         Refusal::NoAction => (controller.span, "the controller's role has no `iam:PassRole`"),
     };
     let message = format!("Karpenter may not pass the role `{role}` to EC2, so no node of this class launches");

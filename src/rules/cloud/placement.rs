@@ -20,7 +20,7 @@ rules! {
     /// The controller fits none of the cluster's node groups, so it stays Pending.
     ///
     /// Its `nodeSelector` asks for a label that no group has, or each group that has it also has a taint that the
-    /// controller does not tolerate.
+    /// controller does not tolerate. In a cluster with only Fargate, no profile selects its namespace.
     NO_NODE_FOR_CONTROLLER = "cloud/no-node-for-controller", Warning, Runtime,
     bad: concat!(nodes!("settings: {clusterName: demo}, nodeSelector: {tier: system}"), eks!(["eks_managed_node_groups = { base = { labels = { tier = \"base\" } } }"])),
     good: concat!(nodes!("settings: {clusterName: demo}, nodeSelector: {tier: base}"), eks!(["eks_managed_node_groups = { base = { labels = { tier = \"base\" } } }"]));
@@ -53,8 +53,19 @@ pub(super) fn no_node(controller: Controller, cluster: &Cluster) -> Option<Findi
     let cloud = cluster.cloud;
     let made = cloud.cluster().filter(|made| !matches!(made.auto_mode, AutoMode::On { .. }))?;
     let has_all_groups = !cloud.is_open() || cluster.eksctl().is_some_and(|_| cloud.joined.len() == 1);
-    if !has_all_groups || cloud.possible(|stack| &stack.fargate_selectors).next().is_some() {
+    let namespace = controller.install.namespace().unwrap_or("*");
+    if !has_all_groups || cloud.possible(|stack| &stack.fargate_selectors).any(|it| it.namespace.may_be(namespace)) {
         return None;
+    }
+    if cloud.possible(|stack| &stack.node_groups).next().is_none() {
+        let other = &cloud.certain(|stack| &stack.fargate_selectors).next()?.namespace;
+        let message = format!(
+            "the cluster has no node group, and no Fargate profile for `{namespace}`, so Karpenter's controller stays Pending"
+        );
+        let finding = NO_NODE_FOR_CONTROLLER
+            .at(controller.install.span(), message)
+            .related(other.span, format!("this is for `{other}`"));
+        return Some(finding.help(format!("add `{namespace}` to a profile's selectors")));
     }
     let first = cloud.certain(|stack| &stack.node_groups).next()?;
     let obstacles = cloud.possible(|stack| &stack.node_groups).map(|group| obstacle(group, controller, cluster));

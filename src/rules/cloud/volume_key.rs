@@ -4,7 +4,7 @@ use super::examples::{eks, karpenter};
 use crate::diagnostic::finding::Finding;
 use crate::diagnostic::rule::rules;
 use crate::model::class::ec2::Ec2Class;
-use crate::model::cloud::policy;
+use crate::model::cloud::rights::Request;
 use crate::model::cloud::{Cloud, Name, Role};
 
 macro_rules! encrypted {
@@ -52,8 +52,7 @@ fn not_granted(written: &Name, controller: &Role, cloud: &Cloud) -> Option<Findi
         return None;
     }
     if key.policy.is_none() || !accounts.is_empty() {
-        let policies = cloud.policies_of(controller)?;
-        policy::refusal(&policies.iter().collect::<Vec<_>>(), ACTION, &|_| true)?;
+        cloud.rights_of(controller).refusal(&Request::to(ACTION))?;
     }
     let message =
         format!("the role `{}` may not use this key, so each instance ends as soon as it starts", controller.name);

@@ -190,3 +190,15 @@ fn an_entry_for_auto_mode_needs_its_policy() {
     Fixture::new(stack).with(association).check();
     assert!(Fixture::new(stack).faults(&[]).concat().contains("cloud/no-access-entry"));
 }
+
+#[test]
+fn a_second_call_that_is_turned_off_hides_nothing() {
+    let off = r#"
+        # file: infra/green/off.tf
+        module "off" {
+          source = "terraform-aws-modules/eks/aws//modules/karpenter"
+          create = false
+        }
+    "#;
+    two_clusters().with(off).with(&class("green", "blue-node  # fault: cloud/unknown-role warning")).check();
+}

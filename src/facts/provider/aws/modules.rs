@@ -10,10 +10,17 @@ pub enum KnownModule {
     Vpc,
     /// `aws-ia/eks-blueprints-addons/aws`.
     BlueprintsAddons,
+    /// One of the modules of `terraform-aws-modules/iam/aws` that make a role for service accounts.
+    AccountRole,
 }
 
+const IAM: (&str, &str) = ("terraform-aws-modules/iam/aws", "terraform-aws-modules/terraform-aws-iam");
+
 /// Each module's address in the registry, its repository, and its folder in either.
-const SOURCES: [(KnownModule, &str, &str, &str); 4] = [
+const SOURCES: [(KnownModule, &str, &str, &str); 7] = [
+    (KnownModule::AccountRole, IAM.0, IAM.1, "modules/iam-role-for-service-accounts-eks"),
+    (KnownModule::AccountRole, IAM.0, IAM.1, "modules/iam-role-for-service-accounts"),
+    (KnownModule::AccountRole, IAM.0, IAM.1, "modules/iam-assumable-role-with-oidc"),
     (KnownModule::Eks, "terraform-aws-modules/eks/aws", "terraform-aws-modules/terraform-aws-eks", ""),
     (
         KnownModule::Karpenter,
@@ -73,13 +80,21 @@ impl ModuleVersion {
 }
 
 /// The controller's actions that a module's policy lacks before a version. It has all others that any release takes.
-pub const LATE_ACTIONS: [(KnownModule, &str, ModuleVersion); 5] = [
+pub const LATE_ACTIONS: [(KnownModule, &str, ModuleVersion); 10] = [
     (KnownModule::Karpenter, "iam:ListInstanceProfiles", ModuleVersion(21, 2, 0)),
     (KnownModule::Karpenter, "ec2:DescribeCapacityReservations", ModuleVersion(21, 3, 1)),
     (KnownModule::Karpenter, "ec2:DescribePlacementGroups", ModuleVersion(21, 18, 0)),
     (KnownModule::Karpenter, "ec2:DescribeInstanceStatus", ModuleVersion(21, 19, 0)),
     (KnownModule::BlueprintsAddons, "iam:ListInstanceProfiles", ModuleVersion(1, 23, 0)),
+    (KnownModule::Karpenter, "arc-zonal-shift:GetManagedResource", ModuleVersion(21, 19, 0)),
+    (KnownModule::BlueprintsAddons, "ec2:DescribeCapacityReservations", AFTER_KNOWN_BLUEPRINTS),
+    (KnownModule::BlueprintsAddons, "ec2:DescribePlacementGroups", AFTER_KNOWN_BLUEPRINTS),
+    (KnownModule::BlueprintsAddons, "ec2:DescribeInstanceStatus", AFTER_KNOWN_BLUEPRINTS),
+    (KnownModule::BlueprintsAddons, "arc-zonal-shift:GetManagedResource", AFTER_KNOWN_BLUEPRINTS),
 ];
+
+/// The first version of the add-ons module that these facts do not cover.
+const AFTER_KNOWN_BLUEPRINTS: ModuleVersion = ModuleVersion(1, 24, 4);
 
 /// The version of Karpenter's chart that the add-ons module installs unless it is told another, from its 1.16.4.
 pub const BLUEPRINTS_CHART: (ModuleVersion, &str) = (ModuleVersion(1, 16, 4), "0.37.0");

@@ -114,6 +114,15 @@ fn flow(value: &Value, format: Format, out: &mut Traced) {
         }
         Data::Object(_) | Data::Map(_) => {
             out.push_literal("{", value.span);
+            // The entry that stands for the rest follows these.
+            for (key, member) in
+                value.entries().filter(|_| format == Format::Json).into_iter().flat_map(|it| &it.partly_known)
+            {
+                flow(key, format, out);
+                out.push_plain(":");
+                flow(member, format, out);
+                out.push_plain(",");
+            }
             for (position, (key, key_span, member)) in entries_of(value).into_iter().enumerate() {
                 out.push_plain(if position == 0 { "" } else { "," });
                 write_key(key, key_span, format, out);

@@ -47,6 +47,8 @@ pub enum Data {
 pub struct Entries {
     pub known: BTreeMap<Text, Entry>,
     pub rest: Rest,
+    /// Those of the rest whose key is known in part, such as an IAM condition on `"${issuer}:sub"`. Only JSON shows them.
+    pub partly_known: Vec<(Value, Value)>,
 }
 
 #[derive(Clone, Debug)]
@@ -120,6 +122,7 @@ impl Summary {
             }
             Data::Object(entries) | Data::Map(entries) => {
                 let parts = entries.known.iter().flat_map(|(key, it)| [Self::of_text(key, true), member(&it.value)]);
+                let parts = parts.chain(entries.partly_known.iter().flat_map(|(key, it)| [member(key), member(it)]));
                 parts.fold(Self::of_text("{", entries.rest == Rest::Nothing), Self::with_child)
             }
         }
@@ -176,7 +179,7 @@ impl Value {
 
     pub fn object<K: Into<Text>>(entries: impl IntoIterator<Item = (K, Self)>, span: Span) -> Self {
         let known = entries.into_iter().map(|(key, value)| (key.into(), Entry { key_span: value.span, value }));
-        Entries { known: known.collect(), rest: Rest::Nothing }.into_object(span)
+        Entries { known: known.collect(), ..Entries::default() }.into_object(span)
     }
 
     /// `name` is an address such as `aws_vpc.main.id`, or says in a word where the value comes from.
@@ -367,6 +370,7 @@ impl Value {
             for entry in entries.known.values_mut() {
                 entry.value = change(&entry.value);
             }
+            entries.partly_known.clear();
             Arc::new(entries)
         };
         let data = match &self.data {
@@ -485,6 +489,9 @@ impl Entries {
     pub fn insert(&mut self, key: &Value, value: Value) {
         let Some(name) = key.to_text() else {
             self.rest = self.rest.max(Rest::NewKeys);
+            if key.as_traced().is_some() && !value.is_doubtful {
+                self.partly_known.push((key.clone(), value));
+            }
             return;
         };
         let value = match self.known.remove(&name) {

@@ -122,7 +122,13 @@ pub fn value(name: &Name) -> Value {
 pub fn tags(map: &Value) -> Tags {
     let known = map.entries().into_iter().flat_map(|entries| &entries.known);
     let certain = known.filter(|(_, entry)| !entry.value.is_doubtful && !entry.value.is_null());
-    Tags { entries: certain.map(|(key, entry)| (key.clone(), name(&entry.value))).collect(), is_open: map.is_open() }
+    let has_new_keys =
+        map.entries().is_some_and(|it| it.rest == Rest::NewKeys) && !map.members().any(|it| it.is_doubtful);
+    Tags {
+        entries: certain.map(|(key, entry)| (key.clone(), name(&entry.value))).collect(),
+        is_open: map.is_open() && !has_new_keys,
+        has_new_keys,
+    }
 }
 
 pub fn iam_arn(kind: &str, path: Option<Name>, name: &Name) -> Name {
@@ -136,8 +142,13 @@ pub fn queue_arn(name: &Name) -> Name {
 
 /// Reads the JSON of a policy.
 pub fn policy(text: Option<Value>, span: Span) -> Policy {
-    let root = |text: Value| text.as_traced()?.documents(text.span, Placeholders::Unknown).pop()?.root;
-    text.and_then(root).map_or_else(|| Policy::unread(span), |document| Policy::of(&document, span))
+    let read = |placeholders| {
+        let text = text.as_ref()?;
+        text.as_traced()?.documents(text.span, placeholders).pop()?.root
+    };
+    let Some(document) = read(Placeholders::Unknown) else { return Policy::unread(span) };
+    let as_written = document.holds_unknown().then(|| read(Placeholders::Literal)).flatten();
+    Policy::of(&document, as_written.as_ref().unwrap_or(&document), span)
 }
 
 /// The JSON of a policy from statements as `aws_iam_policy_document` and the modules take them.
@@ -175,11 +186,10 @@ fn conditions(blocks: &[Value], span: Span) -> Value {
     let text = |block: &Value, key| field(block, key).as_ref().map(name).map(|it| it.text).unwrap_or_default();
     let condition = |(position, block): (usize, &Value)| {
         let values = field(block, "values").unwrap_or_else(|| block.clone());
-        // A placeholder in a key would hide its values from the reader.
-        let key = text(block, "variable").rsplit('}').next().unwrap_or_default().to_owned();
+        let key = text(block, "variable");
         (
             format!("{}{}", text(block, "test").replace(['$', '{'], ""), " ".repeat(position)),
-            Value::object([(key, values)], span),
+            Value::object([(key, values)], field(block, "variable").map_or(block.span, |it| it.span)),
         )
     };
     Value::object(blocks.iter().enumerate().map(condition), span)

@@ -1,9 +1,11 @@
-//! What `terraform-aws-modules/eks/aws` and `terraform-aws-modules/vpc/aws` make.
+//! What `terraform-aws-modules/eks/aws` makes.
 
 use super::declared::{Declared, field, iam_arn, members, name, tags};
 use super::karpenter_module::{managed, trusting};
+use super::network;
 use super::resources::{self, Defaults};
-use crate::facts::provider::aws::modules::{ModuleVersion, SUBNET_TIERS};
+use crate::facts::provider::aws::modules::ModuleVersion;
+use crate::k8s::provider::Provider;
 use crate::load::eval::hcl::Value;
 use crate::model::cloud::*;
 
@@ -46,12 +48,14 @@ pub fn add_cluster(it: &Declared, module: ModuleVersion, defaults: &Defaults, st
     };
     let cluster = ManagedCluster {
         span: it.span,
+        provider: Provider::Aws,
         name: cluster_name(it),
         version: version(it),
         region: it.name("region").or(defaults.region.clone()),
         has_only_entries: it.get("authentication_mode").map_or(Some(false), |mode| Some(mode.as_str()? == "API")),
         auto_mode: resources::auto_mode(compute.as_ref(), role),
         subnet_ids: it.get("subnet_ids").as_ref().map(resources::ids_in).unwrap_or_default(),
+        private_endpoint: private_endpoint(it, module),
     };
     if makes_role
         && (!matches!(cluster.auto_mode, AutoMode::Off)
@@ -61,9 +65,10 @@ pub fn add_cluster(it: &Declared, module: ModuleVersion, defaults: &Defaults, st
         stack.grants.push(managed(&role, "AmazonEC2ContainerRegistryPullOnly"));
         stack.roles.push(Role { span: it.span, name: role, trust: trusting("ec2.amazonaws.com", it.span) });
     }
-    // Before version 20 it had no access entries, and wrote the ConfigMap.
-    stack.may_map_roles |= module.0 < 20;
+    // Before version 18 it wrote the ConfigMap unasked.
+    stack.may_map_roles |= module.0 < 18 || it.first(&["manage_aws_auth_configmap", "aws_auth_roles"]).is_some();
     add_groups(it, &cluster, defaults, stack);
+    add_openings(it, stack);
     add_compute(it, stack);
     for entry in it.members("access_entries") {
         let entry = Declared::of_object(&entry, "", entry.span);
@@ -76,8 +81,33 @@ pub fn add_cluster(it: &Declared, module: ModuleVersion, defaults: &Defaults, st
         }));
     }
     let addons = renamed(it, "addons").and_then(|addons| addons.turns().ok()).unwrap_or_default();
-    stack.addons.extend(addons.iter().map(|addon| name(&field(&addon.value, "name").unwrap_or(addon.key.clone()))));
+    for addon in &addons {
+        let settings = Declared::of_object(&addon.value, "", addon.key.span);
+        resources::add_addon(settings.name("name").unwrap_or_else(|| name(&addon.key)), &settings, stack);
+    }
     stack.clusters.push(cluster);
+}
+
+/// `None` also where the module does not make the control plane's group.
+fn private_endpoint(it: &Declared, module: ModuleVersion) -> Option<PrivateEndpoint> {
+    let is_on = renamed(it, "endpoint_private_access").map_or(Some(module.0 >= 19), |flag| flag.to_bool())?;
+    let makes_group = it.first(&["create_security_group", "create_cluster_security_group"]).is_none();
+    let mut group_ids =
+        renamed(it, "additional_security_group_ids").as_ref().map(resources::ids_in).unwrap_or_default();
+    group_ids.extend(["cluster_primary_security_group_id", "cluster_security_group_id"].map(|id| it.generated(id)));
+    (is_on && makes_group).then_some(PrivateEndpoint { span: it.span, group_ids })
+}
+
+/// The control plane's group lets in the nodes' group, and lets nothing out.
+fn add_openings(it: &Declared, stack: &mut Stack) {
+    let (of_cluster, of_nodes) = (it.generated("cluster_security_group_id"), it.generated("node_security_group_id"));
+    resources::open_to_itself(&it.generated("cluster_primary_security_group_id"), stack);
+    let mut passages = vec![Passage::HttpsFrom(of_nodes.clone())];
+    if renamed(it, "security_group_additional_rules").is_some() {
+        passages.extend([Passage::HttpsFromAnywhere, Passage::Out]);
+    }
+    stack.openings.extend(passages.into_iter().map(|passage| Opening { group: of_cluster.clone(), passage }));
+    stack.openings.push(Opening { group: of_nodes, passage: Passage::Out });
 }
 
 /// The module puts `tags` on all three of the cluster's security groups.
@@ -94,9 +124,9 @@ fn add_groups(it: &Declared, cluster: &ManagedCluster, defaults: &Defaults, stac
     }
     stack.security_groups.push(primary);
     let of_nodes = ["node_security_group_additional_rules", "node_security_group_enable_recommended_rules"];
-    stack.group_rules.extend(
-        of_nodes.into_iter().filter_map(|argument| resources::rules_in(it, argument, "node_security_group_id")),
-    );
+    stack
+        .group_rules
+        .extend(of_nodes.into_iter().filter_map(|argument| network::rules_in(it, argument, "node_security_group_id")));
     if is_made("create_security_group", "create_cluster_security_group") {
         let given = renamed(it, "security_group_tags").as_ref().map(tags).unwrap_or_default();
         stack.security_groups.push(group("cluster_security_group_id", given));
@@ -147,28 +177,5 @@ fn add_compute(it: &Declared, stack: &mut Stack) {
     {
         let role = field(&defaults, "iam_role_arn").or(field(&defaults, "iam_role_name"));
         stack.mentions.extend(role.map(|role| name(&role).text));
-    }
-}
-
-pub fn add_network(it: &Declared, module: ModuleVersion, defaults: &Defaults, stack: &mut Stack) {
-    for tier in SUBNET_TIERS {
-        let Some(ranges) = it.get(&format!("{tier}_subnets")).filter(|ranges| !members(ranges).is_empty()) else {
-            continue;
-        };
-        let tier_tags = it.get(&format!("{tier}_subnet_tags"));
-        let mut tags = defaults.tags.clone().with("Name", Name::new("*", it.span)).and(&it.tags("tags"));
-        tags = tags.and(&tier_tags.as_ref().map(super::declared::tags).unwrap_or_default());
-        tags.is_open |= it.get(&format!("{tier}_subnet_tags_per_az")).is_some();
-        // Version 4 changed the default.
-        let lacks_address = tier == "public" && it.flag("map_public_ip_on_launch", module.0 < 4) == Some(false);
-        let span = tier_tags.map_or(ranges.span, |tags| tags.span);
-        stack.subnets.push(Subnet {
-            span,
-            id: it.generated(&format!("{tier}_subnets")),
-            tags,
-            lacks_public_address: lacks_address
-                .then(|| it.get("map_public_ip_on_launch").map_or(span, |flag| flag.span)),
-            owns_tags: !defaults.ignores_tags,
-        });
     }
 }

@@ -1,17 +1,30 @@
 //! What the EKS module's `karpenter` and the blueprints' add-ons make for Karpenter: two roles, a queue and their ties.
 
+use super::controller_policy::{ControllerPolicy, Ownership};
 use super::declared::{self, Declared, iam_arn, name, queue_arn};
+use super::resources;
 use crate::base::source::Span;
-use crate::facts::provider::aws::iam::CONTROLLER_NEEDS;
-use crate::facts::provider::aws::modules::{KnownModule, LATE_ACTIONS, ModuleVersion};
+use crate::facts::provider::aws::modules::{KnownModule, ModuleVersion};
 use crate::load::eval::hcl::Value;
-use crate::model::cloud::policy::{Condition, Patterns, Policy, Statement};
+use crate::model::cloud::policy::{Patterns, Policy, Statement};
 use crate::model::cloud::*;
 
 pub fn trusting(service: &str, span: Span) -> Policy {
     let actions = Patterns::of([Name::new("sts:*", span)]);
     let statement = Statement { actions, principals: vec![Name::new(service, span)], ..Statement::default() };
     Policy { span, statements: vec![statement], is_open: false }
+}
+
+/// Lets the service accounts with these subjects assume a role through a cluster's OIDC provider.
+pub fn trusting_accounts(test: &str, subjects: Vec<Name>, span: Span) -> Statement {
+    let principals = vec![Name::new("arn:*:oidc-provider/*", span)];
+    let statement = Statement { principals, ..Statement::allowing(&["sts:AssumeRoleWithWebIdentity"], [], span) };
+    statement.only_if(test, ":sub", subjects, span)
+}
+
+/// The subject of the service account that a module's argument names as `NAMESPACE:NAME`.
+pub fn subject(account: &Value) -> Name {
+    Name::new(&format!("system:serviceaccount:{}", name(account).text), account.span)
 }
 
 pub fn managed(role: &Name, policy: &str) -> Grant {
@@ -123,6 +136,7 @@ impl KarpenterModule<'_> {
         stack.serves.extend(self.it.name("cluster_name"));
         stack.queues.extend(self.queue());
         stack.routes_events |= self.queue().is_some();
+        stack.queue_policies.extend(self.queue().map(|_| Policy::unread(self.it.span)));
         self.add_nodes(stack);
         let switch = if self.is_old() { "create_irsa" } else { "create_iam_role" };
         if self.is_blueprint() || self.it.flag(switch, true) != Some(false) {
@@ -142,6 +156,10 @@ impl KarpenterModule<'_> {
             stack
                 .grants
                 .extend(added.iter().map(|arn| Grant { role: role.clone(), policy: Granted::Attached(name(arn)) }));
+        }
+        let has_cni_policy = self.of_nodes(|it, start| it.flag(&format!("{start}iam_role_attach_cni_policy"), true));
+        if self.makes_node_role() != Some(false) && has_cni_policy != Some(false) {
+            stack.grants.push(managed(&role, "AmazonEKS_CNI_Policy"));
         }
         let makes_profile = if self.is_blueprint() { None } else { it.flag("create_instance_profile", self.is_old()) };
         if makes_profile != Some(false) {
@@ -169,20 +187,11 @@ impl KarpenterModule<'_> {
                 (it.name_or("namespace", "kube-system"), it.name_or("service_account", "karpenter"));
             stack.pod_identities.push(PodIdentity { span, namespace, service_account, role: role.clone() });
         }
-        let is_late = |action: &str| {
-            LATE_ACTIONS
-                .iter()
-                .any(|&(module, late, since)| module == self.module && late == action && self.version < since)
-        };
-        let actions: Vec<_> =
-            CONTROLLER_NEEDS.iter().flat_map(|need| need.actions).copied().filter(|it| !is_late(it)).collect();
-        let (on_queue, others): (Vec<_>, Vec<_>) = actions.into_iter().partition(|action| action.starts_with("sqs:"));
-        let mut policies = vec![
-            Policy::allowing(&others, Name::new("*", span), span),
-            Policy::allowing(&["iam:PassRole"], Name { span, ..self.node_role_arn() }, span),
-            declared::policy(Some(declared::policy_text(&it.members("iam_policy_statements"), span)), span),
-        ];
-        policies.extend(self.queue().map(|queue| Policy::allowing(&on_queue, queue_arn(&queue), span)));
+        let added = declared::policy_text(&it.members("iam_policy_statements"), span);
+        let mut policies = vec![self.controller_policy(), declared::policy(Some(added), span)];
+        let boundary =
+            if self.is_old() { "irsa_permissions_boundary_arn" } else { "iam_role_permissions_boundary_arn" };
+        stack.boundaries.extend(resources::boundary(it, boundary, &role));
         let settings = it.get("karpenter").filter(|_| self.is_blueprint());
         let adds_policies = |key: &&str| settings.as_ref().is_some_and(|it| declared::field(it, key).is_some());
         if ["role_policies", "policy_statements", "source_policy_documents", "override_policy_documents"]
@@ -197,6 +206,34 @@ impl KarpenterModule<'_> {
         stack.grants.extend(granted.map(|policy| Grant { role: role.clone(), policy }));
     }
 
+    fn controller_policy(&self) -> Policy {
+        let (it, span) = (self.it, self.it.span);
+        let cluster = it.name("cluster_name").unwrap_or_else(|| it.generated("cluster_name"));
+        let ownership = if self.is_old() {
+            let given: Vec<_> = it.members("irsa_tag_values").iter().map(name).collect();
+            Ownership::by_class_tag(it, "irsa_tag_key", if given.is_empty() { vec![cluster] } else { given })
+        } else if !self.is_blueprint() && it.flag("enable_v1_permissions", self.version.0 > 20) == Some(true) {
+            Ownership::ClusterTags(cluster)
+        } else {
+            Ownership::ClusterTag(cluster)
+        };
+        let switch = if self.is_blueprint() {
+            "karpenter_enable_instance_profile_creation"
+        } else {
+            "enable_karpenter_instance_profile_creation"
+        };
+        let policy = ControllerPolicy {
+            module: self.module,
+            version: self.version,
+            span,
+            node_roles: vec![Name { span, ..self.node_role_arn() }],
+            queue: self.queue().as_ref().map(queue_arn),
+            makes_profiles: it.flag(switch, !self.is_old()) != Some(false),
+            ownership,
+        };
+        policy.build()
+    }
+
     fn controller_trust(&self) -> Policy {
         let (it, span) = (self.it, self.it.span);
         let is_changed = it
@@ -209,17 +246,7 @@ impl KarpenterModule<'_> {
         if self.is_blueprint() || self.is_old() || it.flag("enable_irsa", false) != Some(false) {
             let default = Value::string(if self.is_blueprint() { "*" } else { "karpenter:karpenter" }, span);
             let accounts = it.get("irsa_namespace_service_accounts").as_ref().map_or(vec![default], declared::members);
-            let subject =
-                |account: &Value| Name::new(&format!("system:serviceaccount:{}", name(account).text), account.span);
-            let condition = Condition {
-                test: "StringLike".into(),
-                key: Some(":sub".into()),
-                values: accounts.iter().map(subject).collect(),
-            };
-            let provider = trusting("arn:*:oidc-provider/*", span).statements.into_iter();
-            trust
-                .statements
-                .extend(provider.map(|statement| Statement { conditions: vec![condition.clone()], ..statement }));
+            trust.statements.push(trusting_accounts("StringLike", accounts.iter().map(subject).collect(), span));
         }
         trust
     }

@@ -1,9 +1,13 @@
 //! The cloud resources that the repo's root modules define: plain resources, and the well-known modules.
 
+mod account_role;
 mod azure;
+pub mod commands;
+mod controller_policy;
 mod declared;
 mod eks_module;
 mod karpenter_module;
+mod network;
 mod resources;
 
 use std::path::PathBuf;
@@ -21,7 +25,7 @@ use crate::facts::provider::aws::modules::{self, BLUEPRINTS_CHART, KnownModule, 
 use crate::load::eval::hcl::module::Block;
 use crate::load::eval::hcl::terragrunt::{Config, FILE_NAME};
 use crate::load::eval::hcl::{Context, Modules, Run, Value};
-use crate::load::guess::{names, sniff};
+use crate::load::guess::{cloud, names, sniff};
 use crate::load::render::Repo;
 use crate::model::cloud::Stack;
 
@@ -33,6 +37,8 @@ pub struct Defined {
     pub certain: Stack,
     /// The resources of which it is not known whether they have an instance.
     pub doubtful: Stack,
+    /// Its variables turn off something of Karpenter's.
+    has_karpenter_off: bool,
 }
 
 pub fn define_all(repo: &Repo) -> Vec<Defined> {
@@ -53,7 +59,8 @@ pub fn attribute(block: &Block, name: &str, context: &Context) -> Option<Value> 
     }
     match known_module(block)? {
         (KnownModule::Eks, _) => eks_module::output(name, &it).as_ref().map(declared::value),
-        (KnownModule::Vpc, _) => None,
+        (KnownModule::Vpc, _) => network::subnet_ids(name, &it),
+        (KnownModule::AccountRole, _) => account_role::output(name, &it),
         (module, version) => KarpenterModule { it: &it, module, version }.output(name),
     }
 }
@@ -66,14 +73,14 @@ fn known_module(block: &Block) -> Option<(KnownModule, ModuleVersion)> {
 /// A call that pins no version was written for one that has its arguments.
 fn version_of_call(source: &str, block: &Block) -> ModuleVersion {
     let has = |argument| block.attribute(argument).is_some();
-    let newest = match (has("irsa_oidc_provider_arn"), has("enable_irsa")) {
-        (true, false) if KnownModule::of(source) == Some(KnownModule::Karpenter) => {
-            ModuleVersion(19, u16::MAX, u16::MAX)
-        }
-        (true, true) if KnownModule::of(source) == Some(KnownModule::Karpenter) => {
-            ModuleVersion(20, u16::MAX, u16::MAX)
-        }
-        _ => ModuleVersion::NEWEST,
+    let is_karpenter = KnownModule::of(source) == Some(KnownModule::Karpenter);
+    let newest = if is_karpenter && ["enable_irsa", "enable_pod_identity", "enable_v1_permissions"].into_iter().any(has)
+    {
+        ModuleVersion(20, u16::MAX, u16::MAX)
+    } else if is_karpenter && has("irsa_oidc_provider_arn") {
+        ModuleVersion(19, u16::MAX, u16::MAX)
+    } else {
+        ModuleVersion::NEWEST
     };
     Some(version_of(source, block.literal("version")))
         .filter(|pinned| *pinned != ModuleVersion::NEWEST)
@@ -136,24 +143,47 @@ pub fn karpenter_release(block: &Block, context: &Context) -> Option<Value> {
 impl Defined {
     fn new(root: PathBuf, variables: Option<PathBuf>, repo: &Repo) -> Self {
         let stack = Stack { origin: repo.files.name(variables.as_ref().unwrap_or(&root)), ..Stack::default() };
-        Self { root, variables, certain: stack.clone(), doubtful: stack }
+        Self { root, variables, certain: stack.clone(), doubtful: stack, has_karpenter_off: false }
+    }
+
+    fn finish(mut self) -> Self {
+        let stack = &mut self.certain;
+        // With all of Karpenter off, the tags and entries that go with it are not what the repo shows either.
+        stack.is_partial |= self.has_karpenter_off && !stack.roles.iter().any(|role| stack.is_for_controller(role));
+        stack.is_open |= stack.is_partial;
+        self
     }
 
     fn add_module(&mut self, top: &Context, defaults: &Defaults, is_doubtful: bool) {
         let (module, run) = (top.module(), top.run);
         let defaults = &provider_defaults(top).unwrap_or_else(|| defaults.clone());
-        self.certain.is_open |= !module.broken.is_empty();
-        self.certain.routes_events |= module.files.iter().any(|id| sniff::may_route_events(run.files.text(*id)));
-        self.certain.may_map_roles |= module.files.iter().any(|id| sniff::speaks_of_aws_auth(run.files.text(*id)));
+        self.certain.is_partial |= !module.broken.is_empty();
+        for code in module.files.iter().map(|id| commands::without_comments(run.files.text(*id))) {
+            self.certain.routes_events |= cloud::may_route_events(&code);
+            self.certain.may_map_roles |= cloud::may_map_roles(&code);
+            self.certain.may_provide_cni |= cloud::may_provide_cni(&code);
+            self.certain.may_route_privately |= cloud::may_route_privately(&code);
+        }
         for block in module.blocks("resource").chain(module.blocks("module")) {
-            let text = run.sources().text(block.span);
-            self.certain.is_open |= block.kind == "resource" && sniff::may_change_cloud_unseen(text);
-            if block.kind == "resource" && !sniff::is_cloud_resource(block.label(0)) {
+            let (text, is_resource) = (run.sources().text(block.span), block.kind == "resource");
+            if is_resource && (text.contains("provisioner") || block.label(0).contains("cloudformation")) {
+                let code = commands::without_comments(text);
+                self.certain.is_partial |= cloud::may_make_stack(&code);
+                commands::add(&code, block.name_span, &mut self.doubtful);
+            }
+            if is_resource && !cloud::is_cloud_resource(block.label(0)) {
                 continue;
             }
             let instances = top.instances(block);
-            // Its pools are checked as if it were on, and the rest then is not what the repo shows.
-            self.certain.is_open |= instances.is_empty() && names::is_for_karpenter(text);
+            // Pools are checked as if Karpenter were on, so what is turned off for it may be there too.
+            if instances.is_empty() && names::is_for_karpenter(text) {
+                self.has_karpenter_off = true;
+                if is_resource {
+                    self.add_block(block, &Declared::of_block(block, top), defaults, true);
+                } else {
+                    self.certain.is_partial = true;
+                }
+            }
             for instance in &instances {
                 let is_doubtful = is_doubtful || instance.is_doubtful();
                 match instance.call(block).filter(|_| block.kind == "module") {
@@ -175,7 +205,8 @@ impl Defined {
         }
         let stack = if is_doubtful { &mut self.doubtful } else { &mut self.certain };
         let has_lifecycle = block.blocks.iter().any(|nested| nested.attribute("ignore_changes").is_some());
-        resources::add(block.label(0), it, has_lifecycle, defaults, stack);
+        resources::add(block.label(0), it, defaults, stack);
+        network::add(block.label(0), it, has_lifecycle, defaults, stack);
         azure::add(block.label(0), it, stack);
     }
 
@@ -195,6 +226,7 @@ impl Defined {
         let is_made = match module {
             KnownModule::BlueprintsAddons => it.flag("enable_karpenter", false),
             KnownModule::Vpc => it.flag("create_vpc", true),
+            KnownModule::AccountRole => it.first(&["create_role", "create"]).map_or(Some(true), |flag| flag.to_bool()),
             KnownModule::Eks | KnownModule::Karpenter => it.flag("create", true),
         };
         if module == KnownModule::BlueprintsAddons {
@@ -203,9 +235,10 @@ impl Defined {
         }
         let stack = if is_doubtful || is_made.is_none() { &mut self.doubtful } else { &mut self.certain };
         match module {
-            _ if is_made == Some(false) => stack.is_open |= module == KnownModule::Karpenter,
+            _ if is_made == Some(false) => self.has_karpenter_off |= module == KnownModule::Karpenter,
+            KnownModule::AccountRole => account_role::add(it, version, stack),
             KnownModule::Eks => eks_module::add_cluster(it, version, defaults, stack),
-            KnownModule::Vpc => eks_module::add_network(it, version, defaults, stack),
+            KnownModule::Vpc => network::add_module(it, version, defaults, stack),
             _ => KarpenterModule { it, module, version }.add(stack),
         }
     }
@@ -217,8 +250,8 @@ fn define(call: Call, modules: &Modules, repo: &Repo) -> Defined {
     if let Some(given) = variables::given(&call, &run, &mut Vec::new(), repo) {
         defined.add_module(&Context::root(&run, &call.root, given), &Defaults::default(), false);
     }
-    defined.certain.is_open |= run.is_past_limit();
-    defined
+    defined.certain.is_partial |= run.is_past_limit();
+    defined.finish()
 }
 
 /// A Terragrunt unit whose module is not in the repo.
@@ -229,7 +262,7 @@ fn define_remote_unit(path: &std::path::Path, modules: &Modules, repo: &Repo) ->
     let mut defined = Defined::new(run.root.to_owned(), Some(path.to_owned()), repo);
     let it = Declared::of_object(&config.inputs, &repo.files.name(run.root), span);
     defined.add_remote(source, version_of(source, None), &it, &Defaults::default(), false);
-    Some(defined)
+    Some(defined.finish())
 }
 
 /// Those of the module's own default provider block for AWS, if it has one.

@@ -2,8 +2,10 @@
 
 use super::declared::{self, Declared, field, iam_arn, members, name, policy, queue_arn};
 use crate::base::source::Spanned;
+use crate::k8s::provider::Provider;
 use crate::load::eval::hcl::Value;
 use crate::load::guess::names;
+use crate::model::cloud::policy::Policy;
 use crate::model::cloud::*;
 
 /// What a provider's own block adds to each of its resources.
@@ -46,10 +48,9 @@ fn name_of(it: &Declared) -> Name {
     it.name("name").unwrap_or_else(|| completed(it.name_or("name_prefix", "terraform-")))
 }
 
-/// Adds a resource of a type that is modelled. `has_lifecycle` says that it ignores changes to something.
-pub fn add(kind: &str, it: &Declared, has_lifecycle: bool, defaults: &Defaults, stack: &mut Stack) -> Option<()> {
-    let (span, owns_tags) = (it.span, !has_lifecycle && !defaults.ignores_tags);
-    let tags = || defaults.tags.clone().and(&it.tags("tags"));
+/// Adds a resource of a type that is modelled.
+pub fn add(kind: &str, it: &Declared, defaults: &Defaults, stack: &mut Stack) -> Option<()> {
+    let span = it.span;
     if kind.starts_with("aws_eks_") {
         stack.serves.extend(it.name("cluster_name"));
     }
@@ -63,6 +64,7 @@ pub fn add(kind: &str, it: &Declared, has_lifecycle: bool, defaults: &Defaults, 
                 .into_iter()
                 .map(|it| Granted::Inline(policy(field(&it, "policy"), it.span)));
             stack.grants.extend(attached.chain(inline).map(|policy| Grant { role: role.clone(), policy }));
+            stack.boundaries.extend(boundary(it, "permissions_boundary", &role));
             stack.roles.push(Role { span, name: role, trust: policy(it.get("assume_role_policy"), span) });
         }
         "aws_iam_policy" => stack.policies.push((name_of(it), policy(it.get("policy"), span))),
@@ -110,7 +112,8 @@ pub fn add(kind: &str, it: &Declared, has_lifecycle: bool, defaults: &Defaults, 
             stack.fargate_selectors.extend(it.members("selector").iter().map(fargate_selector))
         }
         "aws_eks_addon" => {
-            stack.addons.extend(it.name("addon_name"));
+            let addon = it.name("addon_name")?;
+            add_addon(addon, it, stack);
             stack.mentions.extend(
                 it.members("pod_identity_association")
                     .iter()
@@ -119,52 +122,44 @@ pub fn add(kind: &str, it: &Declared, has_lifecycle: bool, defaults: &Defaults, 
             );
         }
         "aws_sqs_queue" => {
-            let queue = name_of(it);
+            let queue = Name { span, ..name_of(it) };
+            stack.queue_policies.extend(it.get("policy").map(|text| policy(Some(text), span)));
             let is_for_interruptions = [it.address.as_str(), &queue.text].into_iter().any(names::is_for_interruptions);
             if is_for_interruptions { stack.queues.push(queue) } else { stack.mentions.push(queue.text) }
         }
+        "aws_sqs_queue_policy" => stack.queue_policies.push(policy(it.get("policy"), span)),
+        // A target with a role needs no policy on its queue.
+        "aws_cloudwatch_event_target" => stack.queue_policies.extend(it.get("role_arn").map(|_| Policy::unread(span))),
         "aws_kms_key" => {
             let ids = [it.generated("arn"), it.generated("id")];
             stack.keys.push(Key { span, ids, policy: it.get("policy").map(|text| policy(Some(text), span)) });
         }
         "aws_kms_key_policy" | "aws_kms_grant" => stack.mentions.push(it.name("key_id")?.text),
-        "aws_subnet" => {
-            stack.subnets.push(Subnet {
-                span,
-                id: it.generated("id"),
-                tags: tags(),
-                lacks_public_address: None,
-                owns_tags,
-            });
-        }
-        "aws_security_group" => {
-            stack.security_groups.push(SecurityGroup { span, id: it.generated("id"), tags: tags(), owns_tags });
-            stack
-                .group_rules
-                .extend(["ingress", "egress"].into_iter().filter_map(|argument| rules_in(it, argument, "id")));
-        }
-        "aws_security_group_rule" | "aws_vpc_security_group_ingress_rule" | "aws_vpc_security_group_egress_rule" => {
-            let (group, json) = (it.name("security_group_id")?, name(&it.all().to_json_text()));
-            stack.group_rules.push(GroupRules { group, label: it.address.clone(), json });
-        }
-        "aws_ec2_tag" => {
-            stack.added_tags.push(AddedTag {
-                span,
-                resource: it.name("resource_id")?,
-                key: it.name("key")?,
-                value: it.name("value")?,
-            });
-        }
         _ => {}
     }
     Some(())
 }
 
+pub fn boundary(it: &Declared, argument: &str, role: &Name) -> Option<Grant> {
+    Some(Grant { role: role.clone(), policy: Granted::Attached(it.name(argument)?) })
+}
+
+pub fn add_addon(addon: Name, settings: &Declared, stack: &mut Stack) {
+    let has_role = || settings.first(&["service_account_role_arn", "pod_identity_association"]).is_some();
+    stack.may_provide_cni |= addon.may_be("vpc-cni") && has_role();
+    stack.addons.push(addon);
+}
+
 fn add_cluster(it: &Declared, defaults: &Defaults, stack: &mut Stack) {
     let nested = |block: &str, key: &str| it.members(block).first().and_then(|block| field(block, key));
     let compute = it.members("compute_config").into_iter().next();
+    let id = it.generated("vpc_config.0.cluster_security_group_id");
+    let mut group_ids = nested("vpc_config", "security_group_ids").as_ref().map(ids_in).unwrap_or_default();
+    group_ids.push(id.clone());
+    let is_private = nested("vpc_config", "endpoint_private_access").filter(|flag| flag.to_bool() == Some(true));
     let cluster = ManagedCluster {
         span: it.span,
+        provider: Provider::Aws,
         name: name_of(it),
         version: it.name("version"),
         region: it.name("region").or(defaults.region.clone()),
@@ -175,19 +170,17 @@ fn add_cluster(it: &Declared, defaults: &Defaults, stack: &mut Stack) {
             compute.as_ref().and_then(|it| field(it, "node_role_arn")).as_ref().map(name),
         ),
         subnet_ids: nested("vpc_config", "subnet_ids").as_ref().map(ids_in).unwrap_or_default(),
+        private_endpoint: is_private.map(|_| PrivateEndpoint { span: it.span, group_ids }),
     };
-    let id = it.generated("vpc_config.0.cluster_security_group_id");
+    open_to_itself(&id, stack);
     stack.security_groups.push(primary_group(&cluster, id));
     stack.clusters.push(cluster);
 }
 
-/// The rules that an argument gives to the group whose id is the attribute `id`.
-pub fn rules_in(it: &Declared, argument: &str, id: &str) -> Option<GroupRules> {
-    Some(GroupRules {
-        group: it.generated(id),
-        label: argument.to_owned(),
-        json: name(&it.get(argument)?.to_json_text()),
-    })
+/// The rules that EKS gives the group that it makes.
+pub fn open_to_itself(group: &Name, stack: &mut Stack) {
+    let passages = [Passage::HttpsFrom(group.clone()), Passage::Out];
+    stack.openings.extend(passages.map(|passage| Opening { group: group.clone(), passage }));
 }
 
 /// The security group that EKS makes for a cluster.
@@ -237,7 +230,7 @@ pub fn node_group(it: &Declared, taints: &str) -> NodeGroup {
 
 /// Nodes of which nothing is known.
 pub fn unread_group(it: &Declared) -> NodeGroup {
-    NodeGroup { span: it.span, labels: Tags { entries: Vec::new(), is_open: true }, taints: Vec::new() }
+    NodeGroup { span: it.span, labels: Tags::unknown(), taints: Vec::new() }
 }
 
 pub fn fargate_selector(selector: &Value) -> FargateSelector {
