@@ -9,7 +9,7 @@ use anyhow::Context;
 use super::git::{Export, Repository};
 use super::project::{AdmittedScope, Project};
 use super::request::{Audience, Change, Request};
-use super::{Rendering, SourceKind};
+use super::{Rendering, Role, SourceKind};
 use crate::base::paths::{normalize, relative};
 use crate::base::source::Span;
 use crate::config::{self, Config, Settings};
@@ -118,6 +118,20 @@ impl BothSides {
     pub fn with_changed_paths(&self) -> [(&Project, Vec<PathBuf>); 2] {
         let then = |path: &PathBuf| normalize(&self.earlier.request.cwd, relative(&self.request.cwd, path));
         [(&self.base.project, self.changed.iter().map(then).collect()), (&self.now.project, self.changed.clone())]
+    }
+
+    /// Whether a rendering or an object of either side comes from the changed file at this position.
+    pub fn is_read(&self, position: usize) -> bool {
+        let name = self.name_of(&self.changed[position]);
+        self.with_changed_paths().iter().any(|(project, changed)| {
+            let mut scopes = project.scopes.iter().map(|admitted| &admitted.scope);
+            let mut ids = project.sources.iter().filter(|(_, file)| file.name == name).map(|(id, _)| id);
+            ids.any(|id| project.roles.has(id, Role::Values) || project.roles.has(id, Role::Template))
+                || scopes.any(|scope| {
+                    scope.renderings.iter().any(|rendering| rendering.reads.files.contains(&changed[position]))
+                        || scope.objects.iter().any(|object| project.sources.file(object.root.span.file).name == name)
+                })
+        })
     }
 
     /// A file's text before and after the change. It is empty where the file is not there.

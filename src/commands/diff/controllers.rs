@@ -14,15 +14,23 @@ use crate::simulate::drift::fields::{FieldChange, compare_trees};
 /// Those of any provider. A release of the chart counts before a Deployment, which is then most likely a copy of its output.
 fn installs<'c>(cluster: &'c Cluster) -> Vec<Install<'c>> {
     let mut all = cluster.installs();
-    all.retain(|install| install.is(Addon::Karpenter) && install.values().wrapped_karpenter().is_unset());
+    all.retain(|install| install.is(Addon::Karpenter));
+    if !all.iter().all(is_wrapper) {
+        all.retain(|install| !is_wrapper(install));
+    }
     if all.iter().any(|install| install.object().is_none()) {
         all.retain(|install| install.object().is_none());
     }
     all
 }
 
+/// A chart of that name that has Karpenter's own as a dependency, and a version of its own.
+fn is_wrapper(install: &Install) -> bool {
+    !install.values().wrapped_karpenter().is_unset()
+}
+
 pub(super) fn install_of<'c>(cluster: &'c Cluster) -> Option<Install<'c>> {
-    sole(installs(cluster))
+    sole(installs(cluster)).filter(|install| !is_wrapper(install))
 }
 
 /// The only one, if it is a bundled provider's.
@@ -84,7 +92,9 @@ fn edit(pair: &Pair) -> Surrounding {
         for sides in old.into_iter().zip(new).map(<[Install; 2]>::from) {
             let [from, to] = sides.map(|install| install.version().map(|version| version.value));
             // Any other new version is an upgrade.
-            if from != to && !(is_only && sides.iter().all(|install| install.release().is_some())) {
+            if from != to
+                && !(is_only && sides.iter().all(|install| install.release().is_some() && !is_wrapper(install)))
+            {
                 fields.push(FieldChange::of_key("version", from.into(), to.into()));
             }
             fields.extend(compare_trees(sides[0].settings().node(), sides[1].settings().node()));

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use crate::diagnostic::finding::Finding;
 use crate::diagnostic::rule::{Severity, Stage, rules};
 use crate::k8s::object::{Object, ObjectId};
@@ -80,6 +82,22 @@ rules! {
     LOSES_POOL = "workloads/loses-last-pool", Warning, Runtime, nature: Loss,
     bad: change!(allowing!("spot, on-demand"), allowing!("on-demand")),
     good: change!(allowing!("spot, on-demand"), allowing!("spot"));
+}
+
+/// The `settled` findings, and those of `all` that were folded into one of them. Any of these can lead after a change.
+pub(super) fn unfolded(mut settled: Vec<Finding>, all: &[Finding]) -> Vec<Finding> {
+    let leads: FxHashMap<_, _> = settled.iter().map(|finding| ((finding.rule, finding.span), finding)).collect();
+    let mut seen: FxHashSet<_> = settled.iter().map(|it| (it.rule, it.span, &it.object)).collect();
+    let mut folded = Vec::new();
+    for finding in all {
+        if let Some(lead) = leads.get(&(finding.rule, finding.span))
+            && seen.insert((finding.rule, finding.span, &finding.object))
+        {
+            folded.push(Finding { severity: lead.severity, scopes: lead.scopes.clone(), ..finding.clone() });
+        }
+    }
+    settled.append(&mut folded);
+    settled
 }
 
 /// The objects that the API server refused, that are still there, and that it no longer refuses.

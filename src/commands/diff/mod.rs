@@ -8,8 +8,10 @@ mod controllers;
 mod deployed;
 mod elsewhere;
 mod findings;
+mod foreign;
 mod forgotten;
 mod groups;
+mod loose;
 mod nodes;
 mod policies;
 mod report;
@@ -27,8 +29,10 @@ use std::collections::BTreeSet;
 
 use change::{Action, Change, conceal_fields};
 pub use findings::RULES;
+use loose::Loose;
 pub use report::Format;
 use rustc_hash::{FxHashMap, FxHashSet};
+use surroundings::Subject;
 pub use upgrades::{Version, Wanted};
 
 use super::baseline::Baseline;
@@ -262,7 +266,8 @@ impl Plan {
         });
         let mut findings = settled([now, of_change].concat(), project, request);
         hide_baselined(&mut findings, project, request)?;
-        check::keep_new(&mut findings, project, &settled(before, base, request), base);
+        let earlier = findings::unfolded(settled(before.clone(), base, request), &before);
+        check::keep_new(&mut findings, project, &earlier, base);
         self.add_surroundings([base, project], wanted, &findings)?;
         for finding in &mut findings {
             finding.message = fields::in_words(&finding.message);
@@ -301,8 +306,20 @@ impl Plan {
     fn add_unfollowed_edits(&mut self, sides: &BothSides) {
         elsewhere::of_versions(self, sides);
         self.templates = switched_off::edited_templates(sides);
-        let has_role = |plan: &Plan| plan.surroundings.iter().any(|it| it.kind == surroundings::Subject::Role);
-        let are_roles_told = has_role(self) || self.switched_on.as_deref().is_some_and(has_role);
+        let tells = |kind| {
+            let mut plans = [&*self].into_iter().chain(self.switched_on.as_deref());
+            plans.any(|plan| plan.surroundings.iter().any(|surrounding| surrounding.kind == kind))
+        };
+        let (are_roles_told, are_settings_told) = (tells(Subject::Role), tells(Subject::Controller));
+        for found in loose::find(sides) {
+            match found {
+                Loose::Settings(edit) if !are_settings_told => self.surround(vec![edit]),
+                Loose::Unknown(entry) if self.uncompared.iter().all(|it| it.file != entry.file) => {
+                    self.uncompared.push(entry)
+                }
+                _ => {}
+            }
+        }
         self.surround(terraform_blocks::compare(sides, are_roles_told));
     }
 

@@ -66,7 +66,7 @@ fn paired([mut before, after]: [BTreeMap<&Path, Arguments>; 2]) -> Vec<(Option<A
 /// Manifests, releases and the repo's own modules are followed to what they yield.
 fn is_for_karpenter(block: &Block) -> bool {
     let kind = block.labels.first().map_or("", |label| label.as_str());
-    let source = block.body.get_attribute("source").and_then(|source| source.value.as_str()).unwrap_or_default();
+    let source = source_of(block);
     let is_compared = match block.ident.as_str() {
         "module" => !source.starts_with('.'),
         "resource" => !kind.ends_with("_manifest") && kind != "helm_release",
@@ -76,7 +76,12 @@ fn is_for_karpenter(block: &Block) -> bool {
     is_compared && names::is_for_karpenter(&format!("{} {source}", address(block)))
 }
 
-fn arguments(block: &Block, text: &str) -> Arguments {
+/// Empty for a block that has none, or works it out.
+pub(super) fn source_of(block: &Block) -> &str {
+    block.body.get_attribute("source").and_then(|source| source.value.as_str()).unwrap_or_default()
+}
+
+pub(super) fn arguments(block: &Block, text: &str) -> Arguments {
     let mut arguments = Arguments::new();
     for structure in block.body.iter() {
         let (name, span) = match structure {

@@ -1,6 +1,6 @@
 //! What changed in a Terraform module, by the addresses that expressions use for it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use hcl_edit::Span;
@@ -16,8 +16,7 @@ pub(super) struct ChangedInputs(BTreeMap<String, PathBuf>);
 
 impl ChangedInputs {
     pub fn used_by(&self, expression: &str) -> Option<(&str, &Path)> {
-        let references = expression.split(|c: char| !c.is_alphanumeric() && !"._-".contains(c));
-        let addresses = references.flat_map(|reference| {
+        let addresses = references(expression).flat_map(|reference| {
             let ends = reference.match_indices('.').map(|(at, _)| at).chain([reference.len()]);
             ends.map(move |end| &reference[..end])
         });
@@ -26,11 +25,17 @@ impl ChangedInputs {
     }
 }
 
+/// The parts of an expression that could each be a reference.
+pub(super) fn references(expression: &str) -> impl Iterator<Item = &str> {
+    expression.split(|c: char| !c.is_alphanumeric() && !"._-".contains(c))
+}
+
 /// The blocks and locals of the module in `folder` that changed, and those that use them.
 pub(super) fn changed_in(folder: &Path, sides: &BothSides) -> ChangedInputs {
     let is_code = |path: &&PathBuf| parent(path) == folder && Form::of(path) == Some(Form::Terraform);
     let edited: Vec<_> = sides.changed.iter().filter(is_code).filter(|path| !sides.is_moved(path)).collect();
-    if edited.is_empty() {
+    let given = changed_variables(folder, sides);
+    if edited.is_empty() && given.is_empty() {
         return ChangedInputs::default();
     }
     let (mut before, mut after, mut homes) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
@@ -41,6 +46,7 @@ pub(super) fn changed_in(folder: &Path, sides: &BothSides) -> ChangedInputs {
         after.extend(new);
     }
     homes.retain(|address, _| before.get(address) != after.get(address));
+    homes.extend(given);
     let mut changed = ChangedInputs(homes);
     for path in sides.request.host.children(folder).iter().filter(is_code).filter(|path| !edited.contains(path)) {
         after.extend(definitions(&sides.request.host.text(path).unwrap_or_default()));
@@ -55,6 +61,26 @@ pub(super) fn changed_in(folder: &Path, sides: &BothSides) -> ChangedInputs {
         }
         changed.0.extend(users);
     }
+}
+
+/// The variables that a `.tfvars` file in the folder gives another value.
+fn changed_variables(folder: &Path, sides: &BothSides) -> BTreeMap<String, PathBuf> {
+    let is_given = |path: &&PathBuf| parent(path) == folder && Form::of(path) == Some(Form::Variables);
+    let mut changed = BTreeMap::new();
+    for path in sides.changed.iter().filter(is_given).filter(|path| !sides.is_moved(path)) {
+        let [before, after] = sides.texts(path).map(|text| -> BTreeSet<_> {
+            let attributes = crate::load::parse_hcl(&text).into_iter().flat_map(|body| body.into_attributes());
+            attributes.map(|it| (format!("var.{}", it.key.as_str()), code_at(&text, it.value.span()))).collect()
+        });
+        changed.extend(before.symmetric_difference(&after).map(|(address, _)| (address.clone(), path.clone())));
+    }
+    changed
+}
+
+/// Without its layout.
+fn code_at(text: &str, span: Option<std::ops::Range<usize>>) -> String {
+    let written = span.and_then(|span| text.get(span)).unwrap_or_default();
+    code_of(written).flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
 }
 
 /// As Terraform's own messages spell it.
@@ -77,10 +103,7 @@ pub(super) fn address_at(text: &str, line: usize) -> Option<String> {
 
 /// The code of each block and local, without its layout.
 fn definitions(text: &str) -> BTreeMap<String, String> {
-    let code = |span: Option<std::ops::Range<usize>>| {
-        let written = span.and_then(|span| text.get(span)).unwrap_or_default();
-        code_of(written).flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
-    };
+    let code = |span| code_at(text, span);
     let mut definitions = BTreeMap::new();
     for block in crate::load::parse_hcl(text).iter().flat_map(|body| body.blocks()) {
         if block.ident.as_str() == "locals" {

@@ -7,8 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::terraform_inputs::code_of;
-use super::{is_compared, terraform_inputs};
-use crate::base::paths::{self, normalize, parent};
+use super::{foreign, is_compared, terraform_inputs};
+use crate::base::paths::{self, file_name, normalize, parent};
 use crate::base::text;
 use crate::diagnostic::SkipKind;
 use crate::diagnostic::finding::Skip;
@@ -16,7 +16,7 @@ use crate::diagnostic::rule::Severity;
 use crate::k8s::object::{Kind, Object, ObjectId};
 use crate::load::project::Project;
 use crate::load::revision::{BothSides, Side};
-use crate::load::{Form, Rendering, Scope, SourceKind};
+use crate::load::{Form, Rendering, Scope, SourceKind, names, sniff};
 use crate::simulate::instance_manager::CONFIG_NAME;
 use crate::yaml::Node;
 
@@ -40,6 +40,9 @@ pub(super) fn find(sides: &BothSides) -> Vec<Uncompared> {
     by_renderings(sides, &mut add);
     by_revisions(sides, &mut add);
     by_unknowns(sides, &mut add);
+    for (file, reason) in foreign::changes(sides) {
+        add(None, &file, reason);
+    }
     found.into_iter().map(|((file, scope), reason)| Uncompared { scope, file, reason }).collect()
 }
 
@@ -57,18 +60,25 @@ pub(super) fn has_new_code(path: &Path, sides: &BothSides) -> bool {
 fn by_skips(sides: &BothSides, project: &Project, add: &mut Add) {
     let mut skips = project.read_faults().skips;
     skips.retain(|skip| !skip.is_placeholder() && (!skip.is_switched_off || is_block_edited(skip, project, sides)));
+    // A test makes its own pools, and deploys none.
+    skips.retain(|skip| Form::of(Path::new(&skip.file)) != Some(Form::Program) || !names::is_among_tests(&skip.file));
     if skips.is_empty() {
         return;
     }
     let objects = project.scopes.iter().flat_map(|admitted| &admitted.scope.objects);
     let followed: FxHashSet<_> = objects.map(|object| &project.sources.file(object.root.span.file).name).collect();
     let texts: FxHashMap<_, _> = project.sources.iter().map(|(_, file)| (&file.name, &file.text)).collect();
-    for path in &sides.changed {
+    for (position, path) in sides.changed.iter().enumerate() {
         let name = sides.name_of(path);
+        let is_data = || {
+            let holds_objects = || sides.texts(path).iter().any(|text| sniff::holds_objects(text));
+            Form::of(path) != Some(Form::Manifest) || !sides.is_read(position) && !holds_objects()
+        };
         let is_in = |part: &String| path.starts_with(normalize(&sides.request.cwd, part));
         let is_beside = |skip: &&Skip| {
-            let is_named = Form::of(path).is_none_or(|form| form != Form::Manifest)
-                && texts.get(&skip.file).is_some_and(|text| paths::is_named_in(path, text));
+            let is_named = texts.get(&skip.file).is_some_and(|text| paths::is_named_in(path, text))
+                && !has_nearer_namesake(path, &normalize(&sides.request.cwd, &skip.file), sides)
+                && is_data();
             !followed.contains(&name) && (is_named || skip.concerns.iter().any(is_in))
         };
         let is_about = |skip: &&Skip| is_in(&skip.file);
@@ -85,6 +95,14 @@ fn by_skips(sides: &BothSides, project: &Project, add: &mut Add) {
             add(None, &name, reason);
         }
     }
+}
+
+/// Whether a name in `user` more likely means another file, which lies closer to it.
+fn has_nearer_namesake(path: &Path, user: &Path, sides: &BothSides) -> bool {
+    let text = sides.request.host.text(user).unwrap_or_default();
+    let has_its_folder = text.contains(&format!("{}/{}", file_name(parent(path)), file_name(path)));
+    let mut nearer = user.ancestors().skip(1).take_while(|folder| !path.starts_with(folder));
+    !has_its_folder && nearer.any(|folder| sides.request.host.is_file(&folder.join(file_name(path))))
 }
 
 /// Whether the Terraform block that a skip is for changes, or a block or a local that it uses does.

@@ -30,6 +30,16 @@ pub fn is_for_karpenter(text: &str) -> bool {
     text.to_lowercase().contains(KARPENTER)
 }
 
+/// Whether a module is named as one that only makes roles, policies or queues.
+pub fn is_for_access(source: &str) -> bool {
+    word_in(source, &["iam", "irsa", "role", "identity", "policy", "sqs"]).is_some()
+}
+
+/// Whether a file is among a repo's tests.
+pub fn is_among_tests(path: &str) -> bool {
+    path.split('/').any(|folder| ["test", "tests", "e2e"].contains(&folder))
+}
+
 /// Whether a queue is named as one for interruption notices.
 pub fn is_for_interruptions(name: &str) -> bool {
     is_for_karpenter(name) || name.to_lowercase().contains("interrupt")

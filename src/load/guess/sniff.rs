@@ -149,6 +149,28 @@ pub fn may_install_karpenter(text: &str) -> bool {
         && (contains_any!(text, "HelmRelease", "dependencies") || text.contains(CONTROLLER_IMAGE))
 }
 
+/// Whether a script installs Karpenter's own chart.
+pub fn runs_helm_for_karpenter(text: &str) -> bool {
+    contains_any!(text, "helm") && contains_any!(text, "karpenter/karpenter")
+}
+
+/// Whether a line of a script gives Helm values.
+pub fn gives_helm_values(line: &str) -> bool {
+    contains_any!(line, "--set", "--values")
+}
+
+/// Whether YAML or JSON holds Kubernetes objects, and not just data.
+pub fn holds_objects(text: &str) -> bool {
+    text.lines().any(|line| line.trim_start_matches([' ', '"']).starts_with("apiVersion"))
+}
+
+/// Whether data that is not an object could say what nodes are like, or what their controller may do.
+pub fn may_describe_nodes(text: &str) -> bool {
+    let is_dashboard = contains_any!(text, "\"panels\"", "\"widgets\"");
+    !is_dashboard
+        && contains_any!(text, "nstance", "ami", "AMI", "taint", "capacity", "onsolidat", "ec2:", "odePool", "odeClass")
+}
+
 /// Whether the text could define or generate an object that a Flux object takes values or a chart from.
 pub fn may_define_flux_input(text: &str) -> bool {
     contains_any!(text, "data:", "Data:", "Generator", "OCIRepository", "HelmChart")

@@ -13,7 +13,7 @@ const ASSIGNED: &str = r#"["']?\s*(?:[:=]|\{[^{}]*?default\s*=)\s*["']?v?"#;
 
 /// Whether a version in the file may be one that is deployed, and not one that a check or a page names.
 pub fn may_count_in(path: &Path) -> bool {
-    let is_setting = Form::of(path).is_some() || path.extension().is_some_and(|it| it == "hcl" || it == "env");
+    let is_setting = Form::of(path).is_some() || path.extension().is_some_and(|ending| ending == "env");
     is_setting && word_in(&path.to_string_lossy(), &["github", "test", "tests", "docs", "updatecli"]).is_none()
 }
 
@@ -30,7 +30,8 @@ pub fn of_karpenter(texts: &[String; 2]) -> Option<[String; 2]> {
     static PATTERN: LazyLock<Option<Regex>> = LazyLock::new(|| {
         let key = r"karpenter(?:[_-]?(?:helm|chart|release|controller)[_-]?)*[_-]?(?:version|tag)";
         let nested = r"karpenter:[ ]*\n(?:[ ]+[\w-]+:[ ]+\S.*\n){0,3}?[ ]+(?:chart_?)?(?:version|targetRevision)";
-        Regex::new(&format!(r"(?i)(?:{key}|{nested}){ASSIGNED}([01]\.\d+\.\d+)\b")).ok()
+        let by_helm = r#"karpenter/karpenter\s(?:[^\n]|\\\n)*?--version[ =]["']?v?"#;
+        Regex::new(&format!(r"(?i)(?:(?:{key}|{nested}){ASSIGNED}|{by_helm})([01]\.\d+\.\d+)\b")).ok()
     });
     edited(PATTERN.as_ref()?, texts)
 }
@@ -69,6 +70,8 @@ mod tests {
         }
         for (text, is_found) in [
             ("KARPENTER_VERSION: @", true),
+            ("helm install a oci://public.ecr.aws/karpenter/karpenter \\\n  --version @", true),
+            ("helm show values oci://public.ecr.aws/karpenter/karpenter --debug\nhelm install b --version @", false),
             ("karpenter:\n  replicas: 2\n  version: '@'", true),
             ("karpenter:\n  replicas: 2\nkeda:\n  version: @", false),
         ] {

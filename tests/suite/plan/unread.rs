@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::verdict::{edit, gated, nodes, pools};
+use super::verdict::{controller, edit, gated, nodes, pools};
 use crate::support::Folder;
 
 /// The plan as a terminal shows it, on one line.
@@ -149,4 +149,82 @@ fn a_line_break_at_the_end_of_user_data_is_named() {
     let folder = Folder::committed(&[("nodes.yaml", &nodes(class))]);
     folder.write("nodes.yaml", nodes(&class.replace("echo a", "echo a\\n")));
     assert!(told(&folder).contains("spec.userData: gains a line break at its end"), "{}", told(&folder));
+}
+
+/// The files that a plan could not follow.
+fn unfollowed(folder: &Folder) -> Vec<String> {
+    let plan = gated(folder, "--fail-on-loss").1;
+    plan["uncompared"].as_array().unwrap().iter().map(|it| it["file"].as_str().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn a_module_from_elsewhere_that_is_named_for_karpenter_may_make_pools() {
+    let module = "module \"nodes\" {\n  source = \"git.example.invalid/karpenter?ref=1\"\n  size = var.size\n}\n";
+    let roles = "module \"karpenter\" {\n  source = \"git.example.invalid/iam-role?ref=1\"\n}\n";
+    let files = [("nodes.tf", module), ("roles.tf", roles), ("terraform.tfvars", "size = 1\nother = 1\n")];
+    for (name, from, to, is_listed) in [
+        ("nodes.tf", "ref=1", "ref=2", true),
+        ("nodes.tf", module, "", true),
+        ("nodes.tf", "  size", "  depends_on = [a.b]\n  size", false),
+        ("roles.tf", "ref=1", "ref=2", false),
+        ("terraform.tfvars", "size = 1", "size = 2", true),
+        ("terraform.tfvars", "other = 1", "other = 2", false),
+    ] {
+        let folder = Folder::committed(&files);
+        edit(&folder, name, from, to);
+        assert_eq!(unfollowed(&folder), Vec::from_iter(is_listed.then_some(name)), "{from}");
+    }
+}
+
+#[test]
+fn a_chart_from_elsewhere_that_wraps_karpenter_may_make_pools() {
+    let release = controller("3.0.0", "").replace("{settings: {", "{karpenter: {replicas: 1}, size: small, x: {");
+    let folder = Folder::committed(&[("release.yaml", &release)]);
+    edit(&folder, "release.yaml", "replicas: 1", "replicas: 2");
+    let (code, plan) = gated(&folder, "--fail-on-replace");
+    assert_eq!((code, &plan["surroundings"][0]["fields"][0]["path"]), (0, &json!("karpenter.replicas")));
+    for (from, to) in [("small", "large"), ("3.0.0", "3.1.0")] {
+        folder.write("release.yaml", release.replace(from, to));
+        assert_eq!(unfollowed(&folder), ["release.yaml"]);
+    }
+}
+
+#[test]
+fn what_only_a_script_reads_is_not_passed_over() {
+    let script =
+        "helm upgrade karpenter oci://public.ecr.aws/karpenter/karpenter --values values.yaml --set replicas=1\n";
+    let generator =
+        "# deploy.sh runs this.\nprint({'apiVersion': 'karpenter.sh/v1', 'kind': 'NodePool'}, open('sizes.yaml'))\n";
+    let files = [
+        ("karpenter/deploy.sh", script),
+        ("karpenter/values.yaml", "settings: {batchMaxDuration: 1s}\n"),
+        ("karpenter/dashboard.json", "{\"panels\": [\"instances\", 1]}\n"),
+        ("nodepools/large.yaml", "instance: m5.1\n"),
+        ("build/generate.py", generator),
+        ("build/deploy.sh", "echo 1\n"),
+        ("build/sizes.yaml", "cpu: 1\n"),
+        ("logging/deploy.sh", "echo 1\n"),
+        ("tests/conftest.py", &format!("{generator}x = 1\n")),
+    ];
+    let folder = Folder::committed(&files);
+    for (name, text) in files.iter().filter(|(name, _)| *name != "build/generate.py") {
+        let at = text.rfind('1').unwrap();
+        folder.write(name, format!("{}2{}", &text[..at], &text[at + 1..]));
+    }
+    assert_eq!(
+        unfollowed(&folder),
+        ["build/deploy.sh", "build/sizes.yaml", "karpenter/deploy.sh", "nodepools/large.yaml"]
+    );
+    assert!(told(&folder).contains("settings.batchMaxDuration: 1s -> 2s"), "{}", told(&folder));
+}
+
+#[test]
+fn a_fault_that_several_pools_share_is_not_new_when_the_first_of_them_goes() {
+    let manifests = nodes("stray: 1");
+    let (pool, class) = documents(&manifests);
+    let pool = pool.replacen("name: default", "name: {{ . }}", 1);
+    let folder =
+        chart(&format!("{{{{ range .Values.pools }}}}\n{pool}---\n{{{{ end }}}}\n{class}"), "pools: [a, b, c]\n");
+    edit(&folder, "nodes/values.yaml", "a, ", "");
+    assert_eq!(gated(&folder, "--fail-on-replace").1["findings"], json!([]));
 }
