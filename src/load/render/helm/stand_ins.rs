@@ -2,7 +2,7 @@
 //!
 //! A template may print a value inside `[…]`, where the braces of a placeholder are not YAML, and Helm would refuse it.
 
-use crate::yaml::{Node, Text, Value};
+use crate::yaml::{Node, Text, Value, placeholder};
 
 /// The placeholder of each unknown value, by the number in its word.
 #[derive(Default, Hash)]
@@ -24,15 +24,26 @@ impl StandIns {
             node.children_mut().for_each(|child| self.replace(child));
             return;
         };
-        // Other text around a placeholder may be what a template cuts up or compares.
-        if !text.starts_with("${") || text.find('}') != Some(text.len() - 1) || text.contains(['"', '\'', '\\', '\n']) {
+        // A script is printed as a block, where braces do no harm.
+        if text.contains('\n') {
             return;
         }
-        let number = self.0.iter().position(|known| known == text).unwrap_or_else(|| {
-            self.0.push(text.clone());
+        let found: Vec<_> = placeholder::find(text).map(|found| found.range).collect();
+        for range in found.into_iter().rev() {
+            let written = &text[range.clone()];
+            // With these, Helm would escape the word and the placeholder differently.
+            if written.starts_with("${") && !written.contains(['"', '\'', '\\']) {
+                let word = word(self.number_of(written));
+                text.replace_range(range, &word);
+            }
+        }
+    }
+
+    fn number_of(&mut self, placeholder: &str) -> usize {
+        self.0.iter().position(|known| known == placeholder).unwrap_or_else(|| {
+            self.0.push(placeholder.into());
             self.0.len() - 1
-        });
-        *text = word(number).into();
+        })
     }
 
     pub fn take_out(&self, output: String) -> String {
