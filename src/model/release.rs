@@ -23,6 +23,8 @@ pub struct ChartRelease {
     pub has_all_values: bool,
     /// For a chart's dependency, the parent's values that the parent does not read. The dependency never sees them.
     pub values_beside: Option<Node>,
+    /// For a chart's dependency, the keys among its values that the parent's templates name.
+    pub read_by_parent: Vec<Span>,
     /// What it makes is among the cluster's objects.
     pub is_rendered: bool,
     /// Where a finding about the release as a whole points.
@@ -49,6 +51,7 @@ impl ChartRelease {
             has_all_values: !configuration.is_open(),
             values: configuration,
             values_beside: None,
+            read_by_parent: Vec::new(),
             is_rendered: false,
             span: name.span,
         }

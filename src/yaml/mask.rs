@@ -35,6 +35,19 @@ impl Mask {
         mask
     }
 
+    /// With each branch as one line that may yield anything.
+    pub fn without_branches(mut self) -> Self {
+        let branches = std::mem::take(&mut self.branches);
+        self.inline.retain(|range| !overlaps(&branches, range.clone()));
+        self.lines.retain(|range| !overlaps(&branches, range.clone()));
+        self.insertions.retain(|&at| !overlaps(&branches, at..at + 1));
+        self.insertions.extend(branches.iter().map(|branch| branch.start));
+        self.insertions.sort_unstable();
+        self.lines.extend(branches);
+        self.lines.sort_by_key(|range| range.start);
+        self
+    }
+
     pub fn is_empty(&self) -> bool {
         self.inline.is_empty() && self.lines.is_empty() && self.branches.is_empty()
     }

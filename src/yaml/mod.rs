@@ -99,6 +99,18 @@ impl<'a> Reader<'a> {
             Placeholders::Unknown => Mask::of(text),
             Placeholders::Literal => Mask::default(),
         };
+        let whole = self.parse_masked(range.clone(), &mask);
+        // Branches that are never there together need not be YAML together. The rest can still be read.
+        let is_unrendered = whole.problems.iter().any(|problem| matches!(problem.kind, ProblemKind::Unrendered));
+        if !is_unrendered || mask.branches.is_empty() {
+            return whole;
+        }
+        let rest = self.parse_masked(range, &mask.without_branches());
+        if rest.problems.is_empty() { rest } else { whole }
+    }
+
+    fn parse_masked(&mut self, range: Range<usize>, mask: &Mask) -> Document {
+        let text = self.text.get(range.clone()).unwrap_or_default();
         let (mut root, mut problems) = match json::parse(self.file, text, &mut self.budget) {
             Some(parsed) => parsed,
             None if mask.insertions.len() > MAX_TEMPLATE_LINES => {
@@ -107,13 +119,13 @@ impl<'a> Reader<'a> {
             None => builder::build(self.file, &mask.apply(text), &mut self.budget),
         };
         if let Some(root) = &mut root {
-            unknowns::mark(root, &mask, text);
+            unknowns::mark(root, mask, text);
             problems.extend(lookalike::find(root, text));
         }
         if let Some(garbled) = problems.pop_if(|problem| problem.garbles()) {
             (root, problems) = (None, vec![garbled]);
         }
-        problems.retain_mut(|problem| problem.review(&mask, text));
+        problems.retain_mut(|problem| problem.review(mask, text));
 
         let shift = |span: Span| {
             let clamp = |offset: u32| range.start + text.floor_char_boundary(offset as usize);

@@ -43,7 +43,7 @@ pub fn contains(text: &str) -> bool {
 pub(super) fn next_in(text: &str, range: Range<usize>) -> Option<Placeholder> {
     let bytes = text.as_bytes();
     range
-        .filter(|&at| matches!(bytes[at], b'$' | b'{' | b'%' | b'<' | b'_' | b'@' | b'#' | b'E' | b'R' | b'C'))
+        .filter(|&at| matches!(bytes[at], b'$' | b'{' | b'%' | b'<' | b'_' | b'@' | b'#' | b'E' | b'R' | b'C' | b'X'))
         .find_map(|at| {
             let starts_word = at == 0 || !is_name_byte(bytes[at - 1]);
             let (length, role) = measure(&text[at..text.floor_char_boundary(at + MAX_LENGTH)], starts_word)?;
@@ -84,6 +84,7 @@ fn measure(text: &str, starts_word: bool) -> Option<(usize, Role)> {
         [b'@', ..] => value(shouted(text, "@", "@")?),
         [b'%', ..] => value(shouted(text, "%", "%")?),
         [b'{', ..] => value(shouted(text, "{", "}")?),
+        [b'X', b'X', b'X', b'X', b'X', ..] => value(text.bytes().take_while(|&byte| byte == b'X').count()),
         [b'E', ..] if text.starts_with("ENC[") => value(until("]")?),
         [b'R' | b'C', ..]
             if starts_word

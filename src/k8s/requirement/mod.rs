@@ -63,6 +63,8 @@ pub struct Requirement<'a> {
     pub written_key: Spanned<&'a str>,
     /// `None` when it is unknown or not an operator.
     pub operator: Option<Operator>,
+    /// `None` when it is unknown, and for a label.
+    pub written_operator: Option<Spanned<&'a str>>,
     /// The values that are known.
     pub values: Vec<Spanned<&'a str>>,
     /// Whether there are, or may be, values that are not known.
@@ -83,6 +85,7 @@ impl<'a> Requirement<'a> {
             key: canonical_key(provider, written_key.value),
             written_key,
             operator: node.str_at("operator").and_then(|operator| Operator::parse(operator.value)),
+            written_operator: node.str_at("operator"),
             open: list.is_some_and(|list| !list.is_list() || list.items().len() != values.len()),
             values,
             min_values: node.int_at("minValues"),
@@ -98,6 +101,7 @@ impl<'a> Requirement<'a> {
             key: canonical_key(provider, &entry.key),
             written_key: Spanned { value: &entry.key, span: entry.key_span },
             operator: Some(Operator::In),
+            written_operator: None,
             values: value.into_iter().collect(),
             open: value.is_none(),
             min_values: None,

@@ -67,6 +67,10 @@ impl Leftovers<'_> {
         }
         let mut content = file.content.clone();
         content.findings = Findings::default();
+        // Values among examples and tests are for no cluster.
+        if files.layout().as_example(path).is_some() {
+            content.what_ifs.clear();
+        }
         content.what_ifs.extend(written::branches_of(file.id, files.sources(), |_| true));
         if content.has_provisioning() && (names::is_patch(path) || self.is_in_overlay(path)) {
             for object in &mut content.objects {

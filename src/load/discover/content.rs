@@ -7,6 +7,8 @@ use rustc_hash::FxHashSet;
 
 use super::deferred::Deferred;
 use super::nested::{completed, manifests_in, pool_settings_in};
+use super::settings;
+use super::what_if::WhatIf;
 use crate::admission::NOT_AN_OBJECT;
 use crate::admission::is_near_miss;
 use crate::base::source::{FileId, Sources, Span};
@@ -44,17 +46,6 @@ pub struct Content {
     pub findings: Findings,
     /// Some object that it holds could not be read.
     pub incomplete: bool,
-}
-
-/// An object as it would be with a part of its template switched on that nothing in the repo switches on.
-/// It is checked on its own, and is no part of any cluster.
-#[derive(Clone, Debug)]
-pub struct WhatIf {
-    pub object: Object,
-    /// What that part adds to the object. Empty if it yields the whole object.
-    pub within: Vec<Span>,
-    /// The condition.
-    pub switch: Option<Span>,
 }
 
 #[derive(Clone, Copy)]
@@ -388,10 +379,13 @@ fn is_chart_test(root: &Node) -> bool {
     root.has("tests") && (root.has("suite") || root.has("templates"))
 }
 
-/// The whole manifests in a values file. A chart may add to them, but what they spell out stays.
+/// The whole manifests in a values file, or else its settings. A chart may add to them, but what they spell out stays.
 fn among_values(values: &Node) -> Vec<WhatIf> {
     let mut manifests = Vec::new();
     manifests_in(values, &mut manifests);
+    if manifests.is_empty() && pool_settings_in(values).is_some() {
+        return settings::what_ifs(values);
+    }
     let objects = manifests.into_iter().filter_map(|manifest| Object::new(completed(manifest)).ok());
     objects.map(|object| WhatIf { object, within: Vec::new(), switch: None }).collect()
 }

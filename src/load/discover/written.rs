@@ -1,6 +1,6 @@
 //! What a template spells out in its branches, read without filling it in.
 
-use super::WhatIf;
+use super::what_if::WhatIf;
 use crate::base::source::{FileId, Sources, Span};
 use crate::k8s::object::Object;
 use crate::load::guess::sniff;

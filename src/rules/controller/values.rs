@@ -62,6 +62,9 @@ pub(super) fn unread<'a>(controller: Controller<'a>) -> Vec<Unread<'a>> {
         controller.gate_values(),
         &Vec::from_iter(facts.gates.iter().map(|gate| (gate.key(), gate.releases))),
     );
+    if let Form::Chart(release) = controller.install.form {
+        unread.retain(|key| key.meant.is_some() || !release.read_by_parent.contains(&key.span));
+    }
     // The top level often holds a team's own keys and anchors, and a newer chart has keys that are not known here.
     let is_known_release = controller.is_in(facts.releases);
     unread.retain(|key| key.meant.is_some() || key.read_by.is_some() || is_known_release && key.path.contains('.'));

@@ -1,7 +1,7 @@
 //! Values that are no label values, and values that the operator does not read.
 
-use crate::base::text;
-use crate::diagnostic::finding::Findings;
+use crate::base::{suggest, text};
+use crate::diagnostic::finding::{Finding, Findings};
 use crate::diagnostic::rule::rules;
 use crate::k8s::names;
 use crate::k8s::object::{Kind, Object};
@@ -11,7 +11,8 @@ rules! {
     /// A requirement's value is not a valid label value.
     ///
     /// The API server does not check the items of `values`, so the object is admitted. Karpenter then marks it
-    /// not ready and ignores it. The usual cause is several values in one string.
+    /// not ready and ignores it. The usual cause is several values in one string. A Provisioner's operator is held to
+    /// this rule too, since its CRD takes any.
     INVALID_VALUE = "requirements/invalid-value", Error, Runtime,
     bad: r#"
         # NodePool spec.template.spec
@@ -42,7 +43,9 @@ pub(super) fn check(object: &Object, requirement: &Requirement, out: &mut Findin
     let key = requirement.written_key.value;
     let mut invalid =
         requirement.values.iter().filter_map(|value| Some((value, names::label_value(value.value).err()?)));
-    if let Some((operator, needed)) = requirement.operator.zip(requirement.missing_values()) {
+    if let Some(finding) = unknown_operator(object, requirement) {
+        out.add(object, finding);
+    } else if let Some((operator, needed)) = requirement.operator.zip(requirement.missing_values()) {
         // Later API versions have the server refuse this.
         if object.kind == Kind::Provisioner {
             let message = format!("`{operator}` on `{key}` needs {needed}, so Karpenter refuses {object}");
@@ -69,6 +72,19 @@ pub(super) fn check(object: &Object, requirement: &Requirement, out: &mut Findin
         );
         out.add(object, finding.help(format!("use `{meant}` to select by value, or remove `values`")));
     }
+}
+
+/// A Provisioner's CRD takes any text there, and leaves the check to Karpenter.
+fn unknown_operator(object: &Object, requirement: &Requirement) -> Option<Finding> {
+    let written = requirement.written_operator.filter(|_| object.kind == Kind::Provisioner)?;
+    let known = [Operator::In, Operator::NotIn, Operator::Exists, Operator::DoesNotExist, Operator::Gt, Operator::Lt];
+    let names = known.map(Operator::name);
+    if names.contains(&written.value) {
+        return None;
+    }
+    let message = format!("Karpenter refuses {object}: there is no operator `{}`", text::excerpt(written.value));
+    let finding = INVALID_VALUE.at(written.span, message).help(format!("use one of {}", names.join(", ")));
+    Some(finding.suggest(suggest::nearest(written.value, names)))
 }
 
 fn way_out(requirement: &Requirement, value: &str) -> String {

@@ -121,3 +121,52 @@ fn a_pool_that_is_off_is_checked_although_a_part_of_it_cannot_be_forced_on() {
     )
     .check();
 }
+
+#[test]
+fn a_pool_is_checked_although_a_packed_dependency_waits_for_a_value() {
+    let repo = with_chart(
+        "
+        # file: charts/pools/Chart.yaml
+        apiVersion: v2  # skip: unrendered
+        name: pools
+        version: 1.0.0
+        # file: charts/pools/values.yaml
+        weight: 500  # fault: schema/invalid-value error
+        # file: agent/Chart.yaml
+        apiVersion: v2
+        name: agent
+        version: 1.0.0
+        # file: agent/templates/settings.yaml
+        kind: ConfigMap
+        data: {cluster: {{ required \"give a cluster\" .Values.cluster }} }",
+    );
+    repo.shell("helm package agent --destination charts/pools/charts");
+    repo.check();
+}
+
+#[test]
+fn a_value_under_karpenters_name_is_read_if_the_parent_chart_reads_it() {
+    with_chart(
+        "
+        # file: charts/pools/Chart.yaml
+        apiVersion: v2
+        name: pools
+        version: 1.0.0
+        dependencies: [{name: karpenter, version: 1.6.0, repository: 'oci://public.ecr.aws/karpenter'}]
+        # file: charts/pools/values.yaml
+        karpenter:
+          settings:
+            clusterName: prod
+            poolWeight: 10
+            poolColour: red  # fault: controller/unread-value warning
+        # file: charts/pools/templates/nodes.yaml
+        # NodePool spec
+        weight: {{ .Values.karpenter.settings.poolWeight }}",
+    )
+    .check();
+}
+
+#[test]
+fn the_values_of_a_charts_unit_tests_are_not_installed() {
+    with_chart("# file: charts/pools/tests/values.yaml\nweight: 500").check();
+}

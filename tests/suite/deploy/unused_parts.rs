@@ -245,3 +245,53 @@ fn a_cluster_with_two_releases_of_karpenter_is_not_held_to_either() {
         ["modules/pool/main.tf:5 warning api/not-served", "trial/main.tf:6 warning controller/wrong-version"]
     );
 }
+
+#[test]
+fn the_words_among_the_settings_for_a_registrys_chart_are_checked() {
+    Fixture::new(
+        r#"
+        # file: main.tf
+        resource "helm_release" "pools" {
+          name       = "pools"
+          repository = "https://charts.example.com"
+          chart      = "pools"
+          values     = [file("pools.yaml")]
+        }
+        # file: pools.yaml
+        pools:
+          web:
+            requirements:
+              - {key: kubernetes.io/arch, operator: Is, values: [amd64]}  # fault: schema/invalid-value warning  # skip: unrendered
+              - {key: karpenter.k8s.aws/instance-cpu, operator: In, values: [4, 8]}
+              - {key: instance-family, operator: In, values: "m5,m6i"}
+            consolidationPolicy: WhenUnderutilized
+            expireAfter: 30d  # fault: schema/invalid-value warning
+            blockDeviceMappings:
+              - ebs: {volumeSize: 100, volumeType: gp4, ownField: 1}  # fault: schema/invalid-value warning"#,
+    )
+    .check();
+}
+
+#[test]
+fn a_template_whose_branches_are_not_yaml_together_is_checked_without_them() {
+    Fixture::new(
+        "
+        # file: pool.yaml.j2
+        apiVersion: karpenter.sh/v1
+        kind: NodePool
+        metadata:
+          name: spare
+        spec:
+          weight: 500  # fault: schema/invalid-value error
+          template:
+            spec:
+              nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}
+              requirements:
+              {% if narrow %}
+                - {key: kubernetes.io/os, operator: In, values: [linux]}
+              {% else %}
+                []
+              {% endif %}",
+    )
+    .check();
+}

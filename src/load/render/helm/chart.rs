@@ -182,7 +182,7 @@ fn dependencies<'a>(folder: &Path, declared: impl Iterator<Item = &'a Node>, rep
 }
 
 /// `pools` for `pools-1.2.0-rc.1.tgz`.
-fn archive_name(file: &str) -> Option<&str> {
+pub fn archive_name(file: &str) -> Option<&str> {
     let stem = file.strip_suffix(".tgz")?;
     let is_version = |&at: &usize| semver::Version::parse(stem[at + 1..].trim_start_matches('v')).is_ok();
     Some(stem.match_indices('-').map(|(at, _)| at).find(is_version).map_or(stem, |at| &stem[..at]))

@@ -6,6 +6,7 @@
 use std::path::Path;
 
 use super::actions::{self, Action};
+use super::chart::Found;
 use super::run::Changes;
 use super::{Release, refusal};
 use crate::base::paths::file_name;
@@ -42,7 +43,8 @@ pub fn render(release: &Release, values: &Node, mut changes: Changes, repo: &Rep
             return Err(error);
         }
         let before = changes.clone();
-        if attempts == 1 && said.contains("execution error") {
+        changes.dropped_archives.extend(unrelated_archive_in(said, release));
+        if said.contains("execution error") {
             for (path, written) in &related {
                 let text = changes.templates.entry(path.clone()).or_insert_with(|| (*written).to_owned());
                 *text = without_requirements(text);
@@ -53,6 +55,13 @@ pub fn render(release: &Release, values: &Node, mut changes: Changes, repo: &Rep
             return Err(error);
         }
     }
+}
+
+/// The packed dependency that Helm stopped in, if it defines no pool or class.
+fn unrelated_archive_in(said: &str, release: &Release) -> Option<String> {
+    let mut dependencies = release.chart.dependencies.iter();
+    let culprit = dependencies.find(|dependency| said.contains(&format!("/charts/{}/", dependency.alias)))?;
+    matches!(&culprit.found, Found::Packed(text) if !sniff::defines_object(text)).then(|| culprit.name.clone())
 }
 
 /// Whether it could yield a pool or a class, or lend a definition to a template that does.

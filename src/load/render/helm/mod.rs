@@ -268,6 +268,7 @@ impl Release {
         }
         if let Some(described) = built.content.releases.last_mut().filter(|_| release.chart.is(Addon::Karpenter)) {
             described.values_beside = Some(unread::at_the_top(self, values, repo));
+            described.read_by_parent = unread::named_under(&dependency.alias, self, values, repo);
         }
         Some(built)
     }

@@ -3,7 +3,7 @@
 use super::{Install, RemoteChart, pods, pull};
 use crate::diagnostic::SkipKind;
 use crate::facts::addon::Addon;
-use crate::load::discover::pool_settings_in;
+use crate::load::discover::{pool_settings_in, settings};
 use crate::load::eval::Traces;
 use crate::load::render::{Built, Repo, mark_secrets_in, nested};
 use crate::model::ChartRelease;
@@ -28,6 +28,7 @@ impl RemoteRelease {
             values: install.values.tree.clone(),
             has_all_values: !install.values.is_partial,
             values_beside: None,
+            read_by_parent: Vec::new(),
             is_rendered: false,
             span: install.span,
         }
@@ -64,6 +65,7 @@ impl RemoteRelease {
                 release.chart.value
             );
             built.content.give_up(SkipKind::Unrendered.at(sources, span, reason));
+            built.content.what_ifs = settings::what_ifs(&release.values);
         }
         // An agent's chart has tolerations of its own, and the rules on add-ons know them.
         if !is_karpenters && self.chart.facts().is_none_or(|facts| facts.agent.is_none()) {

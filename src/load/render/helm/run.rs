@@ -1,13 +1,13 @@
 //! Runs `helm template`. A chart that differs from its folder is copied first.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::chart::{Chart, Found};
+use super::chart::{Chart, Found, archive_name};
 use super::stand_ins::StandIns;
 use super::{Install, Release};
-use crate::base::paths::relative;
+use crate::base::paths::{file_name, relative};
 use crate::host::{RunError, Scratch, renderer};
 use crate::k8s::names;
 use crate::k8s::object::{Kind, PROVISIONING_KINDS};
@@ -37,6 +37,8 @@ pub struct Changes {
     /// The texts that take the place of these templates.
     pub templates: BTreeMap<PathBuf, String>,
     pub skips_schema: bool,
+    /// The names of the packed dependencies that are left out.
+    pub dropped_archives: BTreeSet<String>,
 }
 
 /// The text that the release renders to. Releases with equal inputs share one run.
@@ -60,15 +62,16 @@ pub fn render(release: &Release, changes: &Changes, repo: &Repo) -> Result<Arc<s
     }
     let changed: Vec<_> =
         changes.templates.iter().map(|(path, text)| (relative(&release.chart.folder, path), text)).collect();
-    let key = digest(("helm", hashes, changed, &values, &stand_ins, &defaults, &flags));
+    let key = digest(("helm", hashes, changed, &changes.dropped_archives, &values, &stand_ins, &defaults, &flags));
     repo.files.request.renderings.get_or_make(key, || {
         let scratch = Scratch::new().map_err(broke)?;
         scratch.write("values.json", &values).map_err(broke)?;
         let is_elsewhere = |found: &Found| matches!(found, Found::Local(_) | Found::Remote);
         let mut dependencies = charts.iter().flat_map(|chart| &chart.dependencies);
         let mut folder = release.chart.folder.clone();
-        let differs =
-            !changes.templates.is_empty() || host.is_unsaved(&folder) || release.chart.contents(repo).has_foreign_files;
+        let differs = *changes != Changes::default()
+            || host.is_unsaved(&folder)
+            || release.chart.contents(repo).has_foreign_files;
         if differs || defaults.is_some() || dependencies.any(|dependency| is_elsewhere(&dependency.found)) {
             folder = scratch.path().join("chart");
             copy(&release.chart, changes, &folder, &scratch, 0, repo).map_err(broke)?;
@@ -139,7 +142,9 @@ fn copy(
     for path in &chart.contents(repo).files {
         let Ok(inside) = path.strip_prefix(&chart.folder) else { continue };
         let is_in_subchart = path.starts_with(&subcharts) && inside.iter().count() > 2;
+        let is_dropped = archive_name(file_name(path)).is_some_and(|name| changes.dropped_archives.contains(name));
         if !is_in_subchart
+            && !is_dropped
             && !["Chart.lock", "requirements.yaml", "requirements.lock"].iter().any(|name| inside == Path::new(name))
         {
             match changes.templates.get(path) {
@@ -149,7 +154,10 @@ fn copy(
         }
     }
     let mut kept = Vec::new();
-    for dependency in chart.dependencies.iter().filter(|dependency| !matches!(dependency.found, Found::Remote)) {
+    for dependency in &chart.dependencies {
+        if matches!(dependency.found, Found::Remote) || changes.dropped_archives.contains(&dependency.name) {
+            continue;
+        }
         if let Some(subchart) = dependency.chart(repo) {
             let folder = target.join("charts").join(format!("c{}", digest(&subchart.folder)));
             if !host.exists(&folder) {

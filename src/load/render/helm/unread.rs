@@ -57,6 +57,22 @@ pub fn at_the_top(release: &Release, values: &Node, repo: &Repo) -> Node {
     unread
 }
 
+/// The keys under a dependency's name that a template of the parent reads, or passes on the way to one.
+pub fn named_under(alias: &str, release: &Release, values: &Node, repo: &Repo) -> Vec<Span> {
+    let prefix = format!(".Values.{alias}.");
+    let mut keys = Vec::new();
+    for (_, template) in release.chart.templates(repo) {
+        for rest in template.split(&prefix).skip(1) {
+            let path = rest.split(|c: char| !c.is_alphanumeric() && !"._".contains(c)).next().unwrap_or_default();
+            let mut map = values.get(alias);
+            for entry in path.split('.').map_while(|key| map?.entry(key).inspect(|entry| map = Some(&entry.value))) {
+                keys.push(entry.key_span);
+            }
+        }
+    }
+    keys
+}
+
 fn names_in(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_')
 }

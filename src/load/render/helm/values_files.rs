@@ -28,7 +28,8 @@ impl Chart {
         let chart_of = |path: &Path| path.ancestors().find(|folder| files.charts.contains(*folder)).map(Path::to_owned);
         let is_yaml = |path: &Path| Form::of(path) == Some(Form::Manifest) && names::is_yaml(path);
         let is_inside = |path: &PathBuf| {
-            let is_part = ["templates", "crds", "Chart.yaml", "values.yaml"]
+            // `tests` is helm-unittest's, whose values are there to reach each line and are never installed.
+            let is_part = ["templates", "crds", "tests", "Chart.yaml", "values.yaml"]
                 .iter()
                 .any(|it| path.starts_with(self.folder.join(it)));
             is_yaml(path)

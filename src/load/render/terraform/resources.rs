@@ -11,7 +11,7 @@ use crate::base::source::Span;
 use crate::diagnostic::SkipKind;
 use crate::diagnostic::finding::Skip;
 use crate::k8s::object::Object;
-use crate::load::discover::WhatIf;
+use crate::load::discover::{WhatIf, settings};
 use crate::load::eval::Traces;
 use crate::load::eval::hcl::module::Block;
 use crate::load::eval::hcl::{Branch, Context, Value};
@@ -291,10 +291,12 @@ fn unknown_manifest(block: &Block, repo: &Repo) -> Option<Built> {
 fn among_arguments(block: &Block, context: &Context, repo: &Repo) -> Built {
     let attributes = block.attributes.iter().map(|it| (it.name.as_str(), context.attribute(it)));
     let (arguments, traces) = (Value::object(attributes, block.span), &context.run.traces);
-    let mut built = nested::build(&arguments.to_node(traces), traces, repo);
+    let tree = arguments.to_node(traces);
+    let mut built = nested::build(&tree, traces, repo);
     let is_unread = built.content.objects.is_empty() && !built.content.incomplete;
     if is_unread && takes_pools(&arguments) && names::is_for_karpenter(traces.sources.text(block.span)) {
         built.content.give_up(SkipKind::Unrendered.at(traces.sources, block.span, MODULE_ELSEWHERE));
+        built.content.what_ifs = settings::what_ifs(&tree);
     }
     built
 }

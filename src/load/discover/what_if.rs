@@ -1,0 +1,15 @@
+//! Objects that no cluster gets today, and that are checked all the same.
+
+use crate::base::source::Span;
+use crate::k8s::object::Object;
+
+/// An object as it would be with a part of its template switched on that nothing in the repo switches on.
+/// It is checked on its own, and is no part of any cluster.
+#[derive(Clone, Debug)]
+pub struct WhatIf {
+    pub object: Object,
+    /// What that part adds to the object. Empty if it yields the whole object.
+    pub within: Vec<Span>,
+    /// The condition.
+    pub switch: Option<Span>,
+}
