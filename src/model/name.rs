@@ -94,7 +94,7 @@ pub struct Tags {
     pub entries: Vec<(Text, Name)>,
     /// There may be more.
     pub is_open: bool,
-    /// The same, but only under keys that the repo writes nowhere, as from a variable whose default is `{}`.
+    /// The same, but only under a computed key, or from a variable for further tags whose default is `{}`.
     pub has_new_keys: bool,
 }
 

@@ -52,6 +52,11 @@ pub fn may_route_privately(code: &str) -> bool {
     )
 }
 
+/// Whether what stands for a value shows that it is looked up in the account, or given by whoever applies the module.
+pub fn is_from_outside(reference: &str) -> bool {
+    has_any(reference, &["data.aws_", "{var.", ".var."])
+}
+
 /// What a reference such as `data.aws_subnet.a.id` is to.
 pub fn taggable(reference: &str) -> Option<Taggable> {
     match (reference.contains("subnet"), has_any(reference, &["security_group", "sg-", "_sg"])) {

@@ -26,7 +26,7 @@ impl Stack {
             region: config.region().template().map(Name::from),
             has_only_entries: None,
             auto_mode,
-            subnet_ids: Vec::new(),
+            has_outside_subnets: true,
             private_endpoint: None,
         };
         let lists = [config.managed_node_groups(), config.node_groups()];

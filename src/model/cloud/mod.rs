@@ -16,6 +16,7 @@ use rights::Rights;
 pub use stack::*;
 
 use crate::base::sole;
+use crate::base::source::Span;
 use crate::facts::provider::aws::iam;
 use crate::k8s::provider::Provider;
 use crate::model::ChartRelease;
@@ -201,9 +202,9 @@ impl Cloud {
             || self.certain(|stack| &stack.table_uses).any(|it| subnet.is_at(&it.subnet) && is_public(&it.table))
     }
 
-    /// Whether the cluster's subnets are those that the repo makes.
-    pub fn makes_network(&self) -> bool {
-        let is_made = |id: &Name| self.certain(|stack| &stack.subnets).any(|subnet| subnet.is_at(id));
-        self.cluster().is_some_and(|cluster| !cluster.subnet_ids.is_empty() && cluster.subnet_ids.iter().all(is_made))
+    /// Where the repo makes the cluster's subnets, if it does.
+    pub fn network(&self) -> Option<Span> {
+        self.cluster().filter(|cluster| !cluster.has_outside_subnets)?;
+        self.certain(|stack| &stack.subnet_ids).last().map(|id| id.span)
     }
 }

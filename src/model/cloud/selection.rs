@@ -58,7 +58,8 @@ pub struct Selection<'a, T> {
 impl<'a, T: Tagged> Selection<'a, T> {
     pub fn of(terms: Terms, kind: fn(&Stack) -> &Vec<T>, cloud: &'a Cloud) -> Self {
         let wanted = || terms.iter().flat_map(|term| term.tags().iter());
-        let has_written_keys = wanted().all(|(key, _)| is_written(key.value, cloud));
+        // The keys that end in a cluster's name are often computed, and others are written out.
+        let has_written_keys = wanted().all(|(key, _)| !key.value.starts_with("kubernetes.io/"));
         let selects = |resource: &T| {
             let mut tag_sets = tag_sets(resource, cloud);
             tag_sets.iter_mut().for_each(|tags| tags.has_new_keys &= !has_written_keys);
@@ -92,13 +93,6 @@ impl<'a, T: Tagged> Selection<'a, T> {
             || wanted().any(|(key, value)| may_be_added(key.value, value.value()));
         Self { all, certain, may_hold_more }
     }
-}
-
-/// Whether the repo gives some subnet or group this tag. The keys that end in a cluster's name are often computed.
-fn is_written(key: &str, cloud: &Cloud) -> bool {
-    let subnets = cloud.certain(|stack| &stack.subnets).map(Tagged::tags);
-    let mut all = subnets.chain(cloud.certain(|stack| &stack.security_groups).map(Tagged::tags));
-    !key.starts_with("kubernetes.io/") && all.any(|tags| tags.get(key).is_some())
 }
 
 /// A resource's tags with those that are added to it. The subnets of one tier may each be given others.

@@ -34,6 +34,8 @@ pub struct Stack {
     pub queue_policies: Vec<Policy>,
     pub keys: Vec<Key>,
     pub subnets: Vec<Subnet>,
+    /// What stands for the ids of those, and of the subnets whose number is not known.
+    pub subnet_ids: Vec<Name>,
     /// The route tables that lead to an internet gateway.
     pub public_tables: Vec<Name>,
     pub table_uses: Vec<TableUse>,
@@ -70,8 +72,8 @@ pub struct ManagedCluster {
     /// Whether access entries are the only way in. `None` where that is not known.
     pub has_only_entries: Option<bool>,
     pub auto_mode: AutoMode,
-    /// The ids of its subnets, or what stands for them.
-    pub subnet_ids: Vec<Name>,
+    /// It is given subnets that are looked up, written out or left to a variable.
+    pub has_outside_subnets: bool,
     pub private_endpoint: Option<PrivateEndpoint>,
 }
 

@@ -2,6 +2,7 @@
 
 use super::examples::{eks, vpc};
 use super::reach::{blocked_by_groups, no_public_address, no_route};
+use crate::base::source::Span;
 use crate::diagnostic::finding::Finding;
 use crate::diagnostic::rule::{Severity, rules};
 use crate::facts::addon::Addon;
@@ -64,28 +65,34 @@ fn nothing_selected<T: Tagged>(terms: Terms, selection: &Selection<T>, noun: &st
     if !selection.certain.is_empty() || selection.may_hold_more || cloud.is_open() {
         return None;
     }
-    let (key, value) = terms.iter().next()?.tags().iter().next().and_then(|(key, value)| Some((key, value.get()?)))?;
-    if Name::from(value).is_stand_in() {
-        return None;
-    }
-    // Whoever tags the subnets for discovery here would tag the cluster's own groups here too.
-    let tags_here = || {
-        cloud.certain(|stack| &stack.added_tags).any(|tag| tag.key.text == key.value && tag.value.text == value.value)
-    };
-    let shows_all =
-        cloud.makes_network() || T::kind() == Taggable::SecurityGroup && cloud.cluster().is_some() && tags_here();
+    let (key, value) = terms.iter().next()?.tags().iter().next()?;
+    let value = Some(Name::from(value.template()?)).filter(|value| !value.is_stand_in())?;
     let other_value = selection
         .all
         .iter()
-        .find_map(|resource| resource.tags().get(key.value).filter(|other| other.text != value.value));
-    let (span, note) = match other_value {
-        Some(other) => (other.span, format!("here `{}` is `{other}`", key.value)),
-        None => (selection.all.last().filter(|_| shows_all)?.span(), format!("the cluster's {noun}s are made here")),
+        .find_map(|resource| resource.tags().get(key.value).filter(|other| !other.may_be(&value.text)));
+    // The value may come from a variable, and is the line to edit only where another one is at odds with it.
+    let (place, span, note) = match other_value {
+        Some(other) => (value.span, other.span, format!("here `{}` is `{other}`", key.value)),
+        None => {
+            (key.span, whole_of(selection, key.value, &value, cloud)?, format!("the cluster's {noun}s are made here"))
+        }
     };
     let message = format!("no {noun} that the repo makes has these tags, so the class never becomes ready");
-    let help =
-        format!("tag the nodes' {noun}s with `{}: {}`, or select the tags that they have", key.value, value.value);
-    Some(NOTHING_SELECTED.at(value.span, message).related(span, note).help(help))
+    let help = format!("tag the nodes' {noun}s with `{}: {value}`, or select the tags that they have", key.value);
+    Some(NOTHING_SELECTED.at(place, message).related(span, note).help(help))
+}
+
+/// Where the repo makes the resources of this kind, if it shows all that could have the tag.
+fn whole_of<T: Tagged>(selection: &Selection<T>, key: &str, value: &Name, cloud: &Cloud) -> Option<Span> {
+    let made = selection.all.last().map(|resource| resource.span());
+    if T::kind() == Taggable::Subnet {
+        return cloud.network();
+    }
+    // Whoever tags the subnets for discovery here would tag the cluster's own groups here too.
+    let tags_here =
+        cloud.certain(|stack| &stack.added_tags).any(|tag| tag.key.text == key && tag.value.text == value.text);
+    made.filter(|_| cloud.network().is_some() || cloud.cluster().is_some() && tags_here)
 }
 
 fn two_cluster_groups(terms: Terms, groups: &Selection<SecurityGroup>, around: &Surroundings) -> Option<Finding> {

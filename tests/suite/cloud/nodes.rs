@@ -119,6 +119,7 @@ fn a_subnet_is_public_by_its_route_table() {
     };
     assert_eq!(beside("10.0.1.0/24"), ["no-public-address"]);
     assert_eq!(beside("10.0.64.0/18"), NONE);
+    assert_eq!(beside("${cidrsubnet(var.range, 4, 1)}"), NONE);
 }
 
 #[test]
@@ -209,9 +210,37 @@ fn on_fargate_a_profile_must_select_the_controller() {
 }
 
 #[test]
-fn a_variable_for_more_tags_does_not_hold_one_that_is_written_elsewhere() {
+fn a_variable_for_further_tags_has_its_default() {
     let more_tags =
         ("tags       = { \"karpenter.sh/discovery\" = \"blue\" }", "tags = merge(var.tags, { Name = \"a\" })");
     assert_eq!(rules(&[more_tags], "variable \"tags\" {\n  default = {}\n}"), ["nothing-selected"]);
     assert_eq!(rules(&[more_tags], "variable \"tags\" {}"), NONE);
+}
+
+#[test]
+fn the_network_is_the_repos_unless_its_ids_come_from_outside() {
+    let untagged = (
+        "tags       = { \"karpenter.sh/discovery\" = \"blue\" }",
+        "count = length(data.aws_availability_zones.all.names)",
+    );
+    let given = |ids| rules(&[untagged, ("[aws_subnet.nodes.id]", ids)], "variable \"subnets\" {}");
+    assert_eq!(given("aws_subnet.nodes[*].id"), ["nothing-selected"]);
+    assert_eq!(given("var.subnets"), NONE);
+    assert_eq!(given("data.aws_subnets.private.ids"), NONE);
+}
+
+#[test]
+fn a_network_in_another_root_belongs_to_the_cluster_that_its_tags_name() {
+    let network = |cluster: &str| {
+        let subnet = format!(
+            "resource \"aws_subnet\" \"a\" {{\n  tags = {{ \"kubernetes.io/cluster/{cluster}\" = \"shared\" }}\n}}"
+        );
+        let edits = [
+            ("resource \"aws_subnet\"", "data \"aws_subnet\""),
+            ("[aws_subnet.nodes.id]", "data.terraform_remote_state.network.outputs.subnets"),
+        ];
+        rules(&edits, &format!("# file: network/main.tf\n{subnet}"))
+    };
+    assert_eq!(network("blue"), ["nothing-selected"]);
+    assert_eq!(network("green"), NONE);
 }

@@ -202,3 +202,27 @@ fn a_second_call_that_is_turned_off_hides_nothing() {
     "#;
     two_clusters().with(off).with(&class("green", "blue-node  # fault: cloud/unknown-role warning")).check();
 }
+
+#[test]
+fn a_managed_groups_role_is_followed_through_the_modules_output() {
+    let with_karpenter = |arguments: &str| {
+        let stack = STACK
+            .replace("kubernetes_version = \"1.34\"", "eks_managed_node_groups = { base = {} }")
+            .replace("node_iam_role_use_name_prefix = false", arguments);
+        let class = r#"
+            # file: infra/CLUSTER/class.tf
+            resource "kubectl_manifest" "class" {
+              yaml_body = templatefile("${path.module}/../../clusters/CLUSTER/class.yaml", {
+                role = module.eks.eks_managed_node_groups["base"].iam_role_name
+              })
+            }
+        "#;
+        let files =
+            [stack.as_str(), class, &CLASS.replace("ROLE", "${role}")].map(|file| file.replace("CLUSTER", "blue"));
+        Fixture::new(&files[0]).with(&files[1]).with(&files[2]).faults(&[]).concat()
+    };
+    assert!(with_karpenter("").contains("cloud/cannot-pass-role"));
+    let shared =
+        "create_node_iam_role = false\n      node_iam_role_arn = module.eks.eks_managed_node_groups.base.iam_role_arn";
+    assert_eq!(with_karpenter(shared), "");
+}

@@ -31,7 +31,7 @@ pub use run::{MAX_DEPTH, MAX_INSTANCES, MAX_VALUES, Run};
 use rustc_hash::FxHashMap;
 pub use template::fill_file;
 pub use types::Type;
-pub use value::{Entries, Rest, Value};
+pub use value::{Entries, Rest, Turn, Value};
 
 use self::module::{Attribute, Block, Module, span_in};
 use crate::base::source::{FileId, Span};

@@ -18,7 +18,7 @@ pub fn add(kind: &str, it: &Declared, stack: &mut Stack) {
         region: it.name("location").map(region),
         has_only_entries: None,
         auto_mode: AutoMode::Unknown,
-        subnet_ids: Vec::new(),
+        has_outside_subnets: true,
         private_endpoint: None,
     });
 }

@@ -3,7 +3,7 @@
 use crate::base::source::Span;
 use crate::load::eval::Traced;
 use crate::load::eval::hcl::module::Block;
-use crate::load::eval::hcl::{Context, Rest, Value};
+use crate::load::eval::hcl::{Context, Entries, Rest, Value};
 use crate::model::cloud::policy::Policy;
 use crate::model::cloud::{Name, Tags};
 use crate::yaml::Placeholders;
@@ -44,6 +44,11 @@ impl<'a> Declared<'a> {
     /// The first that is set, of an argument's names in several versions.
     pub fn first(&self, names: &[&str]) -> Option<Value> {
         names.iter().find_map(|name| self.get(name))
+    }
+
+    /// The code that a value came from.
+    pub fn source_at(&self, span: Span) -> Option<&str> {
+        if let Arguments::Block(_, context) = self.arguments { Some(context.run.sources().text(span)) } else { None }
     }
 
     pub fn all(&self) -> Value {
@@ -119,6 +124,14 @@ pub fn value(name: &Name) -> Value {
     Value::traced(traced, name.span)
 }
 
+/// An object with these attributes, and others that only an apply gives.
+pub fn object_in_part<const N: usize>(known: [(&str, Name); N], address: &str, span: Span) -> Value {
+    let mut all = Entries::default();
+    all.merge(&Value::unknown(address, span));
+    all.merge(&Value::object(known.map(|(key, name)| (key, value(&name))), span));
+    all.into_object(span)
+}
+
 pub fn tags(map: &Value) -> Tags {
     let known = map.entries().into_iter().flat_map(|entries| &entries.known);
     let certain = known.filter(|(_, entry)| !entry.value.is_doubtful && !entry.value.is_null());
@@ -129,6 +142,12 @@ pub fn tags(map: &Value) -> Tags {
         is_open: map.is_open() && !has_new_keys,
         has_new_keys,
     }
+}
+
+/// The tags for one kind of resource. Where they are all left to a variable, that is where a selected tag would be.
+pub fn tags_of_kind(map: &Value) -> Tags {
+    let tags = tags(map);
+    Tags { is_open: tags.is_open || tags.has_new_keys && tags.entries.is_empty(), ..tags }
 }
 
 pub fn iam_arn(kind: &str, path: Option<Name>, name: &Name) -> Name {

@@ -1,9 +1,9 @@
 //! What `terraform-aws-modules/eks/aws` makes.
 
-use super::declared::{Declared, field, iam_arn, members, name, tags};
+use super::declared::{Declared, field, iam_arn, name, tags_of_kind};
 use super::karpenter_module::{managed, trusting};
-use super::network;
 use super::resources::{self, Defaults};
+use super::{eks_compute, network};
 use crate::facts::provider::aws::modules::ModuleVersion;
 use crate::k8s::provider::Provider;
 use crate::load::eval::hcl::Value;
@@ -54,7 +54,7 @@ pub fn add_cluster(it: &Declared, module: ModuleVersion, defaults: &Defaults, st
         region: it.name("region").or(defaults.region.clone()),
         has_only_entries: it.get("authentication_mode").map_or(Some(false), |mode| Some(mode.as_str()? == "API")),
         auto_mode: resources::auto_mode(compute.as_ref(), role),
-        subnet_ids: it.get("subnet_ids").as_ref().map(resources::ids_in).unwrap_or_default(),
+        has_outside_subnets: resources::are_from_outside(it.get("subnet_ids")),
         private_endpoint: private_endpoint(it, module),
     };
     if makes_role
@@ -69,7 +69,7 @@ pub fn add_cluster(it: &Declared, module: ModuleVersion, defaults: &Defaults, st
     stack.may_map_roles |= module.0 < 18 || it.first(&["manage_aws_auth_configmap", "aws_auth_roles"]).is_some();
     add_groups(it, &cluster, defaults, stack);
     add_openings(it, stack);
-    add_compute(it, stack);
+    eks_compute::add(it, stack);
     for entry in it.members("access_entries") {
         let entry = Declared::of_object(&entry, "", entry.span);
         let kind = entry.name_or("type", "STANDARD");
@@ -128,7 +128,7 @@ fn add_groups(it: &Declared, cluster: &ManagedCluster, defaults: &Defaults, stac
         .group_rules
         .extend(of_nodes.into_iter().filter_map(|argument| network::rules_in(it, argument, "node_security_group_id")));
     if is_made("create_security_group", "create_cluster_security_group") {
-        let given = renamed(it, "security_group_tags").as_ref().map(tags).unwrap_or_default();
+        let given = renamed(it, "security_group_tags").as_ref().map(tags_of_kind).unwrap_or_default();
         stack.security_groups.push(group("cluster_security_group_id", given));
     }
     if is_made("create_node_security_group", "create_node_security_group") {
@@ -139,43 +139,6 @@ fn add_groups(it: &Declared, cluster: &ManagedCluster, defaults: &Defaults, stac
         let owned = if keeps_tag { Tags::default().with(&key, Name::new("owned", span)) } else { Tags::default() };
         stack
             .security_groups
-            .push(group("node_security_group_id", owned.and(&given.as_ref().map(tags).unwrap_or_default())));
-    }
-}
-
-fn add_compute(it: &Declared, stack: &mut Stack) {
-    let has_defaults = it
-        .get("eks_managed_node_group_defaults")
-        .is_some_and(|it| field(&it, "labels").or(field(&it, "taints")).is_some());
-    for (argument, is_managed) in [("eks_managed_node_groups", true), ("self_managed_node_groups", false)] {
-        for turn in it.get(argument).and_then(|groups| groups.turns().ok()).unwrap_or_default() {
-            let group = Declared::of_object(&turn.value, &it.address, turn.key.span);
-            let is_read = is_managed && !has_defaults && !turn.is_doubtful;
-            stack.node_groups.push(if is_read {
-                resources::node_group(&group, "taints")
-            } else {
-                resources::unread_group(&group)
-            });
-            let start = group.name_or("name", &name(&turn.key).text).text;
-            let default = format!("{start}-{}node-group", if is_managed { "eks-" } else { "" });
-            let made = Name::new(&format!("{}*", group.name_or("iam_role_name", &default).text), group.span);
-            let role = group.name("iam_role_arn").unwrap_or(made);
-            stack.access_entries.push(AccessEntry { span: group.span, role, kind: Name::new("EC2_*", group.span) });
-        }
-    }
-    for profile in it.members("fargate_profiles") {
-        let selectors = field(&profile, "selectors").as_ref().map(members).unwrap_or_default();
-        stack.fargate_selectors.extend(
-            selectors
-                .iter()
-                .map(|it| resources::fargate_selector(&it.clone().doubted(it.is_doubtful || profile.is_doubtful))),
-        );
-    }
-    // The defaults may name one role for all groups.
-    for defaults in
-        ["eks_managed_node_group_defaults", "self_managed_node_group_defaults"].iter().filter_map(|key| it.get(key))
-    {
-        let role = field(&defaults, "iam_role_arn").or(field(&defaults, "iam_role_name"));
-        stack.mentions.extend(role.map(|role| name(&role).text));
+            .push(group("node_security_group_id", owned.and(&given.as_ref().map(tags_of_kind).unwrap_or_default())));
     }
 }

@@ -112,10 +112,7 @@ impl KarpenterModule<'_> {
         if self.is_blueprint() {
             let known =
                 [("node_iam_role_name", self.node_role_arn().last_part()), ("node_iam_role_arn", self.node_role_arn())];
-            let mut all = crate::load::eval::hcl::Entries::default();
-            all.merge(&Value::unknown("karpenter", self.it.span));
-            all.merge(&Value::object(known.map(|(key, name)| (key, declared::value(&name))), self.it.span));
-            return (output == "karpenter").then(|| all.into_object(self.it.span));
+            return (output == "karpenter").then(|| declared::object_in_part(known, "karpenter", self.it.span));
         }
         let result = match output {
             "node_iam_role_name" | "role_name" if self.makes_node_role() == Some(true) => self.node_name("node_role"),

@@ -5,6 +5,7 @@ mod azure;
 pub mod commands;
 mod controller_policy;
 mod declared;
+mod eks_compute;
 mod eks_module;
 mod karpenter_module;
 mod network;
@@ -27,7 +28,7 @@ use crate::load::eval::hcl::terragrunt::{Config, FILE_NAME};
 use crate::load::eval::hcl::{Context, Modules, Run, Value};
 use crate::load::guess::{cloud, names, sniff};
 use crate::load::render::Repo;
-use crate::model::cloud::Stack;
+use crate::model::cloud::{Name, Stack};
 
 /// What one root module defines with one set of variables.
 pub struct Defined {
@@ -58,6 +59,7 @@ pub fn attribute(block: &Block, name: &str, context: &Context) -> Option<Value> 
         return resources::attribute(block.label(0), name, &it).filter(|_| !is_lookup || it.get("name").is_some());
     }
     match known_module(block)? {
+        (KnownModule::Eks, _) if name == eks_compute::MANAGED_GROUPS => eks_compute::output(&it),
         (KnownModule::Eks, _) => eks_module::output(name, &it).as_ref().map(declared::value),
         (KnownModule::Vpc, _) => network::subnet_ids(name, &it),
         (KnownModule::AccountRole, _) => account_role::output(name, &it),
@@ -148,6 +150,14 @@ impl Defined {
 
     fn finish(mut self) -> Self {
         let stack = &mut self.certain;
+        let subnets = || stack.subnets.iter().chain(&self.doubtful.subnets);
+        // A network of its own says in its tags which cluster it is for.
+        let keys = subnets().flat_map(|subnet| &subnet.tags.entries);
+        let served: Vec<_> = keys
+            .filter_map(|(key, value)| Some(Name::new(key.strip_prefix("kubernetes.io/cluster/")?, value.span)))
+            .collect();
+        stack.subnet_ids = subnets().map(|subnet| Name { span: subnet.span, ..subnet.id.clone() }).collect();
+        stack.serves.extend(served);
         // With all of Karpenter off, the tags and entries that go with it are not what the repo shows either.
         stack.is_partial |= self.has_karpenter_off && !stack.roles.iter().any(|role| stack.is_for_controller(role));
         stack.is_open |= stack.is_partial;

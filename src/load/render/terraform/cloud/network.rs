@@ -26,7 +26,7 @@ pub fn add(kind: &str, it: &Declared, has_lifecycle: bool, defaults: &Defaults, 
                 tags: tags(),
                 gives_no_address: lacks_address.then_some(span),
                 route: Route::Other,
-                prefix_length: it.get("cidr_block").as_ref().and_then(prefix_length),
+                prefix_length: it.get("cidr_block").and_then(|range| prefix_length(&range, it)),
                 owns_tags,
             });
         }
@@ -74,8 +74,13 @@ pub fn add(kind: &str, it: &Declared, has_lifecycle: bool, defaults: &Defaults, 
     Some(())
 }
 
-fn prefix_length(range: &Value) -> Option<u8> {
-    range.as_str()?.split_once('/')?.1.parse().ok()
+/// One from `cidrsubnet` is only good for comparing with others, since the VPC's range is taken to be a /16.
+fn prefix_length(range: &Value, it: &Declared) -> Option<u8> {
+    if let Some(range) = range.as_str() {
+        return range.split_once('/')?.1.parse().ok();
+    }
+    let new_bits = it.source_at(range.span)?.split_once("cidrsubnet(")?.1.split(',').nth(1)?;
+    new_bits.trim().parse::<u8>().ok()?.checked_add(16)
 }
 
 fn nested(block: &Value) -> Declared<'_> {
@@ -132,7 +137,7 @@ pub fn add_module(it: &Declared, module: ModuleVersion, defaults: &Defaults, sta
         };
         let tier_tags = it.get(&format!("{tier}_subnet_tags"));
         let mut tags = defaults.tags.clone().with("Name", Name::new("*", it.span)).and(&it.tags("tags"));
-        tags = tags.and(&tier_tags.as_ref().map(declared::tags).unwrap_or_default());
+        tags = tags.and(&tier_tags.as_ref().map(declared::tags_of_kind).unwrap_or_default());
         tags.is_open |= it.get(&format!("{tier}_subnet_tags_per_az")).is_some();
         // Version 4 changed the default.
         let lacks_address = it.flag("map_public_ip_on_launch", module.0 < 4) == Some(false);
@@ -142,7 +147,8 @@ pub fn add_module(it: &Declared, module: ModuleVersion, defaults: &Defaults, sta
             id: it.generated(&format!("{tier}_subnets")),
             tags,
             gives_no_address: lacks_address.then(|| it.get("map_public_ip_on_launch").map_or(span, |flag| flag.span)),
-            prefix_length: sole(members(&ranges).iter().map(prefix_length).collect::<BTreeSet<_>>()).flatten(),
+            prefix_length: sole(members(&ranges).iter().map(|range| prefix_length(range, it)).collect::<BTreeSet<_>>())
+                .flatten(),
             route: match (tier, it.get("enable_nat_gateway")) {
                 ("public", _) => Route::Gateway,
                 ("intra", _) => Route::Nowhere(ranges.span),

@@ -4,7 +4,7 @@ use super::declared::{self, Declared, field, iam_arn, members, name, policy, que
 use crate::base::source::Spanned;
 use crate::k8s::provider::Provider;
 use crate::load::eval::hcl::Value;
-use crate::load::guess::names;
+use crate::load::guess::{cloud, names};
 use crate::model::cloud::policy::Policy;
 use crate::model::cloud::*;
 
@@ -169,7 +169,7 @@ fn add_cluster(it: &Declared, defaults: &Defaults, stack: &mut Stack) {
             compute.as_ref(),
             compute.as_ref().and_then(|it| field(it, "node_role_arn")).as_ref().map(name),
         ),
-        subnet_ids: nested("vpc_config", "subnet_ids").as_ref().map(ids_in).unwrap_or_default(),
+        has_outside_subnets: are_from_outside(nested("vpc_config", "subnet_ids")),
         private_endpoint: is_private.map(|_| PrivateEndpoint { span: it.span, group_ids }),
     };
     open_to_itself(&id, stack);
@@ -196,6 +196,11 @@ pub fn primary_group(cluster: &ManagedCluster, id: Name) -> SecurityGroup {
 /// The ids in a list, or what stands for the whole list.
 pub fn ids_in(list: &Value) -> Vec<Name> {
     if list.is_unknown() { vec![name(list)] } else { list.members().map(name).collect() }
+}
+
+pub fn are_from_outside(subnets: Option<Value>) -> bool {
+    let ids = subnets.as_ref().map(ids_in).unwrap_or_default();
+    ids.is_empty() || ids.iter().any(|id| id.known().is_some() || cloud::is_from_outside(&id.text))
 }
 
 pub fn auto_mode(compute_config: Option<&Value>, role: Option<Name>) -> AutoMode {
