@@ -3,6 +3,7 @@
 use super::field::{Field, List, Place, Strings, View, views};
 use super::metadata::config_map_data;
 use super::release::ChartRelease;
+use super::taint::Taint;
 use crate::base::source::{Sources, Spanned};
 use crate::k8s::object::Object;
 use crate::yaml::{Embedded, Node};
@@ -15,6 +16,7 @@ views! {
         authentication_mode: Field<'a, &'a str> = "accessConfig.authenticationMode",
         access_entries: List<'a, Principal<'a>> = "accessConfig.accessEntries",
         identity_mappings: List<'a, Principal<'a>> = "iamIdentityMappings",
+        pod_identities: List<'a, PodIdentityAssociation<'a>> = "iam.podIdentityAssociations",
         /// With this eksctl installs Karpenter, and maps its node role.
         karpenter: Place<'a> = "karpenter",
         node_groups: List<'a, NodeGroup<'a>> = "nodeGroups",
@@ -33,6 +35,13 @@ views! {
     NodeGroup {
         desired_capacity: Field<'a, i64> = "desiredCapacity",
         labels: Strings<'a> = "labels",
+        taints: List<'a, Taint<'a>> = "taints",
+    }
+
+    PodIdentityAssociation {
+        namespace: Field<'a, &'a str> = "namespace",
+        service_account: Field<'a, &'a str> = "serviceAccountName",
+        role_arn: Field<'a, &'a str> = "roleARN",
     }
 
     FargateProfile {
@@ -53,6 +62,7 @@ views! {
     Principal {
         principal_arn: Place<'a> = "principalARN",
         arn: Place<'a> = "arn",
+        entry_type: Field<'a, &'a str> = "type",
     }
 
     /// An item of `mapRoles`.

@@ -1,9 +1,9 @@
 //! What an eksctl config says of the cluster. Its roles, subnets and groups are made by CloudFormation, and are not modelled.
 
-use super::stack::{AutoMode, FargateSelector, ManagedCluster, NodeGroup, Stack};
+use super::stack::{AccessEntry, AutoMode, FargateSelector, ManagedCluster, NodeGroup, PodIdentity, Stack};
 use crate::k8s::object::Object;
 use crate::k8s::provider::Provider;
-use crate::model::eks::EksctlCluster;
+use crate::model::eks::{self, EksctlCluster};
 use crate::model::field::Strings;
 use crate::model::name::{Name, Tags};
 
@@ -30,9 +30,6 @@ impl Stack {
             private_endpoint: None,
         };
         let lists = [config.managed_node_groups(), config.node_groups()];
-        let node_group = |group: crate::model::eks::NodeGroup| {
-            Some(NodeGroup { span: group.start()?, labels: tags(group.labels()), taints: Vec::new() })
-        };
         let mut node_groups: Vec<_> = lists.iter().flat_map(|list| list.iter()).filter_map(node_group).collect();
         if lists.iter().any(|list| list.is_open()) {
             node_groups.push(NodeGroup { span: cluster.span, labels: Tags::unknown(), taints: Vec::new() });
@@ -48,12 +45,36 @@ impl Stack {
             clusters: vec![cluster],
             node_groups,
             fargate_selectors,
+            access_entries: config.access_entries().iter().filter_map(access_entry).collect(),
+            pod_identities: config.pod_identities().iter().filter_map(pod_identity).collect(),
             is_open: true,
             is_partial: true,
             may_map_roles: true,
             ..Self::default()
         }
     }
+}
+
+fn node_group(group: eks::NodeGroup) -> Option<NodeGroup> {
+    let keys = group.taints().iter().filter(|taint| taint.is_binding()).filter_map(|taint| taint.key().written());
+    Some(NodeGroup { span: group.start()?, labels: tags(group.labels()), taints: keys.collect() })
+}
+
+fn access_entry(entry: eks::Principal) -> Option<AccessEntry> {
+    let span = entry.start()?;
+    let kind = entry.entry_type().setting().or("STANDARD")?;
+    Some(AccessEntry { span, role: entry.principal_arn().template()?.into(), kind: Name::new(kind, span) })
+}
+
+fn pod_identity(association: eks::PodIdentityAssociation) -> Option<PodIdentity> {
+    let span = association.start()?;
+    Some(PodIdentity {
+        span,
+        namespace: association.namespace().template()?.into(),
+        service_account: association.service_account().template()?.into(),
+        // Without an ARN eksctl makes the role.
+        role: association.role_arn().template().map_or_else(|| Name::new("eksctl-*", span), Name::from),
+    })
 }
 
 fn tags(labels: Strings) -> Tags {

@@ -63,11 +63,14 @@ pub(super) fn check(class: &Class, spec: Ec2Class, cluster: &Cluster) -> Option<
         return None;
     }
     let Some(role) = cloud.role_of_nodes(spec) else {
-        return if spec.role().span() != Some(written.span) {
-            unknown_profile(&written, cloud)
-        } else {
-            unknown_role(&written, cluster)
-        };
+        if spec.role().span() != Some(written.span) {
+            return unknown_profile(&written, cloud);
+        }
+        // The role may be made elsewhere, and its entry here.
+        let name = written.last_part();
+        return wrong_entry(class, &name, written.span, cloud)
+            .filter(|_| name.has_known_part())
+            .or_else(|| unknown_role(&written, cluster));
     };
     if !role.may_serve_nodes() {
         let message =
@@ -154,19 +157,38 @@ fn unknown_profile(written: &Name, cloud: &Cloud) -> Option<Finding> {
     }
 }
 
-fn no_entry(class: &Class, role: &Role, place: Span, cluster: &Cluster) -> Option<Finding> {
-    let (cloud, name) = (cluster.cloud, &role.name);
-    let is_auto = class.object.kind == Kind::AutoNodeClass;
-    let needed = match class.ami_family() {
-        _ if is_auto => "EC2",
+fn entry_type(class: &Class) -> &'static str {
+    match class.ami_family() {
+        _ if class.object.kind == Kind::AutoNodeClass => "EC2",
         Some(family) if family.value.is_windows() => "EC2_WINDOWS",
         _ => "EC2_LINUX",
-    };
+    }
+}
+
+fn fitting_entry<'a>(class: &Class, role: &Name, cloud: &'a Cloud) -> Option<&'a AccessEntry> {
+    let needed = entry_type(class);
     // An entry for Windows gives all that one for Linux does.
     let fits =
         |entry: &AccessEntry| entry.kind.may_be(needed) || needed == "EC2_LINUX" && entry.kind.text == "EC2_WINDOWS";
-    let mut entries =
-        cloud.possible(|stack| &stack.access_entries).filter(|entry| cloud.may_mean(&entry.role, &name.text));
+    cloud.possible(|stack| &stack.access_entries).find(|entry| cloud.may_mean(&entry.role, &role.text) && fits(entry))
+}
+
+fn wrong_entry(class: &Class, role: &Name, place: Span, cloud: &Cloud) -> Option<Finding> {
+    if fitting_entry(class, role, cloud).is_some() {
+        return None;
+    }
+    let entry = cloud.certain(|stack| &stack.access_entries).find(|entry| entry.role.last_part().text == role.text)?;
+    let message = format!(
+        "the access entry of the role `{role}` has the type {}, so these nodes launch and never join",
+        entry.kind
+    );
+    let finding = NO_ACCESS_ENTRY.at(place, message).related(entry.span, "its access entry");
+    Some(finding.help(format!("give the entry the type `{}`", entry_type(class))))
+}
+
+fn no_entry(class: &Class, role: &Role, place: Span, cluster: &Cluster) -> Option<Finding> {
+    let (cloud, name, needed) = (cluster.cloud, &role.name, entry_type(class));
+    let is_auto = class.object.kind == Kind::AutoNodeClass;
     let built_in = match cloud.cluster().map(|made| &made.auto_mode) {
         Some(AutoMode::On { built_in_role, .. }) => {
             built_in_role.as_ref().is_some_and(|it| cloud.may_mean(it, &name.text))
@@ -177,20 +199,11 @@ fn no_entry(class: &Class, role: &Role, place: Span, cluster: &Cluster) -> Optio
     if is_auto && built_in {
         return None;
     }
-    if let Some(entry) = entries.clone().find(|entry| fits(entry)) {
+    if let Some(entry) = fitting_entry(class, name, cloud) {
         return is_auto.then(|| lacks_access_policy(entry, role, place, cloud)).flatten();
     }
-    if let Some(entry) = entries.find(|entry| entry.role.last_part().text == name.text) {
-        let message = format!(
-            "the access entry of the role `{name}` has the type {}, so these nodes launch and never join",
-            entry.kind
-        );
-        return Some(
-            NO_ACCESS_ENTRY
-                .at(place, message)
-                .related(entry.span, "its access entry")
-                .help(format!("give the entry the type `{needed}`")),
-        );
+    if let Some(finding) = wrong_entry(class, name, place, cloud) {
+        return Some(finding);
     }
     let made = cloud.whole_cluster()?;
     let may_be_mapped = cloud.may_map_roles() || cluster.config_map(AwsAuth::NAME).is_some();
