@@ -295,3 +295,20 @@ fn a_template_whose_branches_are_not_yaml_together_is_checked_without_them() {
     )
     .check();
 }
+
+#[test]
+fn a_fallback_among_the_values_of_a_chart_is_rendered_with_it() {
+    with_chart(
+        r#"
+        # file: main.tf
+        variable "pool" {}
+        resource "helm_release" "pools" {
+          name   = "pools"
+          chart  = "./charts/pools"
+          values = [yamlencode({
+            weight = try(var.pool.weight, 500)  # fault: schema/invalid-value warning
+          })]
+        }"#,
+    )
+    .check();
+}

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::survey::Survey;
-use super::trials::{self, Subject};
+use super::trials::{self, Outcome, Subject, Trial};
 use super::{cloud, eks_addons, release};
 use crate::base::source::Span;
 use crate::diagnostic::SkipKind;
@@ -34,7 +34,7 @@ pub struct Resources {
     /// The blocks that are accounted for, whether or not they have an instance.
     pub covered: Vec<Span>,
     /// The objects as they would be with a branch taken that is not, or is not known to be.
-    untaken: Vec<(Branch, WhatIf)>,
+    untaken: Vec<Trial>,
     taken: Vec<Branch>,
     /// How many of the modules around the current block have no instance.
     modules_off: usize,
@@ -60,10 +60,13 @@ impl Resources {
         for block in module.blocks("resource").chain(module.blocks("module")) {
             let (live, dormant) = (self.live.len(), self.dormant.len());
             let instances = self.add_any(block, top, survey, repo);
-            let yields = self.live[live..].iter().chain(&self.dormant[dormant..]).map(|(_, applied)| applied);
-            if !self.is_trial && !repo.files.request.all_workloads && yields.clone().any(Yield::has_pools) {
-                with_pools
-                    .extend(instances.first().map(|first| Subject::new(block, first, yields.flat_map(Yield::pools))));
+            if self.is_trial || repo.files.request.all_workloads {
+                continue;
+            }
+            let yields = || self.live[live..].iter().chain(&self.dormant[dormant..]).map(|(_, applied)| applied);
+            let outcomes: Vec<_> = yields().flat_map(|applied| applied.outcomes(repo)).collect();
+            if !outcomes.is_empty() || yields().any(Yield::has_pools) {
+                with_pools.extend(instances.first().map(|first| Subject::new(block, first, &outcomes)));
             }
         }
         // Only now has the module met all its conditions.
@@ -73,7 +76,7 @@ impl Resources {
         self.untaken.extend(trials::run(&with_pools, |block, trial| {
             let mut resources = Self { is_trial: true, ..Self::default() };
             resources.add_any(block, trial, survey, repo);
-            resources.live.into_iter().chain(resources.dormant).flat_map(|(_, applied)| applied.into_pools()).collect()
+            resources.live.iter().chain(&resources.dormant).flat_map(|(_, applied)| applied.outcomes(repo)).collect()
         }));
     }
 
@@ -167,8 +170,8 @@ impl Resources {
                 off.content.findings.skip(Skip { is_switched_off: true, ..skip });
             }
         }
-        let untaken = self.untaken.into_iter().filter(|(branch, _)| !live_anywhere.contains(&branch.body));
-        off.content.what_ifs.extend(untaken.map(|(_, what_if)| what_if));
+        let untaken = self.untaken.into_iter().filter(|trial| !live_anywhere.contains(&trial.branch.body));
+        off.content.what_ifs.extend(trials::what_ifs(untaken, repo));
         all.manifests.push(off);
         all
     }
@@ -192,8 +195,11 @@ impl Yield {
         self.manifests.iter().any(|built| built.content.has_provisioning() || built.content.incomplete)
     }
 
-    fn pools(&self) -> impl Iterator<Item = &Object> {
-        self.manifests.iter().flat_map(|built| &built.content.objects).filter(|object| object.kind.provisions_nodes())
+    fn outcomes(&self, repo: &Repo) -> Vec<Outcome> {
+        let objects = self.manifests.iter().flat_map(|built| &built.content.objects);
+        let pools = objects.filter(|object| object.kind.provisions_nodes()).cloned().map(Outcome::Object);
+        let releases = self.releases.iter().filter(|(_, release)| release.uses(repo, &sniff::defines_object));
+        pools.chain(releases.map(|(_, release)| Outcome::Release(Box::new(release.clone())))).collect()
     }
 
     fn into_pools(self) -> impl Iterator<Item = Object> {

@@ -9,11 +9,33 @@ use crate::k8s::object::Object;
 use crate::load::discover::WhatIf;
 use crate::load::eval::hcl::module::Block;
 use crate::load::eval::hcl::{Branch, Context};
+use crate::load::render::Repo;
+use crate::load::render::helm::Release;
 use crate::yaml::Node;
 
 /// How often the blocks of one module are evaluated again, and for how many instances each.
 const MAX_TRIALS: usize = 256;
 pub const MAX_INSTANCES: usize = 8;
+
+/// How many releases one root module has rendered again. Each is a run of Helm.
+const MAX_RENDERINGS: usize = 8;
+
+/// What a block applies.
+pub enum Outcome {
+    /// A pool or a class.
+    Object(Object),
+    /// A release of one of the repo's charts of pools.
+    Release(Box<Release>),
+}
+
+impl Outcome {
+    fn tree(&self) -> &Node {
+        match self {
+            Self::Object(object) => &object.root,
+            Self::Release(release) => &release.install.values.tree,
+        }
+    }
+}
 
 /// A resource or a call of a module that applies pools or classes.
 pub struct Subject<'a> {
@@ -25,31 +47,54 @@ pub struct Subject<'a> {
 }
 
 impl<'a> Subject<'a> {
-    pub fn new<'o>(block: &Arc<Block>, instance: &Context<'a>, pools: impl Iterator<Item = &'o Object>) -> Self {
-        let known = pools.flat_map(|object| written_in(&object.root)).collect();
+    pub fn new(block: &Arc<Block>, instance: &Context<'a>, outcomes: &[Outcome]) -> Self {
+        let known = outcomes.iter().flat_map(|outcome| written_in(outcome.tree())).collect();
         Self { block: block.clone(), top: instance.top(), known }
     }
 }
 
-/// `apply` gives the pools and classes of a block at the top of a module.
-pub fn run(subjects: &[Subject], apply: impl Fn(&Arc<Block>, &Context) -> Vec<Object>) -> Vec<(Branch, WhatIf)> {
-    let mut found = Vec::new();
+pub struct Trial {
+    pub branch: Branch,
+    outcome: Outcome,
+    /// What the branch brings in. Only that can be at fault there.
+    within: Vec<Span>,
+}
+
+/// `apply` evaluates a block at the top of a module.
+pub fn run(subjects: &[Subject], apply: impl Fn(&Arc<Block>, &Context) -> Vec<Outcome>) -> Vec<Trial> {
+    let mut trials = Vec::new();
     for subject in subjects {
         let untaken = subject.top.branches().into_iter().filter(|(_, is_taken)| !is_taken).map(|(branch, _)| branch);
         let worth_trying = untaken.filter(|branch| may_add_text(subject.top.run.sources().text(branch.body)));
         for branch in worth_trying.take(MAX_TRIALS / subjects.len()) {
-            for object in apply(&subject.block, &subject.top.taking(branch)) {
-                // Only what the branch brings in can be at fault there.
-                let mut within = written_in(&object.root);
+            for outcome in apply(&subject.block, &subject.top.taking(branch)) {
+                let mut within = written_in(outcome.tree());
                 within.retain(|span| !subject.known.contains(span));
                 if !within.is_empty() {
                     within.push(branch.body);
-                    found.push((branch, WhatIf { object, within, switch: Some(branch.condition) }));
+                    trials.push(Trial { branch, outcome, within });
                 }
             }
         }
     }
-    found
+    trials
+}
+
+pub fn what_ifs(trials: impl Iterator<Item = Trial>, repo: &Repo) -> Vec<WhatIf> {
+    let (mut what_ifs, mut renderings) = (Vec::new(), 0);
+    for Trial { branch, outcome, within } in trials {
+        let objects = match outcome {
+            Outcome::Object(object) => vec![object],
+            Outcome::Release(_) if renderings == MAX_RENDERINGS => continue,
+            Outcome::Release(release) => {
+                renderings += 1;
+                release.build(repo).content.objects
+            }
+        };
+        let pools = objects.into_iter().filter(|object| object.kind.provisions_nodes());
+        what_ifs.extend(pools.map(|object| WhatIf { object, within: within.clone(), switch: Some(branch.condition) }));
+    }
+    what_ifs
 }
 
 fn may_add_text(body: &str) -> bool {
