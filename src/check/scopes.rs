@@ -23,7 +23,8 @@ fn check_scope(project: &Project, position: usize) -> Findings {
     let scope = &admitted.scope;
     let Findings { mut findings, skips } =
         admitted.findings.clone().merge(rules::check(&project.cluster(admitted))).merge(check_policies(scope, project));
-    findings.extend(super::what_ifs::find(admitted, project));
+    let waiting = super::what_ifs::find(admitted, &findings, project);
+    findings.extend(waiting);
     let renderings: FxHashMap<_, _> =
         scope.renderings.iter().flat_map(|rendering| rendering.objects.iter().map(move |id| (id, rendering))).collect();
     for finding in &mut findings {

@@ -1,5 +1,7 @@
 //! The parts of templates that nothing in the repo switches on. A fault there waits for whoever does.
 
+use rustc_hash::FxHashSet;
+
 use crate::diagnostic::Evidence;
 use crate::diagnostic::finding::Finding;
 use crate::diagnostic::rule::Severity;
@@ -7,7 +9,8 @@ use crate::load::project::{AdmittedScope, Project};
 use crate::model::{Certainty, Cluster};
 use crate::rules;
 
-pub(super) fn find(admitted: &AdmittedScope, project: &Project) -> Vec<Finding> {
+/// Leaves out the faults that are among `known`, those of what is on.
+pub(super) fn find(admitted: &AdmittedScope, known: &[Finding], project: &Project) -> Vec<Finding> {
     let scope = &admitted.scope;
     let mut all = Vec::new();
     for (what_if, refusals) in scope.what_ifs.iter().zip(&admitted.what_if_findings) {
@@ -24,5 +27,12 @@ pub(super) fn find(admitted: &AdmittedScope, project: &Project) -> Vec<Finding> 
             );
         }
     }
+    if all.is_empty() {
+        return all;
+    }
+    // Several switches may lead to one line.
+    let fault = |finding: &Finding| (finding.rule.id, finding.span, finding.field_pattern());
+    let mut seen: FxHashSet<_> = known.iter().map(fault).collect();
+    all.retain(|finding| seen.insert(fault(finding)));
     all
 }

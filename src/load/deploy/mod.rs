@@ -101,6 +101,7 @@ pub fn deploy(files: &Files, change: Option<&Change>, live: &[Object]) -> Deploy
         if unit.kind == SourceKind::RemoteChart && matches!(&skips[..], [only] if rendered_values.contains(&only.file))
         {
             skips.clear();
+            unit.content.what_ifs.clear();
             unit.content.incomplete = false;
         }
         findings.append(std::mem::take(&mut unit.content.findings));

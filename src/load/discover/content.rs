@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::deferred::Deferred;
-use super::nested::{completed, manifests_in, pool_settings_in};
+use super::nested::{manifests_in, pool_settings_in};
 use super::settings;
 use super::what_if::WhatIf;
 use crate::admission::NOT_AN_OBJECT;
@@ -323,7 +323,7 @@ impl Sorter<'_> {
         });
         if !is_our_kind && !is_our_group || !root.has("metadata") {
             if api_version.is_none() && !is_chart_test(root) && !self.sources.file(root.span.file).is_generated {
-                content.what_ifs.extend(among_values(root));
+                content.what_ifs.extend(settings::among_values(root));
             }
             return self.mention_nested(root, content);
         }
@@ -377,17 +377,6 @@ impl Sorter<'_> {
 /// A test of a chart is never deployed.
 fn is_chart_test(root: &Node) -> bool {
     root.has("tests") && (root.has("suite") || root.has("templates"))
-}
-
-/// The whole manifests in a values file, or else its settings. A chart may add to them, but what they spell out stays.
-fn among_values(values: &Node) -> Vec<WhatIf> {
-    let mut manifests = Vec::new();
-    manifests_in(values, &mut manifests);
-    if manifests.is_empty() && pool_settings_in(values).is_some() {
-        return settings::what_ifs(values);
-    }
-    let objects = manifests.into_iter().filter_map(|manifest| Object::new(completed(manifest)).ok());
-    objects.map(|object| WhatIf { object, within: Vec::new(), switch: None }).collect()
 }
 
 fn is_defaults_map(object: &Object) -> bool {

@@ -3,10 +3,22 @@
 //! Nothing shows what becomes of them. So only what has Karpenter's own name and shape is taken, and only its words
 //! are checked: a chart may add fields, quotes and units, but it does not mend a word.
 
+use super::nested::{completed, manifests_in, pool_settings_in};
 use super::what_if::WhatIf;
 use crate::base::source::Span;
 use crate::k8s::object::Object;
 use crate::yaml::{Entry, Node, Value};
+
+/// The whole manifests in a values file, or else its settings. A chart may add to them, but what they spell out stays.
+pub fn among_values(values: &Node) -> Vec<WhatIf> {
+    let mut manifests = Vec::new();
+    manifests_in(values, &mut manifests);
+    if manifests.is_empty() && pool_settings_in(values).is_some() {
+        return what_ifs(values);
+    }
+    let objects = manifests.into_iter().filter_map(|manifest| Object::new(completed(manifest)).ok());
+    objects.map(|object| WhatIf { object, within: Vec::new(), switch: None }).collect()
+}
 
 /// Each pool and class that `settings` describe in part.
 pub fn what_ifs(settings: &Node) -> Vec<WhatIf> {

@@ -312,3 +312,64 @@ fn a_fallback_among_the_values_of_a_chart_is_rendered_with_it() {
     )
     .check();
 }
+
+#[test]
+fn a_branch_inside_one_that_is_not_taken_is_tried_with_it() {
+    with_module(
+        r#"
+        # file: main.tf
+        variable "size" {}
+        variable "stage" { default = "dev" }
+        locals {
+          by_size = var.size == "small" ? 10 : var.size == "large" ? 500 : 50  # fault: schema/invalid-value warning
+        }
+        module "pool" {
+          source = "./modules/pool"
+          weight = var.stage == "dev" ? 5 : local.by_size
+        }"#,
+    )
+    .check();
+}
+
+#[test]
+fn a_manifest_for_a_dependency_that_is_off_is_checked() {
+    Fixture::new(
+        "
+        # file: tools/Chart.yaml
+        apiVersion: v2
+        name: tools
+        version: 1.0.0
+        dependencies: [{name: raw, version: 1.0.0, repository: 'https://charts.example.com', condition: raw.enabled}]
+        # file: tools/values.yaml
+        raw:
+          enabled: false
+          resources:
+            - apiVersion: karpenter.sh/v1
+              kind: NodePool
+              metadata: {name: spare}
+              spec:
+                weight: 500  # fault: schema/invalid-value warning
+                template:
+                  spec:
+                    nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}
+                    requirements: []",
+    )
+    .check();
+}
+
+#[test]
+fn settings_that_a_module_only_hands_on_are_a_skip_and_their_words_are_checked() {
+    Fixture::new(
+        r#"
+        # file: main.tf
+        variable "pools" {  # skip: unsupported
+          type = list(object({
+            requirements = optional(any, [
+              { key = "karpenter.sh/capacity-type", operator = "Is", values = ["spot"] },  # fault: schema/invalid-value warning
+            ])
+          }))
+        }
+        output "values" { value = yamlencode({ pools = var.pools }) }"#,
+    )
+    .check();
+}

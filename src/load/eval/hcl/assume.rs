@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use hcl_edit::expr::Expression;
+use hcl_edit::expr::{Conditional, Expression};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::module::Block;
@@ -29,6 +29,10 @@ pub(super) struct Conditions {
     evaluated: FxHashSet<String>,
     /// Whether each branch that was met was ever certain to be taken.
     branches: FxHashMap<Branch, bool>,
+    /// The sides of conditionals that are being evaluated although they may not be taken.
+    entered: Vec<Branch>,
+    /// Those that had been entered when each branch was first met.
+    reached_through: FxHashMap<Branch, Vec<Branch>>,
 }
 
 impl Context<'_> {
@@ -51,11 +55,25 @@ impl Context<'_> {
 
     /// `bodies` are the sides for true and for false, and `outcome` is what the condition came to.
     pub(super) fn note_branches(&self, condition: Span, bodies: [Option<Span>; 2], outcome: Option<bool>) {
-        let branches = &mut self.instance.conditions.borrow_mut().branches;
+        let Conditions { branches, entered, reached_through, .. } = &mut *self.instance.conditions.borrow_mut();
         for (truth, body) in [true, false].into_iter().zip(bodies) {
             let Some(body) = body else { continue };
-            *branches.entry(Branch { condition, truth, body }).or_default() |= outcome == Some(truth);
+            let branch = Branch { condition, truth, body };
+            *branches.entry(branch).or_default() |= outcome == Some(truth);
+            if !entered.is_empty() {
+                reached_through.entry(branch).or_insert_with(|| entered.clone());
+            }
         }
+    }
+
+    /// Evaluates a side of a conditional that is not known to be taken.
+    pub(super) fn entering<T>(&self, choice: &Conditional, truth: bool, evaluate: impl FnOnce(&Expression) -> T) -> T {
+        let side = if truth { &choice.true_expr } else { &choice.false_expr };
+        let branch = Branch { condition: self.span(&choice.cond_expr), truth, body: self.span(side) };
+        self.instance.conditions.borrow_mut().entered.push(branch);
+        let result = evaluate(side);
+        self.instance.conditions.borrow_mut().entered.pop();
+        result
     }
 
     /// Whether this is a trial of the part that `condition` stands for.
@@ -100,19 +118,30 @@ impl Context<'_> {
     fn afresh(&self, assume: impl FnOnce(&mut Conditions)) -> Self {
         let instance =
             Instance::new(self.instance.module.clone(), self.instance.caller.clone(), self.instance.prefix.clone());
-        instance.conditions.borrow_mut().assumed.clone_from(&self.instance.conditions.borrow().assumed);
+        let Conditions { assumed, hidden, .. } = &*self.instance.conditions.borrow();
+        instance.conditions.replace(Conditions {
+            assumed: assumed.clone(),
+            hidden: hidden.clone(),
+            ..Conditions::default()
+        });
         assume(&mut instance.conditions.borrow_mut());
         self.top_of(Rc::new(instance))
     }
 
-    /// The top of the module as it would be if the branch were taken.
+    /// The top of the module as it would be if the branch were taken, and those on the way to it.
     pub fn taking(&self, branch: Branch) -> Self {
-        let text = self.run.sources().text(branch.condition);
-        let references =
-            text.split(|c: char| !c.is_alphanumeric() && !"_.-".contains(c)).filter(|name| !name.is_empty());
+        let met = self.instance.conditions.borrow();
+        let around =
+            met.branches.iter().filter(|(outer, is_taken)| !**is_taken && outer.body.contains(branch.condition));
+        let mut taken = met.reached_through.get(&branch).cloned().unwrap_or_default();
+        taken.extend(around.map(|(outer, _)| *outer).chain([branch]));
         self.afresh(|conditions| {
-            conditions.assumed.insert(text.into(), Some(branch.truth));
-            conditions.hidden = references.map(String::from).collect();
+            for Branch { condition, truth, .. } in taken {
+                let text = self.run.sources().text(condition);
+                let references = text.split(|c: char| !c.is_alphanumeric() && !"_.-".contains(c));
+                conditions.hidden.extend(references.filter(|name| !name.is_empty()).map(String::from));
+                conditions.assumed.insert(text.into(), Some(truth));
+            }
         })
     }
 

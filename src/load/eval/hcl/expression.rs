@@ -93,10 +93,9 @@ impl Context<'_> {
         let bodies = [&choice.true_expr, &choice.false_expr].map(|body| Some(self.span(body)));
         self.note_branches(self.span(&choice.cond_expr), bodies, condition.to_bool());
         match condition.to_bool() {
-            Some(true) => self.branch(&choice.true_expr, &choice.false_expr),
-            Some(false) => self.branch(&choice.false_expr, &choice.true_expr),
+            Some(truth) => self.branch(choice, truth),
             None => {
-                let (first, second) = (self.value(&choice.true_expr), self.value(&choice.false_expr));
+                let [first, second] = [true, false].map(|truth| self.entering(choice, truth, |side| self.value(side)));
                 self.run.spend(first.size() + second.size());
                 let common = Type::common(vec![Type::of(&first), Type::of(&second)]);
                 Ok(either(&condition, common.convert(&first), common.convert(&second), span))
@@ -105,7 +104,9 @@ impl Context<'_> {
     }
 
     /// Terraform gives both branches one type, in which a string wins over a number or a boolean.
-    fn branch(&self, taken: &Expression, other: &Expression) -> Evaluated {
+    fn branch(&self, choice: &Conditional, truth: bool) -> Evaluated {
+        let (taken, other) =
+            if truth { (&choice.true_expr, &choice.false_expr) } else { (&choice.false_expr, &choice.true_expr) };
         let result = self.evaluate(taken)?;
         // These keep their type whatever the other is. Its files are then not read, and not counted as checked.
         if matches!(result.data(), Data::Null | Data::Text(_) | Data::Unknown(_)) {
@@ -120,7 +121,7 @@ impl Context<'_> {
                 _ => result,
             });
         }
-        let Ok(other) = self.evaluate(other) else { return Ok(result) };
+        let Ok(other) = self.entering(choice, !truth, |side| self.evaluate(side)) else { return Ok(result) };
         self.run.spend(result.size() + other.size());
         Ok(Type::common(vec![Type::of(&result), Type::of(&other)]).convert(&result))
     }

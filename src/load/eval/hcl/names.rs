@@ -41,6 +41,20 @@ impl Context<'_> {
         }
     }
 
+    /// The module's locals and variables, and the defaults in the types of those.
+    pub fn all_named(&self) -> Vec<Value> {
+        let locals = self.module().locals.iter().map(|(name, local)| self.named("local", name, local.name_span));
+        let mut values: Vec<_> = locals.collect();
+        for block in self.module().blocks("variable") {
+            values.push(self.named("var", block.label(0), block.name_span));
+            if let Some(wanted) = block.attribute("type") {
+                let declared = Type::declared(&wanted.expression, &self.in_file(wanted.name_span.file));
+                values.push(declared.defaults_alone(block.name_span));
+            }
+        }
+        values
+    }
+
     fn variable(&self, name: &str) -> Option<Value> {
         let block = self.module().block(&["variable", name])?;
         let is_nullable = block.flag("nullable") != Some(false);

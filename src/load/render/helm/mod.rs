@@ -44,6 +44,7 @@ use crate::diagnostic::rule::Severity;
 use crate::facts::addon::Addon;
 use crate::host::RunError;
 use crate::k8s::object::Object;
+use crate::load::discover::settings;
 use crate::load::guess::sniff;
 use crate::model::ChartRelease;
 use crate::yaml::{self, Entry, Node};
@@ -113,8 +114,12 @@ impl Release {
         super::mark_secrets_in(&self.install.values.tree, repo);
         let values = self.effective_values(repo);
         let mut built = Built::default();
-        for dependency in self.chart.dependencies.iter().filter(|dependency| dependency.is_on(&values)) {
-            built.append(self.outside_release(dependency, &values, repo).unwrap_or_default());
+        for dependency in &self.chart.dependencies {
+            if dependency.is_on(&values) {
+                built.append(self.outside_release(dependency, &values, repo).unwrap_or_default());
+            } else if let (Found::Remote, Some(given)) = (&dependency.found, values.get(&dependency.alias)) {
+                built.content.what_ifs.extend(settings::among_values(given));
+            }
         }
         let is_ours = self.uses(repo, &sniff::defines_object);
         if is_ours && !self.install.values.faults.is_empty() {

@@ -22,6 +22,7 @@ use super::helm::Release;
 use super::{Built, Repo};
 use crate::base::source::{FileId, Span};
 use crate::diagnostic::SkipKind;
+use crate::load::discover::{pool_settings_in, settings};
 use crate::load::eval::hcl::module::{Block, Unparsed};
 use crate::load::eval::hcl::{Context, MAX_DEPTH, MAX_INSTANCES, MAX_VALUES, Modules, Run, Value};
 use crate::load::guess::{Form, sniff};
@@ -89,10 +90,14 @@ fn external(block: &Block, name: &str, context: &Context) -> Option<Value> {
 
 fn evaluate(call: Call, modules: &Modules, survey: &Survey, repo: &Repo) -> (Applied, Resources) {
     let run = Run::new(&call.root, modules, external, repo.files);
-    let mut resources = Resources::default();
+    let (mut resources, mut unapplied) = (Resources::default(), Built::default());
     let mut broken = run.module(&call.root).broken.clone();
     if let Some(given) = variables::given(&call, &run, &mut broken, repo) {
-        resources.add_module(&Context::root(&run, &call.root, given), survey, repo);
+        let top = Context::root(&run, &call.root, given);
+        resources.add_module(&top, survey, repo);
+        if !resources.may_apply_pools(repo) {
+            unapplied = unapplied_settings(&top);
+        }
     }
     // A broken file may hold a pool, or else the values of those that the others hold.
     // Jinja's templates of Terraform never parse, so those count only if they spell one out.
@@ -101,7 +106,7 @@ fn evaluate(call: Call, modules: &Modules, survey: &Survey, repo: &Repo) -> (App
         false => resources.has_pools() || repo.files.sorter.wanted.is_mentioned_in(text),
     };
     broken.retain(|unparsed| matters(repo.files.text(unparsed.span.file)));
-    let manifests = vec![unread(&run, &broken)];
+    let manifests = vec![unread(&run, &broken), unapplied];
     let reads = [run.take_reads(), call.reads].concat();
     let covered = std::mem::take(&mut resources.covered);
     (
@@ -115,6 +120,28 @@ fn evaluate(call: Call, modules: &Modules, survey: &Survey, repo: &Repo) -> (App
         },
         resources,
     )
+}
+
+/// Settings for pools in a module that applies none. It hands them to something that is not followed.
+fn unapplied_settings(top: &Context) -> Built {
+    let (mut built, sources) = (Built::default(), top.run.sources());
+    let texts = || top.module().files.iter().map(|id| sources.file(*id).text.as_str());
+    // A whole object that nothing applies has a skip of its own.
+    if !texts().any(|text| text.contains("requirements") && text.contains("karpenter."))
+        || texts().any(sniff::defines_object)
+    {
+        return built;
+    }
+    let trees: Vec<_> = top.all_named().iter().map(|value| value.to_node(&top.run.traces)).collect();
+    if let Some(span) =
+        trees.iter().filter_map(pool_settings_in).min_by_key(|span| (&sources.file(span.file).name, span.start))
+    {
+        let reason = "these look like settings for a pool or a class, and no resource that is understood applies them; \
+                      pipe the rendered objects to `lint -`";
+        built.content.give_up(SkipKind::Unsupported.at(sources, span, reason));
+        built.content.what_ifs.extend(trees.iter().flat_map(settings::what_ifs));
+    }
+    built
 }
 
 /// A manifest that was read, but of which nothing reached an object or a release, went through something that is not

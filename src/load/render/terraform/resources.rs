@@ -143,6 +143,11 @@ impl Resources {
         self.live.iter().map(|(block, _)| *block).chain(self.taken.iter().map(|branch| branch.body))
     }
 
+    /// Also through a chart of the repo.
+    pub fn may_apply_pools(&self, repo: &Repo) -> bool {
+        self.has_pools() || self.live.iter().chain(&self.dormant).any(|(_, it)| !it.outcomes(repo).is_empty())
+    }
+
     pub fn has_pools(&self) -> bool {
         self.live.iter().chain(&self.dormant).any(|(_, applied)| applied.has_pools())
     }

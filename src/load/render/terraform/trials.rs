@@ -1,5 +1,6 @@
 //! Evaluates the blocks that apply pools again, each time with one branch taken that the repo does not take.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
@@ -51,6 +52,17 @@ impl<'a> Subject<'a> {
         let known = outcomes.iter().flat_map(|outcome| written_in(outcome.tree())).collect();
         Self { block: block.clone(), top: instance.top(), known }
     }
+
+    /// `None` if the branch brings nothing in.
+    fn trial(&self, branch: Branch, outcome: Outcome) -> Option<Trial> {
+        let mut within = written_in(outcome.tree());
+        within.retain(|span| !self.known.contains(span));
+        if within.is_empty() {
+            return None;
+        }
+        within.push(branch.body);
+        Some(Trial { branch, outcome, within })
+    }
 }
 
 pub struct Trial {
@@ -64,16 +76,18 @@ pub struct Trial {
 pub fn run(subjects: &[Subject], apply: impl Fn(&Arc<Block>, &Context) -> Vec<Outcome>) -> Vec<Trial> {
     let mut trials = Vec::new();
     for subject in subjects {
-        let untaken = subject.top.branches().into_iter().filter(|(_, is_taken)| !is_taken).map(|(branch, _)| branch);
-        let worth_trying = untaken.filter(|branch| may_add_text(subject.top.run.sources().text(branch.body)));
-        for branch in worth_trying.take(MAX_TRIALS / subjects.len()) {
-            for outcome in apply(&subject.block, &subject.top.taking(branch)) {
-                let mut within = written_in(outcome.tree());
-                within.retain(|span| !subject.known.contains(span));
-                if !within.is_empty() {
-                    within.push(branch.body);
-                    trials.push(Trial { branch, outcome, within });
+        let mut tried = FxHashSet::default();
+        let mut pending = VecDeque::from([subject.top.clone()]);
+        // A trial may meet more branches, and those are tried with its own taken.
+        while let Some(around) = pending.pop_front() {
+            for branch in worth_trying(&around) {
+                if tried.len() >= MAX_TRIALS / subjects.len() || !tried.insert(branch) {
+                    continue;
                 }
+                let top = around.taking(branch);
+                let outcomes = apply(&subject.block, &top).into_iter();
+                trials.extend(outcomes.filter_map(|outcome| subject.trial(branch, outcome)));
+                pending.push_back(top);
             }
         }
     }
@@ -97,8 +111,11 @@ pub fn what_ifs(trials: impl Iterator<Item = Trial>, repo: &Repo) -> Vec<WhatIf>
     what_ifs
 }
 
-fn may_add_text(body: &str) -> bool {
-    !["", "\"\"", "null", "[]", "{}", "true", "false", "0", "1"].contains(&body.trim())
+/// The branches that were met and not taken, but for those that hold nothing.
+fn worth_trying(top: &Context) -> impl Iterator<Item = Branch> {
+    const BLANK: [&str; 9] = ["", "\"\"", "null", "[]", "{}", "true", "false", "0", "1"];
+    let untaken = top.branches().into_iter().filter(|(_, is_taken)| !is_taken).map(|(branch, _)| branch);
+    untaken.filter(|branch| !BLANK.contains(&top.run.sources().text(branch.body).trim()))
 }
 
 /// The keys that are surely there, and the scalars that are known and not blank.
