@@ -6,8 +6,8 @@ use std::path::Path;
 use hcl_edit::structure::Block;
 use serde_json::Value as Json;
 
-use super::terraform_blocks::{arguments, source_of};
-use super::terraform_inputs::{self, address};
+use super::terraform_blocks::source_of;
+use super::terraform_inputs::{self, address, arguments};
 use crate::base::paths::parent;
 use crate::facts::addon;
 use crate::facts::provider::aws::modules::{self, KnownModule};
@@ -81,7 +81,7 @@ fn modules_in(folder: &Path, sides: &BothSides) -> Vec<(String, String)> {
 fn inputs_of(block: &Block, text: &str) -> String {
     match block.ident.as_str() {
         "terraform" => terraform_inputs::code_of(text).flat_map(str::split_whitespace).collect::<Vec<_>>().join(" "),
-        _ => arguments(block, text).into_iter().map(|(name, code)| format!("{name} = {code}\n")).collect(),
+        _ => terraform_inputs::joined(&arguments(block, text)),
     }
 }
 

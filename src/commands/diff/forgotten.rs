@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use hcl_edit::Span;
 use hcl_edit::structure::Block;
 
+use super::terraform_blocks::source_of;
 use super::terraform_inputs::address;
 use crate::base::paths::{is_named_in, normalize, parent};
 use crate::k8s::object::Object;
@@ -34,7 +35,7 @@ pub(super) fn find(sides: &BothSides) -> Vec<Forgotten> {
     for (path, [text, _]) in files.iter().filter(|(path, _)| kept.iter().any(|(folder, _)| *folder == parent(path))) {
         for block in parse_hcl(text).iter().flat_map(|body| body.blocks()) {
             let Some(range) = block.span().filter(|_| kept.contains(&(parent(path), address(block)))) else { continue };
-            let source = block.body.get_attribute("source").and_then(|source| source.value.as_str());
+            let source = Some(source_of(block));
             forgotten.push(Forgotten {
                 file: sides.name_of(path),
                 text: text.get(range.clone()).unwrap_or_default().to_owned(),

@@ -22,6 +22,7 @@ mod switched_off;
 mod terraform_blocks;
 mod terraform_inputs;
 mod uncompared;
+mod unknown_inputs;
 mod upgrades;
 mod workloads;
 

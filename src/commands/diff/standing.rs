@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::uncompared::{Uncompared, has_new_code};
+use super::uncompared::Uncompared;
 use crate::diagnostic::finding::Skip;
 use crate::diagnostic::rule::Severity;
 use crate::load::project::Project;
@@ -31,20 +31,10 @@ impl Standing {
             .iter()
             .all(|(side, other)| side.skips.iter().all(|skip| skip.is_placeholder() || stands(skip, &other.skips)));
         let is_broken = [&before, &now].iter().any(|it| it.findings.iter().any(|it| it.severity == Severity::Error));
-        Self { skips, is_all: all_stand && uncompared.is_empty() && !is_broken && !feeds_unread_part(sides) }
+        Self { skips, is_all: all_stand && uncompared.is_empty() && !is_broken }
     }
 
     pub fn has(&self, skip: &Skip) -> bool {
         self.skips.contains(&(skip.file.clone(), skip.line))
     }
-}
-
-fn feeds_unread_part(sides: &BothSides) -> bool {
-    sides.with_changed_paths().iter().any(|(project, changed)| {
-        let renderings = project.scopes.iter().flat_map(|admitted| &admitted.scope.renderings);
-        renderings.filter(|rendering| rendering.is_incomplete).any(|rendering| {
-            let mut paths = changed.iter().zip(&sides.changed);
-            paths.any(|(own, path)| rendering.reads.includes(own) && has_new_code(path, sides))
-        })
-    })
 }

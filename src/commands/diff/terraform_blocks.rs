@@ -3,23 +3,17 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use hcl_edit::Span;
-use hcl_edit::structure::{Block, Structure};
+use hcl_edit::structure::Block;
 use serde_json::Value as Json;
 
 use super::change::Action;
 use super::surroundings::{Subject, Surrounding};
-use super::terraform_inputs::{address, code_of};
+use super::terraform_inputs::{Arguments, address, arguments};
 use crate::base::paths::parent;
 use crate::load::revision::BothSides;
 use crate::load::{Form, names, parse_hcl};
 use crate::simulate::drift::fields::FieldChange;
 
-/// The code of each argument and nested block, by its name.
-type Arguments = BTreeMap<String, String>;
-
-/// These only tell Terraform when to act.
-const ORDERING: [&str; 4] = ["depends_on", "provider", "providers", "lifecycle"];
 /// What decides which code a module is.
 const ORIGIN: [&str; 2] = ["source", "version"];
 
@@ -79,27 +73,6 @@ fn is_for_karpenter(block: &Block) -> bool {
 /// Empty for a block that has none, or works it out.
 pub(super) fn source_of(block: &Block) -> &str {
     block.body.get_attribute("source").and_then(|source| source.value.as_str()).unwrap_or_default()
-}
-
-pub(super) fn arguments(block: &Block, text: &str) -> Arguments {
-    let mut arguments = Arguments::new();
-    for structure in block.body.iter() {
-        let (name, span) = match structure {
-            Structure::Attribute(attribute) => (attribute.key.as_str(), attribute.value.span()),
-            Structure::Block(nested) => (nested.ident.as_str(), nested.span()),
-        };
-        let written = span.and_then(|span| text.get(span)).unwrap_or_default();
-        let lines = code_of(written).map(|line| line.split_whitespace().collect::<Vec<_>>().join(" "));
-        let code = arguments.entry(name.to_owned()).or_default();
-        *code = Some(std::mem::take(code))
-            .filter(|it| !it.is_empty())
-            .into_iter()
-            .chain(lines)
-            .collect::<Vec<_>>()
-            .join("\n");
-    }
-    arguments.retain(|name, _| !ORDERING.contains(&name.as_str()));
-    arguments
 }
 
 fn differences(old: &Arguments, new: &Arguments) -> Vec<FieldChange> {

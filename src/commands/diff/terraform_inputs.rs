@@ -4,25 +4,88 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use hcl_edit::Span;
-use hcl_edit::structure::Block;
+use hcl_edit::structure::{Block, Structure};
 
 use crate::base::paths::parent;
 use crate::load::Form;
 use crate::load::revision::BothSides;
 
-/// Each address, such as `data.aws_ami.node`, with the changed file that it goes back to.
+/// The attributes of the known modules that stand for the ending which AWS gives a name.
+pub(super) const GENERATED_NAMES: [&str; 3] = ["node_role", "controller_role", "profile"];
+/// These only tell Terraform when to act.
+const ORDERING: [&str; 4] = ["depends_on", "provider", "providers", "lifecycle"];
+
+/// The code of each argument and nested block, by its name.
+pub(super) type Arguments = BTreeMap<String, String>;
+
 #[derive(Default)]
-pub(super) struct ChangedInputs(BTreeMap<String, PathBuf>);
+pub(super) struct ChangedInputs {
+    /// Each address, such as `data.aws_ami.node`, with the changed file that it goes back to.
+    changed: BTreeMap<String, PathBuf>,
+    /// The code of each address, as it is now.
+    definitions: BTreeMap<String, String>,
+}
+
+/// The address under which one argument of a module's call is kept.
+pub(super) fn argument_of(call: &str, name: &str) -> String {
+    format!("argument.{call}.{name}")
+}
+
+/// The same for the arguments that make AWS name a role anew, though the start of its name stays.
+pub(super) fn naming_of(call: &str) -> String {
+    format!("naming.{call}")
+}
+
+/// Each address that a reference in the expression could start with.
+fn addresses(expression: &str) -> impl Iterator<Item = &str> {
+    references(expression).flat_map(|reference| {
+        let ends = reference.match_indices('.').map(|(at, _)| at).chain([reference.len()]);
+        ends.map(move |end| &reference[..end])
+    })
+}
 
 impl ChangedInputs {
     pub fn used_by(&self, expression: &str) -> Option<(&str, &Path)> {
-        let addresses = references(expression).flat_map(|reference| {
-            let ends = reference.match_indices('.').map(|(at, _)| at).chain([reference.len()]);
-            ends.map(move |end| &reference[..end])
-        });
-        let (address, path) = addresses.into_iter().find_map(|address| self.0.get_key_value(address))?;
-        Some((address, path))
+        let (address, path) = addresses(expression).find_map(|address| self.changed.get_key_value(address))?;
+        Some((address.trim_start_matches("argument.").trim_start_matches("naming."), path))
     }
+
+    pub fn defines(&self, reference: &str) -> bool {
+        addresses(reference).any(|address| self.definitions.contains_key(address))
+    }
+
+    /// The path of the module that a call names, if that is in the repo.
+    pub fn local_source(&self, call: &str) -> Option<&str> {
+        local_path(self.definitions.get(&argument_of(call, "source"))?)
+    }
+
+    pub fn local_sources(&self) -> impl Iterator<Item = &str> {
+        let sources = self.definitions.iter().filter(|(address, _)| address.ends_with(".source"));
+        sources.filter_map(|(_, code)| local_path(code))
+    }
+
+    /// The names of the variables that what a reference stands for is made from.
+    pub fn variables_behind(&self, reference: &str) -> Vec<String> {
+        let start = match reference.strip_prefix("module.").and_then(|rest| rest.split_once('.')) {
+            Some((name, _))
+                if GENERATED_NAMES.iter().any(|it| reference.ends_with(it))
+                    && self.local_source(&format!("module.{name}")).is_none() =>
+            {
+                naming_of(&format!("module.{name}"))
+            }
+            _ => reference.to_owned(),
+        };
+        let (mut seen, mut pending) = (BTreeSet::new(), vec![start.as_str()]);
+        while let Some(code) = pending.pop() {
+            let used = addresses(code).filter_map(|address| self.definitions.get_key_value(address));
+            pending.extend(used.filter(|(address, _)| seen.insert(*address)).map(|(_, code)| code.as_str()));
+        }
+        seen.into_iter().filter_map(|address| address.strip_prefix("var.")).map(str::to_owned).collect()
+    }
+}
+
+fn local_path(code: &str) -> Option<&str> {
+    Some(code.trim_matches('"')).filter(|source| source.starts_with('.'))
 }
 
 /// The parts of an expression that could each be a reference.
@@ -35,9 +98,6 @@ pub(super) fn changed_in(folder: &Path, sides: &BothSides) -> ChangedInputs {
     let is_code = |path: &&PathBuf| parent(path) == folder && Form::of(path) == Some(Form::Terraform);
     let edited: Vec<_> = sides.changed.iter().filter(is_code).filter(|path| !sides.is_moved(path)).collect();
     let given = changed_variables(folder, sides);
-    if edited.is_empty() && given.is_empty() {
-        return ChangedInputs::default();
-    }
     let (mut before, mut after, mut homes) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
     for &path in &edited {
         let [old, new] = sides.texts(path).map(|text| definitions(&text));
@@ -47,19 +107,19 @@ pub(super) fn changed_in(folder: &Path, sides: &BothSides) -> ChangedInputs {
     }
     homes.retain(|address, _| before.get(address) != after.get(address));
     homes.extend(given);
-    let mut changed = ChangedInputs(homes);
     for path in sides.request.host.children(folder).iter().filter(is_code).filter(|path| !edited.contains(path)) {
         after.extend(definitions(&sides.request.host.text(path).unwrap_or_default()));
     }
+    let mut inputs = ChangedInputs { changed: homes, definitions: after };
     loop {
-        let unchanged = after.iter().filter(|(address, _)| !changed.0.contains_key(*address));
+        let unchanged = inputs.definitions.iter().filter(|(address, _)| !inputs.changed.contains_key(*address));
         let users: Vec<_> = unchanged
-            .filter_map(|(address, code)| Some((address.clone(), changed.used_by(code)?.1.to_owned())))
+            .filter_map(|(address, code)| Some((address.clone(), inputs.used_by(code)?.1.to_owned())))
             .collect();
         if users.is_empty() {
-            return changed;
+            return inputs;
         }
-        changed.0.extend(users);
+        inputs.changed.extend(users);
     }
 }
 
@@ -77,10 +137,36 @@ fn changed_variables(folder: &Path, sides: &BothSides) -> BTreeMap<String, PathB
     changed
 }
 
-/// Without its layout.
+/// Without its comments and its layout, line by line.
 fn code_at(text: &str, span: Option<std::ops::Range<usize>>) -> String {
     let written = span.and_then(|span| text.get(span)).unwrap_or_default();
-    code_of(written).flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
+    let lines = code_of(written).filter(|line| !line.trim_start().starts_with('#'));
+    let spaced = |line: &str| match line.split_once('=') {
+        Some((key, value)) if !key.contains(['"', '!', '<', '>']) && !value.starts_with(['=', '>']) => {
+            format!("{key} = {value}")
+        }
+        _ => line.to_owned(),
+    };
+    lines.map(|line| spaced(line).split_whitespace().collect::<Vec<_>>().join(" ")).collect::<Vec<_>>().join("\n")
+}
+
+pub(super) fn arguments(block: &Block, text: &str) -> Arguments {
+    let mut arguments = Arguments::new();
+    for structure in block.body.iter() {
+        let (name, span) = match structure {
+            Structure::Attribute(attribute) => (attribute.key.as_str(), attribute.value.span()),
+            Structure::Block(nested) => (nested.ident.as_str(), nested.span()),
+        };
+        let code = code_at(text, span);
+        arguments.entry(name.to_owned()).and_modify(|earlier| *earlier += &format!("\n{code}")).or_insert(code);
+    }
+    arguments.retain(|name, _| !ORDERING.contains(&name.as_str()) && name != "description");
+    arguments
+}
+
+/// As one text.
+pub(super) fn joined<'a>(arguments: impl IntoIterator<Item = (&'a String, &'a String)>) -> String {
+    arguments.into_iter().map(|(name, code)| format!("{name} = {code}\n")).collect()
 }
 
 /// As Terraform's own messages spell it.
@@ -103,15 +189,20 @@ pub(super) fn address_at(text: &str, line: usize) -> Option<String> {
 
 /// The code of each block and local, without its layout.
 fn definitions(text: &str) -> BTreeMap<String, String> {
-    let code = |span| code_at(text, span);
     let mut definitions = BTreeMap::new();
     for block in crate::load::parse_hcl(text).iter().flat_map(|body| body.blocks()) {
         if block.ident.as_str() == "locals" {
             let locals = block.body.attributes();
-            definitions.extend(locals.map(|local| (format!("local.{}", local.key.as_str()), code(local.span()))));
-        } else {
-            definitions.insert(address(block), code(block.span()));
+            definitions.extend(locals.map(|it| (format!("local.{}", it.key.as_str()), code_at(text, it.value.span()))));
+            continue;
         }
+        let (address, arguments) = (address(block), arguments(block, text));
+        if block.ident.as_str() == "module" {
+            definitions.extend(arguments.iter().map(|(name, code)| (argument_of(&address, name), code.clone())));
+            definitions
+                .insert(naming_of(&address), joined(arguments.iter().filter(|(name, _)| name.ends_with("role_path"))));
+        }
+        definitions.insert(address, joined(&arguments));
     }
     definitions
 }

@@ -7,7 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::terraform_inputs::code_of;
-use super::{foreign, is_compared, terraform_inputs};
+use super::unknown_inputs::Modules;
+use super::{foreign, identity, is_compared, terraform_inputs};
 use crate::base::paths::{self, file_name, normalize, parent};
 use crate::base::text;
 use crate::diagnostic::SkipKind;
@@ -65,6 +66,11 @@ fn by_skips(sides: &BothSides, project: &Project, add: &mut Add) {
     if skips.is_empty() {
         return;
     }
+    for skip in &skips {
+        if let Some(path) = edited_input(skip, project, sides).filter(|path| sides.name_of(path) != skip.file) {
+            add(None, &sides.name_of(&path), format!("{} uses it, and {}", skip.file, skip.reason));
+        }
+    }
     let objects = project.scopes.iter().flat_map(|admitted| &admitted.scope.objects);
     let followed: FxHashSet<_> = objects.map(|object| &project.sources.file(object.root.span.file).name).collect();
     let texts: FxHashMap<_, _> = project.sources.iter().map(|(_, file)| (&file.name, &file.text)).collect();
@@ -105,18 +111,25 @@ fn has_nearer_namesake(path: &Path, user: &Path, sides: &BothSides) -> bool {
     !has_its_folder && nearer.any(|folder| sides.request.host.is_file(&folder.join(file_name(path))))
 }
 
-/// Whether the Terraform block that a skip is for changes, or a block or a local that it uses does.
+fn text_of<'p>(skip: &Skip, project: &'p Project) -> Option<&'p str> {
+    project.sources.iter().find(|(_, file)| file.name == skip.file).map(|(_, file)| &*file.text)
+}
+
+/// The file in which the Terraform block that a skip is for changes, or a block or a local that it uses does.
+fn edited_input(skip: &Skip, project: &Project, sides: &BothSides) -> Option<PathBuf> {
+    let path =
+        Some(normalize(&sides.request.cwd, &skip.file)).filter(|path| Form::of(path) == Some(Form::Terraform))?;
+    let address = terraform_inputs::address_at(text_of(skip, project)?, skip.line?)?;
+    Some(terraform_inputs::changed_in(parent(&path), sides).used_by(&address)?.1.to_owned())
+}
+
+/// The same, or a template that its file names changes.
 fn is_block_edited(skip: &Skip, project: &Project, sides: &BothSides) -> bool {
-    let text = project.sources.iter().find(|(_, file)| file.name == skip.file).map(|(_, file)| &file.text);
-    let Some(address) = text.zip(skip.line).and_then(|(text, line)| terraform_inputs::address_at(text, line)) else {
-        return true;
+    let is_named = |path: &PathBuf| {
+        Form::of(path) != Some(Form::Terraform)
+            && text_of(skip, project).is_none_or(|text| paths::is_named_in(path, text))
     };
-    let path = normalize(&sides.request.cwd, &skip.file);
-    let names_edited_file = |other: &PathBuf| {
-        Form::of(other) != Some(Form::Terraform) && text.is_some_and(|text| paths::is_named_in(other, text))
-    };
-    terraform_inputs::changed_in(parent(&path), sides).used_by(&address).is_some()
-        || sides.changed.iter().any(names_edited_file)
+    edited_input(skip, project, sides).is_some() || sides.changed.iter().any(is_named)
 }
 
 /// Whether it is the one skip for several deployers, which names the first and concerns them all.
@@ -135,7 +148,9 @@ fn by_renderings(sides: &BothSides, add: &mut Add) {
         // The other files of a module or a folder are read, whatever becomes of the one that is skipped.
         let is_one_piece = |it: &&Rendering| !matches!(it.kind, SourceKind::Terraform | SourceKind::Directory);
         for rendering in renderings.filter(|it| it.is_incomplete).filter(is_one_piece) {
-            let read = changed.iter().zip(&sides.changed).filter(|(path, _)| rendering.reads.files.contains(path));
+            let read = changed.iter().zip(&sides.changed).filter(|(path, _)| rendering.reads.includes(path));
+            let is_code = |path: &Path| Form::of(path).is_some() || path.extension().is_some_and(|it| it == "tpl");
+            let read = read.filter(|(path, _)| rendering.reads.files.contains(path) || is_code(path));
             for (_, path) in read.filter(|(_, path)| has_new_code(path, sides)) {
                 add(None, &sides.name_of(path), format!("{} reads it, and cannot be rendered whole", rendering.name));
             }
@@ -187,9 +202,14 @@ fn gather_unknowns<'n>(node: &'n Node, found: &mut Vec<&'n Node>) {
 /// An unknown value is the same on both sides only while what it is made from is.
 fn by_unknowns(sides: &BothSides, add: &mut Add) {
     let project = &sides.now.project;
-    let mut inputs = FxHashMap::default();
+    let mut modules = Modules::new(sides);
+    let earlier = sides.base.project.scopes.iter().flat_map(|admitted| &admitted.scope.objects);
+    let earlier: FxHashSet<_> = earlier.map(|object| identity(&object.id)).collect();
+    // One that is new has no nodes yet.
+    let is_lasting =
+        |object: &&Object| is_compared(object) && !object.context && earlier.contains(&identity(&object.id));
     for scope in project.scopes.iter().map(|admitted| &admitted.scope) {
-        for object in scope.objects.iter().filter(|object| is_compared(object) && !object.context) {
+        for object in scope.objects.iter().filter(is_lasting) {
             let mut unknowns = Vec::new();
             gather_unknowns(object.spec().unwrap_or(&object.root), &mut unknowns);
             let rendering = || scope.renderings.iter().find(|rendering| rendering.objects.contains(&object.id));
@@ -211,17 +231,15 @@ fn by_unknowns(sides: &BothSides, add: &mut Add) {
                 }
             }
             let code = rendering.reads.files.iter().filter(|path| Form::of(path) == Some(Form::Terraform));
-            for folder in code.map(|path| parent(path)).collect::<BTreeSet<_>>() {
-                let changed = inputs.entry(folder).or_insert_with(|| terraform_inputs::changed_in(folder, sides));
-                for unknown in &unknowns {
-                    let texts = [unknown.written().unwrap_or_default(), project.sources.text(unknown.span)];
-                    if let Some((address, path)) = texts.iter().find_map(|text| changed.used_by(text)) {
-                        add(
-                            Some(scope),
-                            &sides.name_of(path),
-                            takes_from(object, &format!("`{}`", text::excerpt(address))),
-                        );
-                    }
+            let folders: BTreeSet<_> = code.map(|path| parent(path)).collect();
+            for unknown in unknowns.iter().filter(|_| !folders.is_empty()) {
+                let (value, code) = (unknown.written().unwrap_or_default(), project.sources.text(unknown.span));
+                if let Some((address, path)) = modules.cause(&folders, value, code) {
+                    add(
+                        Some(scope),
+                        &sides.name_of(&path),
+                        takes_from(object, &format!("`{}`", text::excerpt(&address))),
+                    );
                 }
             }
         }

@@ -80,7 +80,7 @@ pub fn without_tfvars(path: &Path) -> PathBuf {
         return parent(path).to_owned();
     }
     match file_name(path).split_once(".tfvars") {
-        Some(("terraform" | "", _)) => parent(path).to_owned(),
+        Some(("terraform" | "variables" | "", _)) => parent(path).to_owned(),
         Some((stem, _)) => path.with_file_name(stem),
         None => path.to_owned(),
     }

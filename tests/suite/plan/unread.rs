@@ -228,3 +228,40 @@ fn a_fault_that_several_pools_share_is_not_new_when_the_first_of_them_goes() {
     edit(&folder, "nodes/values.yaml", "a, ", "");
     assert_eq!(gated(&folder, "--fail-on-replace").1["findings"], json!([]));
 }
+
+#[test]
+fn an_unknown_value_changes_only_with_what_it_is_made_from() {
+    let root = "module \"nodes\" {\n  source = \"./nodes\"\n  team = \"web\"\n  size = 1\n}\nvariable \"site\" {}\n";
+    let module = "variable \"team\" {}\nvariable \"size\" {}\ndata \"external\" \"owner\" {\n  query = { team = var.team }\n}\n\
+                  module \"karpenter\" {\n  source = \"terraform-aws-modules/eks/aws//modules/karpenter\"\n  \
+                  cluster_name = \"demo\"\n  node_iam_role_path = \"/a/\"\n  queue_name = \"queue\"\n}\n";
+    let class = nodes(
+        "# EC2NodeClass spec\nrole: ${module.karpenter.node_iam_role_name}\ntags: {owner: '${data.external.owner.id}'}",
+    );
+    let module = format!("{module}{}", resource("class", "", documents(&class).1));
+    for (name, from, to, is_listed) in [
+        ("main.tf", "web", "api", true),
+        ("main.tf", "size = 1", "size = 2", false),
+        ("nodes/main.tf", "team = var", "group = var", true),
+        ("nodes/main.tf", "  query = { team =", "  #lint:ignore\n  query    = { team =", false),
+        ("nodes/main.tf", "/a/", "/b/", true),
+        ("nodes/main.tf", "\"queue\"", "\"other\"", false),
+    ] {
+        let folder = Folder::committed(&[("main.tf", root), ("nodes/main.tf", &module)]);
+        edit(&folder, name, from, to);
+        assert_eq!(unfollowed(&folder), Vec::from_iter(is_listed.then_some(name)), "{from}");
+    }
+}
+
+#[test]
+fn a_change_to_the_input_of_a_skipped_block_is_not_followed() {
+    let block = "resource \"kubectl_manifest\" \"nodepool\" {\n  yaml_body = data.http.pool.response_body\n}\n";
+    let folder = Folder::committed(&[
+        ("main.tf", block),
+        ("data.tf", "data \"http\" \"pool\" { url = \"a\" }\nlocals { b = 1 }\n"),
+    ]);
+    edit(&folder, "data.tf", "b = 1", "b = 2");
+    assert_eq!(gated(&folder, "--fail-on-replace").0, 0);
+    edit(&folder, "data.tf", "\"a\"", "\"b\"");
+    assert_eq!(unfollowed(&folder), ["data.tf"]);
+}

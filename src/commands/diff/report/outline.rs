@@ -153,8 +153,12 @@ fn qualified(kind: &str, namespace: Option<&Text>, name: &str) -> String {
 }
 
 fn uncompared(plan: &Plan) -> Vec<String> {
-    let lines: BTreeSet<_> = plan.uncompared.iter().map(|entry| format!("{}: {}", entry.file, entry.reason)).collect();
-    lines.into_iter().collect()
+    let mut files_by_reason = BTreeMap::<_, BTreeSet<_>>::new();
+    for entry in &plan.uncompared {
+        files_by_reason.entry(&entry.reason).or_default().insert(&entry.file);
+    }
+    let lines = files_by_reason.into_iter().map(|(reason, files)| format!("{}: {reason}", text::list(files, "and")));
+    lines.collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 fn upgrades(plan: &Plan, all: &BTreeSet<&str>) -> Vec<(String, Vec<String>)> {
