@@ -15,6 +15,9 @@ use crate::model::controller::Controller;
 use crate::simulate::drift::fields::compare_trees;
 use crate::yaml::{Node, Style};
 
+/// The key under which a subnet or a group has the names of the classes that select it.
+pub(super) const SELECTED_BY: &str = "selectedBy";
+
 /// The roles, subnets and groups that change.
 pub(super) fn compare(pair: &Pair) -> Vec<Surrounding> {
     let [before, after] =
@@ -48,7 +51,7 @@ fn needs(cluster: &Cluster, controller: Option<Controller>, other: &Cluster) -> 
         {
             let entry = needs.entry((kind, address(resource.id())));
             let (_, tree) = entry.or_insert_with(|| (resource.span(), rules_of(resource, cloud)));
-            tree["selectedBy"][class.object.id.name.as_str()] = true.into();
+            tree[SELECTED_BY][class.object.id.name.as_str()] = true.into();
         }
     }
     needs.extend(

@@ -1,12 +1,12 @@
-//! Changes that may reach the pools of another scope, since the repo does not show which cluster they are for.
+//! Changes made elsewhere that may reach a pool: in another scope, in the cloud, or in a file that nothing ties to a cluster.
 
 use rustc_hash::FxHashMap;
 
 use super::controllers::controller_of;
-use super::surroundings::Pair;
+use super::surroundings::{Pair, Subject, Surrounding};
 use super::uncompared::Uncompared;
 use super::upgrades::{Component, Upgrade};
-use super::{Action, Change, Plan, identity};
+use super::{Action, Change, Plan, cloud, identity};
 use crate::base::paths::relative;
 use crate::load::project::Project;
 use crate::load::revision::BothSides;
@@ -47,6 +47,22 @@ pub(super) fn of_classes(plan: &mut Plan, project: &Project) {
         let is_its_own = cluster.class_of(pool).is_some_and(|class| !class.object.context);
         (!is_its_own).then(|| format!("its class may be the \"{class}\" that changes in {home}"))
     });
+}
+
+/// A node drifts when its class selects other security groups than it has, or no longer selects its subnet.
+/// Which of them exist is the cloud's to tell: one that is only written under another address is the same.
+pub(super) fn of_selection(plan: &mut Plan, project: &Project, pair: &Pair, changed: &[Surrounding]) {
+    for Surrounding { kind, name, fields, .. } in changed {
+        for field in fields.iter().filter(|field| *kind == Subject::SecurityGroup || field.to.is_null()) {
+            let Some(class) = field.key_under(cloud::SELECTED_BY) else { continue };
+            let verb = if field.to.is_null() { "no longer selects" } else { "now selects" };
+            doubt(plan, project, |cluster, pool| {
+                let is_here = std::ptr::eq(cluster.objects, pair.new.objects);
+                let uses_it = cluster.class_of(pool).is_some_and(|it| it.object.id.name == class);
+                (is_here && uses_it).then(|| format!("its class \"{class}\" {verb} {kind}/{name}"))
+            });
+        }
+    }
 }
 
 /// An upgrade in a scope without pools may be that of the pools whose own scope does not tell their release.

@@ -282,7 +282,11 @@ impl Plan {
         let [base, project] = sides;
         let pairs = surroundings::pairs(base, project);
         let (mut around, moved) = controllers::compare(sides, &pairs);
-        around.extend(pairs.iter().flat_map(cloud::compare));
+        for pair in &pairs {
+            let changed = cloud::compare(pair);
+            elsewhere::of_selection(self, project, pair, &changed);
+            around.extend(changed);
+        }
         self.surround(around);
         for pair in pairs.iter().chain(&moved) {
             let is_moved = moved.iter().any(|it| std::ptr::eq(it, pair));

@@ -145,3 +145,25 @@ fn an_upgrade_in_a_scope_without_pools_may_reach_those_without_a_controller() {
     edit(&folder, "infra/release.yaml", "1.11.0", "1.12.0");
     assert_eq!(pools(&gated(&folder, "--fail-on-replace").1), ["update default unknown"]);
 }
+
+#[test]
+fn a_tag_that_changes_what_a_class_selects_may_replace_nodes() {
+    let class = "# EC2NodeClass spec\nsecurityGroupSelectorTerms: [{tags: {for: nodes}}]\nsubnetSelectorTerms: [{tags: {for: nodes}}]";
+    let tagged = |kind: &str, name: &str, tag: &str| {
+        format!("resource \"{kind}\" \"{name}\" {{ tags = {{ \"for\" = \"{tag}\" }} }}\n")
+    };
+    let start = "resource \"kubectl_manifest\" \"karpenter\" { yaml_body = file(\"nodes.yaml\") }\n".to_owned()
+        + &tagged("aws_security_group", "first", "nodes")
+        + &tagged("aws_subnet", "first", "nodes");
+    for (kind, from, to, may_replace) in [
+        ("aws_security_group", "mail", "nodes", true),
+        ("aws_subnet", "nodes", "mail", true),
+        ("aws_subnet", "mail", "nodes", false),
+    ] {
+        let code = |tag| start.clone() + &tagged(kind, "second", tag);
+        let folder = Folder::committed(&[("nodes.yaml", &nodes(class)), ("main.tf", &code(from))]);
+        folder.write("main.tf", code(to));
+        let plan = gated(&folder, "--fail-on-replace").1;
+        assert_eq!(pools(&plan), Vec::from_iter(may_replace.then_some("update default unknown")), "{kind} {to}");
+    }
+}
