@@ -43,7 +43,7 @@ fn has_controller(cluster: &Cluster) -> bool {
 }
 
 /// The scopes with a controller that is not in the scope of that name on the other side.
-fn unpaired<'p>(side: &'p Project, is_paired: impl Fn(usize) -> bool) -> Vec<(usize, &'p AdmittedScope)> {
+fn unpaired(side: &Project, is_paired: impl Fn(usize) -> bool) -> Vec<(usize, &AdmittedScope)> {
     let scopes = side.scopes.iter().enumerate();
     scopes.filter(|(position, admitted)| !is_paired(*position) && has_controller(&side.cluster(admitted))).collect()
 }

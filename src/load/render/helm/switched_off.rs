@@ -81,7 +81,7 @@ pub fn switched_on(release: &Release, rendered: &[&Object], repo: &Repo) -> Resu
     };
     let mut objects = match lenient::render(release, &release.effective_values(repo), changes, repo) {
         Ok(lenient) => lenient.built.content.objects,
-        Err(RunError::Refused(_, said)) => return Err(give_up(&refusal::gist(&said))),
+        Err(RunError::Refused(_, said)) => return Err(give_up(refusal::gist(&said))),
         Err(error) => return Err(give_up(&error.to_string())),
     };
     let is_rendered = |new: &Object| rendered.iter().any(|it| it.kind == new.kind && it.id.name == new.id.name);
