@@ -70,6 +70,17 @@ impl SkipKind {
 }
 
 impl Skip {
+    /// Takes over the files of another that reads the same. False if it does not.
+    pub fn absorb(&mut self, other: &mut Self) -> bool {
+        let is_same =
+            (&self.file, self.line, &self.reason, self.kind) == (&other.file, other.line, &other.reason, other.kind);
+        if is_same {
+            self.is_blind |= other.is_blind;
+            self.concerns.append(&mut other.concerns);
+        }
+        is_same
+    }
+
     pub fn blind_if(self, is_blind: bool) -> Self {
         Self { is_blind, ..self }
     }

@@ -111,7 +111,8 @@ impl<'a> Report<'a> {
         let place = |finding: &Finding| (&sources.file(finding.span.file).name, finding.span.start);
         findings.sort_by(|a, b| (place(a), a.rule.id, &a.message).cmp(&(place(b), b.rule.id, &b.message)));
         skips.sort();
-        skips.dedup();
+        // A chart gives the same skip for each of its releases.
+        skips.dedup_by(|later, first| first.absorb(later));
         let count = |severity| findings.iter().filter(|finding| finding.severity == severity).count();
         let (errors, warnings, notes) = (count(Severity::Error), count(Severity::Warning), count(Severity::Note));
         let fixable = findings.iter().filter(|finding| finding.certain_fix().is_some()).count();

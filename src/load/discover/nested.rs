@@ -47,3 +47,13 @@ pub fn pool_settings_in(node: &Node) -> Option<Span> {
         .or_else(|| node.entry("nodeClassRef").filter(|it| it.value.has("kind")).map(|it| it.key_span));
     here.or_else(|| node.children().find_map(pool_settings_in))
 }
+
+/// Values are read as plain text, but a chart or a pipeline may still fill them in.
+pub fn forget_placeholders(node: &mut Node) {
+    if let Some(text) = node.as_str() {
+        node.value = Node::text(text, node.span).value;
+    }
+    for child in node.children_mut() {
+        forget_placeholders(child);
+    }
+}

@@ -3,7 +3,7 @@
 //! Nothing shows what becomes of them. So only what has Karpenter's own name and shape is taken, and only its words
 //! are checked: a chart may add fields, quotes and units, but it does not mend a word.
 
-use super::nested::{completed, manifests_in, pool_settings_in};
+use super::nested::{completed, forget_placeholders, manifests_in, pool_settings_in};
 use super::what_if::WhatIf;
 use crate::base::source::Span;
 use crate::k8s::object::Object;
@@ -16,7 +16,11 @@ pub fn among_values(values: &Node) -> Vec<WhatIf> {
     if manifests.is_empty() && pool_settings_in(values).is_some() {
         return what_ifs(values);
     }
-    let objects = manifests.into_iter().filter_map(|manifest| Object::new(completed(manifest)).ok());
+    let objects = manifests.into_iter().filter_map(|manifest| {
+        let mut tree = completed(manifest);
+        forget_placeholders(&mut tree);
+        Object::new(tree).ok()
+    });
     objects.map(|object| WhatIf { object, within: Vec::new(), switch: None }).collect()
 }
 
@@ -64,6 +68,7 @@ impl Field {
 
     fn what_if(&self, entry: &Entry) -> Option<WhatIf> {
         let mut value = entry.value.clone();
+        forget_placeholders(&mut value);
         let mut within = Vec::new();
         if self.words.is_empty() != value.as_str().is_some() {
             return None;

@@ -170,3 +170,17 @@ fn a_value_under_karpenters_name_is_read_if_the_parent_chart_reads_it() {
 fn the_values_of_a_charts_unit_tests_are_not_installed() {
     with_chart("# file: charts/pools/tests/values.yaml\nweight: 500").check();
 }
+
+#[test]
+fn a_skip_that_each_release_of_a_chart_gives_is_told_once() {
+    let repo = with_chart(
+        "
+        # file: charts/pools/templates/_live.tpl
+        {{- define \"live\" }}{{ lookup \"v1\" \"Node\" \"\" \"\" }}{{ end }}
+        # file: charts/pools/values-dev.yaml
+        weight: 20
+        # file: charts/pools/values-prod.yaml
+        weight: 30",
+    );
+    assert_eq!(repo.lint(&[])["summary"]["skipped"], 1);
+}

@@ -346,7 +346,7 @@ fn a_manifest_for_a_dependency_that_is_off_is_checked() {
           resources:
             - apiVersion: karpenter.sh/v1
               kind: NodePool
-              metadata: {name: spare}
+              metadata: {name: spare-<cluster>}
               spec:
                 weight: 500  # fault: schema/invalid-value warning
                 template:
@@ -370,6 +370,33 @@ fn settings_that_a_module_only_hands_on_are_a_skip_and_their_words_are_checked()
           }))
         }
         output "values" { value = yamlencode({ pools = var.pools }) }"#,
+    )
+    .check();
+}
+
+#[test]
+fn a_fallback_answers_only_for_what_it_brings_in() {
+    Fixture::new(
+        r#"
+        # file: main.tf
+        variable "role" {}
+        variable "enabled" { default = false }
+        resource "kubectl_manifest" "class" {
+          count     = var.enabled ? 1 : 0
+          yaml_body = !var.enabled ? "" : <<-YAML
+            apiVersion: karpenter.k8s.aws/v1
+            kind: EC2NodeClass
+            metadata: {name: default}
+            spec:
+              amiSelectorTerms: [{alias: al2023@v20250915}]
+              subnetSelectorTerms: [{id: subnet-0123456789abcdef0}]
+              securityGroupSelectorTerms: [{id: sg-0123456789abcdef0}]
+            %{ if coalesce(var.role, "none") != "none" }
+              role: ${var.role}
+            %{ endif }
+              instanceStorePolicy: RAID1  # fault: schema/invalid-value warning
+          YAML
+        }"#,
     )
     .check();
 }

@@ -106,11 +106,12 @@ impl Context<'_> {
         self.instance.conditions.borrow().hidden.iter().any(is_about)
     }
 
-    /// Each branch that this instance of the module has met so far, and whether it was taken.
+    /// Each branch that this instance of the module has met so far, after those that lead to it, and whether it was taken.
     pub fn branches(&self) -> Vec<(Branch, bool)> {
-        let mut branches: Vec<_> =
-            self.instance.conditions.borrow().branches.iter().map(|(it, is_taken)| (*it, *is_taken)).collect();
-        branches.sort_by_key(|(it, _)| (&self.run.sources().file(it.body.file).name, it.body.start));
+        let met = self.instance.conditions.borrow();
+        let mut branches: Vec<_> = met.branches.iter().map(|(it, is_taken)| (*it, *is_taken)).collect();
+        let depth = |branch: &Branch| met.reached_through.get(branch).map_or(0, Vec::len);
+        branches.sort_by_key(|(it, _)| (depth(it), &self.run.sources().file(it.body.file).name, it.body.start));
         branches
     }
 

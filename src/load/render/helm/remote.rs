@@ -3,11 +3,10 @@
 use super::{Install, RemoteChart, pods, pull};
 use crate::diagnostic::SkipKind;
 use crate::facts::addon::Addon;
-use crate::load::discover::{pool_settings_in, settings};
+use crate::load::discover::{forget_placeholders, pool_settings_in, settings};
 use crate::load::eval::Traces;
 use crate::load::render::{Built, Repo, mark_secrets_in, nested};
 use crate::model::ChartRelease;
-use crate::yaml::Node;
 
 #[derive(Clone, Debug)]
 pub struct RemoteRelease {
@@ -73,15 +72,5 @@ impl RemoteRelease {
         }
         built.content.releases.push(release);
         built
-    }
-}
-
-/// Values are read as plain text, but a chart or a pipeline may still fill them in.
-fn forget_placeholders(node: &mut Node) {
-    if let Some(text) = node.as_str() {
-        node.value = Node::text(text, node.span).value;
-    }
-    for child in node.children_mut() {
-        forget_placeholders(child);
     }
 }

@@ -65,7 +65,9 @@ impl Resources {
             }
             let yields = || self.live[live..].iter().chain(&self.dormant[dormant..]).map(|(_, applied)| applied);
             let outcomes: Vec<_> = yields().flat_map(|applied| applied.outcomes(repo)).collect();
-            if !outcomes.is_empty() || yields().any(Yield::has_pools) {
+            // A condition may leave a manifest blank.
+            let is_blank = yields().all(|applied| applied.manifests.is_empty() && applied.releases.is_empty());
+            if !outcomes.is_empty() || yields().any(Yield::has_pools) || is_blank && takes_manifest(block) {
                 with_pools.extend(instances.first().map(|first| Subject::new(block, first, &outcomes)));
             }
         }
@@ -73,7 +75,7 @@ impl Resources {
         if self.modules_off == 0 && !with_pools.is_empty() {
             self.taken.extend(top.branches().into_iter().filter(|(_, is_taken)| *is_taken).map(|(branch, _)| branch));
         }
-        self.untaken.extend(trials::run(&with_pools, |block, trial| {
+        self.untaken.extend(trials::run(with_pools, |block, trial| {
             let mut resources = Self { is_trial: true, ..Self::default() };
             resources.add_any(block, trial, survey, repo);
             resources.live.iter().chain(&resources.dormant).flat_map(|(_, applied)| applied.outcomes(repo)).collect()
@@ -184,6 +186,10 @@ impl Resources {
 
 fn resource_type(block: &Block) -> &str {
     if block.kind == "resource" { block.label(0) } else { "" }
+}
+
+fn takes_manifest(block: &Block) -> bool {
+    UNDERSTOOD.contains(&resource_type(block)) && resource_type(block) != "helm_release"
 }
 
 fn may_hold_pools(block: &Block, text: &str) -> bool {

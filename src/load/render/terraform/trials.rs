@@ -43,7 +43,7 @@ pub struct Subject<'a> {
     block: Arc<Block>,
     /// The top of its module, with the block switched on.
     top: Context<'a>,
-    /// The keys and values of what it applies.
+    /// The keys and values of what it applies, and then also those that a trial has brought in.
     known: FxHashSet<Span>,
 }
 
@@ -54,9 +54,9 @@ impl<'a> Subject<'a> {
     }
 
     /// `None` if the branch brings nothing in.
-    fn trial(&self, branch: Branch, outcome: Outcome) -> Option<Trial> {
+    fn trial(&mut self, branch: Branch, outcome: Outcome) -> Option<Trial> {
         let mut within = written_in(outcome.tree());
-        within.retain(|span| !self.known.contains(span));
+        within.retain(|span| self.known.insert(*span));
         if within.is_empty() {
             return None;
         }
@@ -73,15 +73,16 @@ pub struct Trial {
 }
 
 /// `apply` evaluates a block at the top of a module.
-pub fn run(subjects: &[Subject], apply: impl Fn(&Arc<Block>, &Context) -> Vec<Outcome>) -> Vec<Trial> {
+pub fn run(subjects: Vec<Subject>, apply: impl Fn(&Arc<Block>, &Context) -> Vec<Outcome>) -> Vec<Trial> {
     let mut trials = Vec::new();
-    for subject in subjects {
+    let most = MAX_TRIALS.checked_div(subjects.len()).unwrap_or(0);
+    for mut subject in subjects {
         let mut tried = FxHashSet::default();
         let mut pending = VecDeque::from([subject.top.clone()]);
         // A trial may meet more branches, and those are tried with its own taken.
         while let Some(around) = pending.pop_front() {
             for branch in worth_trying(&around) {
-                if tried.len() >= MAX_TRIALS / subjects.len() || !tried.insert(branch) {
+                if tried.len() >= most || !tried.insert(branch) {
                     continue;
                 }
                 let top = around.taking(branch);
