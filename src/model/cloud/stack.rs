@@ -136,6 +136,11 @@ pub struct AccessEntry {
     pub kind: Name,
 }
 
+impl AccessEntry {
+    /// The type of the entry that a node group gets unasked, for either operating system.
+    pub const OF_GROUP: &str = "EC2_*";
+}
+
 #[derive(Clone, Debug)]
 pub struct PodIdentity {
     pub span: Span,

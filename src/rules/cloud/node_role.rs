@@ -122,6 +122,13 @@ fn unknown_role(written: &Name, cluster: &Cluster) -> Option<Finding> {
     {
         return None;
     }
+    // A repo whose only nodes are those of its managed groups leaves Karpenter's roles to another.
+    let has_own_entry = cloud
+        .certain(|stack| &stack.access_entries)
+        .any(|it| is_for_nodes(it) && it.kind.text != AccessEntry::OF_GROUP);
+    if !has_own_entry && cloud.role_for_controller().is_none() {
+        return None;
+    }
     let roles = node_roles(cloud);
     let meant = roles.clone().next()?;
     let message = format!(

@@ -244,3 +244,12 @@ fn a_network_in_another_root_belongs_to_the_cluster_that_its_tags_name() {
     assert_eq!(network("blue"), ["nothing-selected"]);
     assert_eq!(network("green"), NONE);
 }
+
+#[test]
+fn a_guide_may_have_the_reader_add_a_tag() {
+    let untagged = ("tags       = { \"karpenter.sh/discovery\" = \"blue\" }", "");
+    let guide =
+        |key: &str| format!("# file: docs/setup.md\nFor Karpenter:\naws ec2 create-tags --tags Key={key},Value=blue");
+    assert_eq!(rules(&[untagged], &guide("karpenter.sh/discovery")), NONE);
+    assert_eq!(rules(&[untagged], &guide("team")), ["nothing-selected"]);
+}

@@ -226,3 +226,10 @@ fn a_managed_groups_role_is_followed_through_the_modules_output() {
         "create_node_iam_role = false\n      node_iam_role_arn = module.eks.eks_managed_node_groups.base.iam_role_arn";
     assert_eq!(with_karpenter(shared), "");
 }
+
+#[test]
+fn a_cluster_with_only_managed_groups_leaves_karpenters_roles_to_others() {
+    let (cluster, _) = STACK.split_once("    module \"karpenter\"").unwrap();
+    let stack = cluster.replace("kubernetes_version = \"1.34\"", "eks_managed_node_groups = { base = {} }");
+    Fixture::new(&stack.replace("CLUSTER", "blue")).with(&class("blue", "made-elsewhere")).check();
+}

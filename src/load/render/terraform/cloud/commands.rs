@@ -1,5 +1,7 @@
 //! What commands may do to the cloud, in a provisioner or a script. They are not run, so they only cause doubt.
 
+use std::path::Path;
+
 use crate::base::heredoc::Dialect;
 use crate::base::source::Span;
 use crate::load::discover::Files;
@@ -9,23 +11,26 @@ use crate::model::cloud::policy::Policy;
 use crate::model::cloud::*;
 use crate::yaml::UNKNOWN;
 
-/// What the repo's scripts and CI workflows may do for Karpenter.
+/// What the repo's scripts and CI workflows may do for Karpenter, and its guides tell the reader to do.
 pub fn of_scripts(files: &Files) -> Stack {
+    let is_guide = |path: &Path| path.extension().is_some_and(|ending| ending == "md");
+    let tops = files.roots.iter().flat_map(|root| [root.clone(), root.join("docs")]);
+    let guides = tops.flat_map(|folder| files.host().children(&folder)).filter(|path| is_guide(path));
     let mut stack = Stack::default();
-    for path in files.listed() {
-        let is_workflow = path.parent().is_some_and(|folder| folder.ends_with(".github/workflows"));
-        let is_script = Form::of(path) == Some(Form::Shell) || path.extension().is_none_or(|ending| ending == "ps1");
-        let is_for_karpenter = || files.host().text(path).is_ok_and(|text| names::is_for_karpenter(&text));
-        if (is_script || is_workflow)
-            && is_for_karpenter()
-            && let Some(id) = files.open(path)
-        {
-            let code = without_comments(files.text(id));
-            stack.may_map_roles |= cloud::may_map_roles(&code);
-            add(&code, files.sources().whole(id), &mut stack);
-        }
+    for path in files.listed().iter().filter(|path| may_run_commands(path)).cloned().chain(guides) {
+        let is_for_karpenter = files.host().text(&path).is_ok_and(|text| names::is_for_karpenter(&text));
+        let Some(id) = is_for_karpenter.then(|| files.open(&path)).flatten() else { continue };
+        let code = without_comments(files.text(id));
+        // Prose speaks of `aws-auth` also where nothing is in it.
+        stack.may_map_roles |= !is_guide(&path) && cloud::may_map_roles(&code);
+        add(&code, files.sources().whole(id), &mut stack);
     }
     stack
+}
+
+fn may_run_commands(path: &Path) -> bool {
+    let is_workflow = path.parent().is_some_and(|folder| folder.ends_with(".github/workflows"));
+    is_workflow || Form::of(path) == Some(Form::Shell) || path.extension().is_none_or(|ending| ending == "ps1")
 }
 
 pub fn without_comments(text: &str) -> String {

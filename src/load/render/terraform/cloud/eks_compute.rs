@@ -62,7 +62,11 @@ pub fn add(it: &Declared, stack: &mut Stack) {
                 stack.grants.push(Grant { role: role.clone(), policy: Granted::Inline(Policy::unread(group.span)) });
             }
             let role = own.or(group.name("iam_role_arn")).unwrap_or(made);
-            stack.access_entries.push(AccessEntry { span: group.span, role, kind: Name::new("EC2_*", group.span) });
+            stack.access_entries.push(AccessEntry {
+                span: group.span,
+                role,
+                kind: Name::new(AccessEntry::OF_GROUP, group.span),
+            });
         }
     }
     for profile in it.members("fargate_profiles") {

@@ -101,7 +101,7 @@ pub fn add(kind: &str, it: &Declared, defaults: &Defaults, stack: &mut Stack) ->
         }),
         "aws_eks_node_group" => {
             // EKS makes the entry for a managed group's role.
-            let kind = Name::new("EC2_*", span);
+            let kind = Name::new(AccessEntry::OF_GROUP, span);
             stack.access_entries.extend(it.name("node_role_arn").map(|role| AccessEntry { span, role, kind }));
             let mut group = node_group(it, "taint");
             group.labels.is_open |= it.get("launch_template").is_some();
