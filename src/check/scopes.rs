@@ -7,6 +7,7 @@ use crate::admission::policy::{Policies, Request};
 use crate::diagnostic::Evidence;
 use crate::diagnostic::finding::{Finding, Findings};
 use crate::diagnostic::rule::{Nature, Severity};
+use crate::k8s::object::Kind;
 use crate::load::project::Project;
 use crate::load::{Rendering, Role, Scope, SourceKind};
 use crate::model::Certainty;
@@ -33,7 +34,13 @@ fn check_scope(project: &Project, position: usize) -> Findings {
         let rendering = finding.object.as_ref().and_then(|id| renderings.get(id).copied());
         let is_by_hand =
             |chart: &Rendering| chart.kind == SourceKind::Helm && chart.deployer.is_none() && !chart.has_values;
-        if finding.rule.nature == Nature::UnsetValue && rendering.is_some_and(is_by_hand) {
+        // Whoever installs a chart of pools alone names a class of their own.
+        let names_class = |chart: &Rendering| {
+            let has_class = chart.objects.iter().any(|id| Kind::of(id.group(), &id.kind).is_class());
+            finding.rule.nature == Nature::MissingClass && finding.evidence == Evidence::WholeCluster && !has_class
+        };
+        let is_left_to_installer = |chart| finding.rule.nature == Nature::UnsetValue || names_class(chart);
+        if rendering.is_some_and(|chart| is_by_hand(chart) && is_left_to_installer(chart)) {
             finding.severity = Severity::Note;
         }
         if scope.is_cluster {

@@ -214,6 +214,8 @@ pub struct Tuning {
     pub reserved_interfaces: Setting<i64>,
     pub enforces_min_values: bool,
     pub addressing: Addressing,
+    /// False where `addressing` is only the default, since no CNI is in the scope.
+    pub has_cni: bool,
     /// False where the gate of NodeOverlays is known to be off.
     pub heeds_overlays: bool,
 }
@@ -249,6 +251,7 @@ impl Tuning {
         reserved_interfaces: Setting::Unset,
         enforces_min_values: true,
         addressing: Addressing::Interfaces,
+        has_cni: false,
         heeds_overlays: true,
     };
 
@@ -270,6 +273,7 @@ impl Tuning {
                 .is_some_and(|policy| policy != "BestEffort"),
             heeds_overlays: controllers.iter().all(|it| it.gate("NodeOverlay").is_none_or(|gate| gate.is_on)),
             addressing: installs.iter().map(Addressing::of).max().unwrap_or(Addressing::Interfaces),
+            has_cni: installs.iter().any(|install| install.is(Addon::VpcCni) || install.is(Addon::Cilium)),
         }
     }
 }

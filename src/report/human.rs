@@ -19,6 +19,7 @@ const MOST_PLACES: usize = 6;
 pub(super) fn write(report: &Report, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
     let of = |severity| report.findings.iter().filter(move |finding| finding.severity == severity);
     let (blind, skips): (Vec<_>, Vec<_>) = report.summed_up_skips().into_iter().partition(|skip| skip.is_blind);
+    let skips = with_repeats_counted(skips);
     let mut has_lines = !skips.is_empty();
     if report.shows_notes {
         of(Severity::Note).try_for_each(|note| write_finding(report.sources, note, terminal, out))?;
@@ -194,4 +195,22 @@ fn what_was_checked(report: &Report) -> String {
         hidden.iter().filter(|(number, _)| *number > 0).map(|(number, how)| format!("{number} {how}")).collect();
     let hidden = if hidden.is_empty() { String::new() } else { format!(" ({})", hidden.join(", ")) };
     format!("Checked {} from {files}{against}: {found}{hidden}.", count(summary.objects, "object"))
+}
+
+/// Many skips with one cause would bury the findings, so the first stands for them all.
+fn with_repeats_counted(mut skips: Vec<Skip>) -> Vec<Skip> {
+    const MOST_LISTED: usize = 5;
+    let mut counts = BTreeMap::<String, usize>::new();
+    for skip in &skips {
+        *counts.entry(skip.reason.clone()).or_default() += 1;
+    }
+    skips.retain_mut(|skip| match counts.get(&skip.reason).copied() {
+        Some(count) if count > MOST_LISTED => {
+            counts.remove(&skip.reason);
+            skip.reason += &format!("; `-o json` lists {} more with this cause", count - 1);
+            true
+        }
+        count => count.is_some(),
+    });
+    skips
 }

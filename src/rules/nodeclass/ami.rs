@@ -12,6 +12,7 @@ use crate::k8s::provider::Release;
 use crate::model::class::Alias;
 use crate::model::class::ec2::{Ec2Class, SelectorTerm};
 use crate::model::{AmiFamily, Class, KubernetesVersion};
+use crate::yaml::placeholder;
 
 rules! {
     /// The class selects an AMI of one family and bootstraps it as another, so its nodes launch and never join.
@@ -106,6 +107,7 @@ pub(super) fn check(class: &Class, spec: Ec2Class, kubernetes: Option<Kubernetes
     if let Some(alias) = spec.alias().and_then(|alias| alias.get()) {
         findings.extend(alias_version(alias).or_else(|| older_than_cluster(alias, kubernetes?)));
     }
+    findings.extend(spec.alias().filter(|alias| alias.is_unknown()).and_then(|alias| no_family(alias.template()?)));
     for name in spec.ami_names().filter_map(|name| name.get()) {
         findings.extend(lost_zero(name).or_else(|| skewed(name, kubernetes?)));
     }
@@ -235,6 +237,21 @@ fn older_than_cluster(alias: Spanned<Alias>, cluster: KubernetesVersion) -> Opti
         alias.value.family, cluster.release
     );
     Some(citing(cluster, AMI_UNAVAILABLE.at(alias.span, message).help(help)))
+}
+
+/// The schema passes over an alias whose version is a placeholder, although its family is spelt out.
+fn no_family(alias: Spanned<&str>) -> Option<Finding> {
+    let (family, version) = alias.value.split_once('@')?;
+    let is_word = !family.is_empty() && family.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    if !is_word
+        || placeholder::contains(family)
+        || !placeholder::contains(version)
+        || AmiFamily::parse(family).is_some()
+    {
+        return None;
+    }
+    let message = format!("there is no AMI family `{family}`, so the class is rejected whatever the version");
+    Some(AMI_VERSION.at(alias.span, message).help("use `al2023`, `bottlerocket`, `al2` or a Windows family"))
 }
 
 fn alias_version(alias: Spanned<Alias>) -> Option<Finding> {

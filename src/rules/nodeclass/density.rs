@@ -18,9 +18,11 @@ rules! {
     /// Karpenter packs nodes up to the limit, and the pods beyond the addresses stay in `ContainerCreating`, unless
     /// the CNI uses prefix delegation, IPv6 or an overlay. A VPC CNI or a Cilium in the scope is heeded. Older types on Xen
     /// take no prefixes. It is a note when some of the types have enough, unless the pool names one that takes none.
+    /// It is a note too where the repo shows neither the CNI nor the cluster.
     POD_DENSITY = "nodeclass/pod-density", Warning, Runtime,
     bad: "# NodePool spec.template.spec\nrequirements: [{key: node.kubernetes.io/instance-type, operator: In, values: [t3.medium]}]\n\
-          # EC2NodeClass spec\nkubelet: {maxPods: 110}\n",
+          # EC2NodeClass spec\nkubelet: {maxPods: 110}\n\
+          # file: cluster.yaml\napiVersion: eksctl.io/v1alpha5\nkind: ClusterConfig\nmetadata: {name: prod, region: eu-west-1}\n",
     good: "# NodePool spec.template.spec\nrequirements: [{key: node.kubernetes.io/instance-type, operator: In, values: [t3.medium]}]\n\
            # EC2NodeClass spec\nkubelet: {maxPods: 17}\n";
 }
@@ -83,7 +85,9 @@ fn beyond_addresses(cluster: &Cluster, pool: &Pool) -> Option<Finding> {
     };
     let finding = POD_DENSITY.at(limit.span, message).help(help);
     let is_likely = short.len() == total || has_prefixes && short.iter().any(|instance| is_named(pool, *instance));
-    Some(if is_likely { finding } else { finding.advice() })
+    // A limit this high mostly means that prefixes or another CNI are set up elsewhere.
+    let is_known = has_prefixes || cluster.tuning().has_cni || cluster.cloud.cluster().is_some();
+    Some(if is_likely && is_known { finding } else { finding.advice() })
 }
 
 /// Whether the pool asks for the type or its family by name.

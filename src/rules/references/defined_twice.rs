@@ -58,8 +58,11 @@ pub fn check(cluster: &Cluster) -> Findings {
             continue;
         }
         let same = first.root.same_value(&object.root);
-        let consequence =
-            if same { "which Kustomize and Flux refuse" } else { "so one definition overwrites the other" };
+        let consequence = match (same, first.root.span.file == file) {
+            (true, _) => "which Kustomize and Flux refuse",
+            (false, true) => "so one definition overwrites the other",
+            (false, false) => "so one definition overwrites the other where both files are applied",
+        };
         let is_proven = !same && first.root.span.file == object.root.span.file && !object.root.holds_unknown();
         let finding = DEFINED_TWICE
             .at(object.name_span(), format!("{object} is defined twice, {consequence}"))

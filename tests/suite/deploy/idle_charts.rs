@@ -184,3 +184,40 @@ fn a_skip_that_each_release_of_a_chart_gives_is_told_once() {
     );
     assert_eq!(repo.lint(&[])["summary"]["skipped"], 1);
 }
+
+#[test]
+fn the_default_class_of_a_chart_without_classes_is_left_to_whoever_installs_it() {
+    with_chart(
+        "
+        # file: charts/spare/Chart.yaml
+        apiVersion: v2
+        name: spare
+        version: 1.0.0
+        # file: charts/spare/values.yaml
+        class: yours
+        # file: charts/spare/templates/pool.yaml
+        apiVersion: karpenter.sh/v1
+        kind: NodePool
+        metadata: {name: spare}
+        spec:
+          template:
+            spec:
+              requirements: []
+              nodeClassRef:
+                group: karpenter.k8s.aws
+                kind: EC2NodeClass
+                name: {{ .Values.class }}",
+    )
+    .check();
+}
+
+#[test]
+fn many_skips_with_one_cause_are_one_line() {
+    let repo = with_chart("");
+    for number in 0..7 {
+        repo.write(&format!("pool{number}.jsonnet"), "{ apiVersion: 'karpenter.sh/v1', kind: 'NodePool' }");
+    }
+    let shown = repo.run(&["lint"]).stdout.split_whitespace().collect::<Vec<_>>().join(" ");
+    assert_eq!(shown.matches("is never run").count(), 1, "{shown}");
+    assert!(shown.contains("lists 6 more with this cause"), "{shown}");
+}

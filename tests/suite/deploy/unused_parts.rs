@@ -382,7 +382,6 @@ fn a_fallback_answers_only_for_what_it_brings_in() {
         variable "role" {}
         variable "enabled" { default = false }
         resource "kubectl_manifest" "class" {
-          count     = var.enabled ? 1 : 0
           yaml_body = !var.enabled ? "" : <<-YAML
             apiVersion: karpenter.k8s.aws/v1
             kind: EC2NodeClass
@@ -396,6 +395,38 @@ fn a_fallback_answers_only_for_what_it_brings_in() {
             %{ endif }
               instanceStorePolicy: RAID1  # fault: schema/invalid-value warning
           YAML
+        }"#,
+    )
+    .check();
+}
+
+#[test]
+fn what_else_a_blocks_switch_turns_on_is_unknown_while_it_is_off() {
+    Fixture::new(
+        r#"
+        # file: role/main.tf
+        variable "enabled" {}
+        output "name" { value = var.enabled ? "nodes" : null }
+        # file: main.tf
+        variable "enabled" { default = false }
+        module "role" {
+          source  = "./role"
+          enabled = var.enabled
+        }
+        resource "kubectl_manifest" "class" {
+          count = var.enabled ? 1 : 0
+          yaml_body = yamlencode({
+            apiVersion = "karpenter.k8s.aws/v1"
+            kind       = "EC2NodeClass"
+            metadata   = { name = "default" }
+            spec = {
+              role                       = module.role.name
+              amiSelectorTerms           = [{ alias = "al2023@v20250915" }]
+              subnetSelectorTerms        = [{ id = "subnet-0123456789abcdef0" }]
+              securityGroupSelectorTerms = [{ id = "sg-0123456789abcdef0" }]
+              instanceStorePolicy        = "RAID1"  # fault: schema/invalid-value error
+            }
+          })
         }"#,
     )
     .check();

@@ -35,6 +35,14 @@ pub(super) struct Conditions {
     reached_through: FxHashMap<Branch, Vec<Branch>>,
 }
 
+impl Conditions {
+    fn assume(&mut self, condition: &str, truth: Option<bool>) {
+        let references = condition.split(|c: char| !c.is_alphanumeric() && !"_.-".contains(c));
+        self.hidden.extend(references.filter(|name| !name.is_empty()).map(String::from));
+        self.assumed.insert(condition.into(), truth);
+    }
+}
+
 impl Context<'_> {
     /// The condition of a conditional, a `for` or an `if` directive.
     pub(super) fn condition(&self, expression: &Expression) -> Evaluated {
@@ -138,10 +146,7 @@ impl Context<'_> {
         taken.extend(around.map(|(outer, _)| *outer).chain([branch]));
         self.afresh(|conditions| {
             for Branch { condition, truth, .. } in taken {
-                let text = self.run.sources().text(condition);
-                let references = text.split(|c: char| !c.is_alphanumeric() && !"_.-".contains(c));
-                conditions.hidden.extend(references.filter(|name| !name.is_empty()).map(String::from));
-                conditions.assumed.insert(text.into(), Some(truth));
+                conditions.assume(self.run.sources().text(condition), Some(truth));
             }
         })
     }
@@ -152,8 +157,8 @@ impl Context<'_> {
         let probe = self.afresh(|_| {});
         probe.attribute(repetition);
         let switches = probe.instance.conditions.take().evaluated;
-        let switched =
-            self.afresh(|conditions| conditions.assumed.extend(switches.into_iter().map(|text| (text, None))));
+        // What turns the block on turns on much else, such as the module that makes its role.
+        let switched = self.afresh(|conditions| switches.iter().for_each(|switch| conditions.assume(switch, None)));
         let instances = switched.instances(block);
         if !instances.is_empty() {
             return instances;
