@@ -20,6 +20,9 @@ pub struct Skip {
     /// It could be read, and the repo's variables turn it off.
     #[serde(skip)]
     pub is_switched_off: bool,
+    /// The deployer itself stops there, so it hides nothing that reaches a cluster.
+    #[serde(skip)]
+    pub deploys_nothing: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -49,6 +52,7 @@ impl SkipKind {
             is_blind: false,
             concerns: Vec::new(),
             is_switched_off: false,
+            deploys_nothing: false,
         }
     }
 

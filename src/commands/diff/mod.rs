@@ -16,6 +16,7 @@ mod nodes;
 mod policies;
 mod report;
 mod side;
+mod skipped;
 mod standing;
 mod surroundings;
 mod switched_off;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::Plan;
-use super::uncompared::has_new_code;
+use super::skipped::has_new_code;
 use crate::base::paths::{normalize, parent};
 use crate::load::revision::BothSides;
 use crate::load::{Form, Scope, SourceKind, folders, sniff};

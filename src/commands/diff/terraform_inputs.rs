@@ -7,6 +7,7 @@ use hcl_edit::Span;
 use hcl_edit::structure::{Block, Structure};
 
 use crate::base::paths::parent;
+use crate::facts::provider::aws::modules::KnownModule;
 use crate::load::Form;
 use crate::load::revision::BothSides;
 
@@ -196,11 +197,16 @@ fn definitions(text: &str) -> BTreeMap<String, String> {
             definitions.extend(locals.map(|it| (format!("local.{}", it.key.as_str()), code_at(text, it.value.span()))));
             continue;
         }
-        let (address, arguments) = (address(block), arguments(block, text));
+        let (address, mut arguments) = (address(block), arguments(block, text));
         if block.ident.as_str() == "module" {
             definitions.extend(arguments.iter().map(|(name, code)| (argument_of(&address, name), code.clone())));
             definitions
                 .insert(naming_of(&address), joined(arguments.iter().filter(|(name, _)| name.ends_with("role_path"))));
+        }
+        // The outputs of this module are worked out for its version, so a new one shows in them.
+        let source = arguments.get("source").and_then(|code| KnownModule::of(code.trim_matches('"')));
+        if source == Some(KnownModule::Karpenter) {
+            arguments.retain(|name, _| name != "source" && name != "version");
         }
         definitions.insert(address, joined(&arguments));
     }

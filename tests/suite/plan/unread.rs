@@ -265,3 +265,42 @@ fn a_change_to_the_input_of_a_skipped_block_is_not_followed() {
     edit(&folder, "data.tf", "\"a\"", "\"b\"");
     assert_eq!(unfollowed(&folder), ["data.tf"]);
 }
+
+#[test]
+fn a_patch_for_another_kind_leaves_the_pools_of_an_unknown_source_alone() {
+    let deployer = "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: backup}\nspec:\n  \
+                    path: ./deploy\n  sourceRef: {kind: GitRepository, name: backup}\n  \
+                    patches: [{target: {kind: Role}, patch: one}]\n";
+    for (from, to, is_listed) in [
+        ("one", "two", false),
+        ("Role", "NodePool", true),
+        ("kind: Role", "name: a", true),
+        ("./deploy", "./all", true),
+    ] {
+        let folder = Folder::committed(&[("nodes.yaml", &nodes("")), ("backup.yaml", deployer)]);
+        edit(&folder, "backup.yaml", from, to);
+        assert_eq!(unfollowed(&folder), Vec::from_iter(is_listed.then_some("backup.yaml")), "{to}");
+    }
+}
+
+#[test]
+fn an_environment_that_helmfile_cannot_run_hides_no_change() {
+    let helmfile =
+        "environments:\n  prod: {}\n  old: {values: [old.yaml]}\n---\nreleases: [{name: nodes, chart: ./nodes}]\n";
+    for (ignored, is_listed) in [("*.log", false), ("old.yaml", true)] {
+        let folder = chart(&nodes(""), "{}");
+        folder.write("helmfile.yaml", helmfile);
+        folder.write(".gitignore", ignored);
+        folder.commit();
+        edit(&folder, "helmfile.yaml", "name: nodes,", "name: nodes, wait: true,");
+        assert_eq!(unfollowed(&folder), Vec::from_iter(is_listed.then_some("helmfile.yaml")), "{ignored}");
+    }
+}
+
+#[test]
+fn the_end_of_a_branch_around_a_whole_object_adds_nothing_to_it() {
+    let template = format!("{{{{ if .Values.enabled }}}}\n{}\n{{{{ end }}}}\n", nodes(""));
+    let folder = chart(&template, "enabled: true\n");
+    edit(&folder, "nodes/templates/nodes.yaml", "  role: node\n", "  role: node\n  detailedMonitoring: true\n");
+    assert_eq!(pools(&gated(&folder, "--fail-on-replace").1), ["update default all"]);
+}

@@ -82,7 +82,6 @@ pub(super) fn verdict(plan: &Plan, report: &Report) -> String {
     if !is_only_off && (plan.vanished.is_empty() || plan.may_replace()) {
         news.push(nodes(plan));
     }
-    news.extend(plan.switched_on.as_deref().map(|on| once_on(on, is_only_off)));
     if !plan.mended.is_empty() {
         let objects = named(plan.mended.iter(), "object");
         news.push(format!(
@@ -108,6 +107,8 @@ pub(super) fn verdict(plan: &Plan, report: &Report) -> String {
     if unread > 0 && plan.vanished.is_empty() && plan.uncompared.is_empty() {
         news.push(format!("{} could not be compared.", count(unread, "part")));
     }
+    // It comes last, since all that follows it would be read as being about what is off.
+    news.extend(plan.switched_on.as_deref().map(|on| once_on(on, is_only_off)));
     news.join(" ")
 }
 

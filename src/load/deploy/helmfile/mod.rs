@@ -13,6 +13,7 @@ use super::deployment::{Deployer, Deployment, Destination, Expansion, Source, St
 use super::unfollowed;
 use crate::base::paths::{file_name, normalize, parent};
 use crate::diagnostic::SkipKind;
+use crate::diagnostic::finding::Skip;
 use crate::load::guess::relevance::{self, Relevance, SourceShows};
 use crate::load::guess::sniff;
 use crate::load::render::Repo;
@@ -57,7 +58,8 @@ fn give_up((span, why): &Failure, text: &str, state: &State, all: &mut Expansion
     match relevance {
         Relevance::Ours(_) => {
             let reason = format!("this helmfile is not followed ({why}); pipe `helmfile template` to `lint -`");
-            all.findings.skip(SkipKind::Unrendered.at(repo.files.sources(), *span, reason));
+            let skip = SkipKind::Unrendered.at(repo.files.sources(), *span, reason);
+            all.findings.skip(Skip { deploys_nothing: state.cannot_run && state.failure.is_some(), ..skip });
         }
         Relevance::Unknown => all.unfollowed.push(*span),
         Relevance::Unrelated => {}

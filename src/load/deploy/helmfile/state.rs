@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::layers::{Failure, Layers, append_lists, is_error_if_missing};
 use crate::base::paths::{normalize, parent};
 use crate::base::source::{FileId, Span};
+use crate::load::git::Repository;
 use crate::load::render::Repo;
 use crate::load::render::helm::merge;
 use crate::yaml::{Entry, Node, Placeholders, Reader, Value};
@@ -32,6 +33,8 @@ pub struct State<'a> {
     pub reads: Vec<PathBuf>,
     /// Where reading stopped. What was read until then is there.
     pub failure: Option<Failure>,
+    /// helmfile stops there too: a values file is missing, and git would track it.
+    pub cannot_run: bool,
 }
 
 impl<'a> State<'a> {
@@ -53,6 +56,7 @@ impl<'a> State<'a> {
                 is_partial: false,
                 reads: Vec::new(),
                 failure: None,
+                cannot_run: false,
             };
             if depth > MAX_DEPTH || all.len() > MAX_FILES {
                 state.failure =
@@ -161,6 +165,9 @@ impl<'a> State<'a> {
         self.reads.append(&mut layers.reads);
         match layers.missing.first() {
             Some(missing) if must_exist => {
+                let path = normalize(&self.folder, missing.written().unwrap_or_default());
+                let git = Repository::around(&self.folder, &self.repo.files.request.host);
+                self.cannot_run = git.is_ok_and(|git| !git.ignores(&path));
                 Err((missing.span, format!("a values file of the environment `{}` does not exist", self.environment)))
             }
             _ => Ok(()),

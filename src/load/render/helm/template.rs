@@ -40,6 +40,13 @@ fn yields_lines(line: &str) -> bool {
         && line.contains("{{")
 }
 
+/// Whether a line only closes a branch, after which another object starts or the template ends.
+fn ends_object(line: &str, next: Option<&str>) -> bool {
+    let action = line.trim().strip_prefix("{{").and_then(|rest| rest.strip_suffix("}}"));
+    action.is_some_and(|action| ["else", "end"].contains(&action.trim_matches(['-', ' '])))
+        && next.is_none_or(|next| next.starts_with("---") || next.starts_with("apiVersion:"))
+}
+
 /// How far a line indents what it yields, if it is one action that ends in `nindent N`.
 fn indent_of_output(line: &str) -> Option<usize> {
     let (action, after) = line.split_once("}}")?;
@@ -110,7 +117,9 @@ impl<'a> Alignment<'a> {
             line.is_empty() || line.starts_with('#')
         };
         let before = (1..first).rev().find(|number| !is_passed_over(number)).unwrap_or(1);
-        let after = (last.max(first) + 1..=self.template.text.lines().count()).find(|number| !is_passed_over(number));
+        let mut following = (last.max(first) + 1..=self.template.text.lines().count()).filter(|it| !is_passed_over(it));
+        let (after, next) = (following.next(), following.next().map(|number| self.template.line(number)));
+        let after = after.filter(|number| !ends_object(self.template.line(*number), next));
         let lines = (before..=after.unwrap_or(last)).map(|number| self.template.line(number));
         lines.filter(|line| line.trim_start().starts_with("{{"))
     }
