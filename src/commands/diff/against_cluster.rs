@@ -47,6 +47,7 @@ fn compare(
     }
     let scope = sides.iter().find(|side| side.is_cluster).map(|side| side.name.clone()).unwrap_or_default();
     let mut new = DiffSide::merge(sides);
+    new.drop_repeats(&[]);
     plan.has_unread_inputs |= new.is_incomplete;
     if !new.objects.iter().any(is_compared) {
         anyhow::ensure!(new.is_incomplete, "the inputs hold no pool, node class, overlay or InstanceGroup to compare");

@@ -63,13 +63,16 @@ pub(super) fn compare(plan: &mut Plan, [base, project]: [&Project; 2], [before, 
     for (mut old, new) in pair(old_sides, new_sides, project.reach.is_everything()) {
         // A cluster that has no pool on one side still has its workloads there.
         let emptied = || Some(take(&mut new_others, &old.name)?.or_incomplete(absent.is_incomplete));
-        let new = new.or_else(emptied).unwrap_or_else(|| absent.clone());
+        let mut new = new.or_else(emptied).unwrap_or_else(|| absent.clone());
         let home = if new.name.is_empty() && old_others.len() == 1 {
             old_others.pop()
         } else {
             take(&mut old_others, &new.name)
         };
         old.objects.extend(home.into_iter().flat_map(|home| home.objects).filter(|object| has_namesake(object, &new)));
+        let written: Vec<_> = old.objects.iter().filter(|object| is_compared(object)).cloned().collect();
+        old.drop_repeats(&new.objects);
+        new.drop_repeats(&written);
         let converted = convert(&mut old, &new);
         let (before, after) = (old.cluster(&base.sources), new.cluster(&project.sources));
         let first = plan.changes.len();

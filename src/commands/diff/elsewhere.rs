@@ -6,7 +6,7 @@ use super::controllers::controller_of;
 use super::surroundings::{Pair, Subject, Surrounding};
 use super::uncompared::Uncompared;
 use super::upgrades::{Component, Upgrade};
-use super::{Action, Change, Plan, cloud, identity};
+use super::{Action, Change, Plan, cloud, foreign, identity};
 use crate::base::paths::relative;
 use crate::load::project::Project;
 use crate::load::revision::BothSides;
@@ -100,6 +100,12 @@ pub(super) fn of_versions(plan: &mut Plan, sides: &BothSides) {
         let plans = [plan].into_iter().chain(plan.switched_on.as_deref());
         plans.flat_map(|it| &it.upgrades).any(|it| it.component == component && it.to.trim_start_matches('v') == to)
     };
+    // It may be the version of a chart that wraps Karpenter's.
+    let is_installed = |version: &str| {
+        let releases = project.scopes.iter().flat_map(|admitted| &admitted.scope.releases);
+        let mut wrappers = releases.filter(|release| release.values.has(foreign::WRAPPED));
+        wrappers.any(|release| release.version.as_ref().is_some_and(|it| it.value == version))
+    };
     for path in sides.changed.iter().filter(|path| versions::may_count_in(&relative(&sides.request.cwd, path))) {
         let (file, texts) = (sides.name_of(path), sides.texts(path));
         if let Some([from, to]) = versions::of_kubernetes(&texts)
@@ -112,6 +118,7 @@ pub(super) fn of_versions(plan: &mut Plan, sides: &BothSides) {
         if let Some([from, to]) = versions::of_karpenter(&texts)
             && !is_told(plan, Component::Karpenter, &to)
             && sides.base.pins.is_empty()
+            && !is_installed(&to)
         {
             let reason = format!(
                 "it seems to take Karpenter from {from} to {to}, and no release that is followed has that version; \

@@ -17,7 +17,7 @@ use crate::load::{Form, names, parse_hcl, sniff};
 use crate::model::ChartRelease;
 
 /// The key under which a chart passes values on to Karpenter's own.
-const WRAPPED: &str = "karpenter";
+pub(super) const WRAPPED: &str = "karpenter";
 
 /// Each file in which one changes or goes, with the reason. One that is new has no nodes yet.
 pub(super) fn changes(sides: &BothSides) -> Vec<(String, String)> {

@@ -1,6 +1,6 @@
 //! The objects that one side of a comparison has for one cluster.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{identity, is_compared};
 use crate::admission::policy::Policies;
@@ -98,8 +98,27 @@ impl DiffSide {
         let mut merged = Self { name: String::new(), ..merged.unwrap_or_default() };
         merged.objects.sort_by_key(|object| object.context);
         let mut seen = FxHashSet::default();
-        merged.objects.retain(|object| !is_compared(object) || seen.insert(identity(&object.id)));
+        merged.objects.retain(|object| !is_compared(object) || seen.insert(identity(&object.id)) || !object.context);
         merged
+    }
+
+    /// Keeps one definition of each object. Either of two may be applied last, so one that `other` lacks comes first.
+    pub fn drop_repeats(&mut self, other: &[Object]) {
+        let mut positions = FxHashMap::<_, Vec<_>>::default();
+        for (position, object) in self.objects.iter().enumerate().filter(|(_, it)| is_compared(it) && !it.context) {
+            positions.entry(identity(&object.id)).or_default().push(position);
+        }
+        let mut dropped = FxHashSet::<usize>::default();
+        for (key, repeats) in positions.into_iter().filter(|(_, positions)| positions.len() > 1) {
+            let is_edited = |position: &&usize| {
+                let mut namesakes = other.iter().filter(|object| identity(&object.id) == key);
+                !namesakes.any(|object| object.root.same_value(&self.objects[**position].root))
+            };
+            let kept = repeats.iter().find(is_edited).or(repeats.first());
+            dropped.extend(repeats.iter().filter(|position| Some(*position) != kept));
+        }
+        let objects = std::mem::take(&mut self.objects).into_iter().enumerate();
+        self.objects = objects.filter(|(position, _)| !dropped.contains(position)).map(|(_, object)| object).collect();
     }
 
     pub fn or_incomplete(self, is_incomplete: bool) -> Self {

@@ -304,3 +304,19 @@ fn the_end_of_a_branch_around_a_whole_object_adds_nothing_to_it() {
     edit(&folder, "nodes/templates/nodes.yaml", "  role: node\n", "  role: node\n  detailedMonitoring: true\n");
     assert_eq!(pools(&gated(&folder, "--fail-on-replace").1), ["update default all"]);
 }
+
+#[test]
+fn an_edit_shows_in_either_definition_of_an_object_that_has_two() {
+    let manifests = nodes("");
+    let (pool, class) = documents(&manifests);
+    let edited = class.replace("role: node", "role: other");
+    for (first, second, expected) in [
+        (class, &*edited, &["update default all"][..]),
+        (&*edited, class, &["update default all"]),
+        (class, class, &[]),
+    ] {
+        let folder = chart(&[pool, class, class].join("---\n"), "{}");
+        folder.write("nodes/templates/nodes.yaml", [pool, first, second].join("---\n"));
+        assert_eq!(pools(&gated(&folder, "--fail-on-replace").1), expected);
+    }
+}
