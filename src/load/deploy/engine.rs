@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::context::DeployerContext;
-use super::deployment::{Deployer, Deployment, Destination, Expansion, Pin, Reads};
+use super::deployment::{Deployer, Deployment, Destination, Expansion, Pin, Reads, Source};
 use super::registered::RegisteredCluster;
 use super::roots::Root;
 use super::store::{Store, whole_cluster};
@@ -330,7 +330,9 @@ impl<'a> Engine<'a> {
     pub fn readers(&self) -> FxHashMap<&Path, Vec<usize>> {
         let mut readers = FxHashMap::<_, Vec<_>>::default();
         for job in &self.jobs {
-            for file in &job.reads.files {
+            // A folder that is applied as it stands does not render the charts in it.
+            let is_plain = matches!(job.deployment.source, Source::Folder { .. });
+            for file in job.reads.files.iter().filter(|file| !is_plain || !file.ends_with("Chart.yaml")) {
                 let roots = readers.entry(file.as_path()).or_default();
                 roots.extend((roots.last() != Some(&job.chain.root)).then_some(job.chain.root));
             }

@@ -35,9 +35,10 @@ pub static CATEGORY: &[&[&Rule]] = &[
 /// The checks that need no catalog. [`super::launch`] runs the others.
 pub fn check(cluster: &Cluster) -> Findings {
     let mut out = Findings::of_each(&cluster.pools, |pool, out| {
-        for check in [labels::check, taints::check, budgets::check, lifetime::check, provisioner::check] {
+        for check in [labels::check, budgets::check, lifetime::check, provisioner::check] {
             out.add_all(pool.object, check(pool));
         }
+        out.add_all(pool.object, taints::check(cluster, pool));
         out.add_all(pool.object, sizing::check_replicas(pool));
         out.add_all(pool.object, provisioner::check_kubelet(cluster, pool));
         out.skips.extend(provisioner::inline_provider(cluster, pool));

@@ -7,7 +7,8 @@ use crate::diagnostic::finding::Finding;
 use crate::diagnostic::rule::{Severity, rules};
 use crate::k8s::names;
 use crate::k8s::provider::Provider;
-use crate::model::{Pool, Taint};
+use crate::model::class::AmiFamily;
+use crate::model::{Cluster, Pool, Taint};
 
 rules! {
     /// A taint is not valid, or its key and effect stand twice across `taints` and `startupTaints`.
@@ -29,7 +30,10 @@ rules! {
 
 const UNINITIALIZED: &str = "node.cloudprovider.kubernetes.io/uninitialized";
 
-pub(super) fn check(pool: &Pool) -> Vec<Finding> {
+pub(super) fn check(cluster: &Cluster, pool: &Pool) -> Vec<Finding> {
+    // With userData of one's own, Karpenter hands the kubelet no taints, and merges them into the Node later.
+    let family = cluster.class_of(pool).and_then(|class| class.ami_family());
+    let gives_taints_to_kubelet = family.is_none_or(|family| family.value != AmiFamily::Custom);
     let (mut findings, mut seen) = (Vec::new(), FxHashMap::default());
     let invalid =
         |span, fault: String| INVALID_TAINT.at(span, format!("{} launches no working node: {fault}", pool.object));
@@ -57,6 +61,7 @@ pub(super) fn check(pool: &Pool) -> Vec<Finding> {
             findings.push(finding.related(first, "first listed here").help(help));
         } else if (key.value, effect.value) == (UNINITIALIZED, "NoSchedule")
             && pool.object.target.provider == Provider::Aws
+            && gives_taints_to_kubelet
         {
             let fault = format!("the kubelet adds `{UNINITIALIZED}` itself, and a Node that has it twice is refused");
             let help = "remove it: Karpenter expects this taint on a new node anyway";

@@ -324,3 +324,46 @@ fn a_pool_that_shares_a_file_with_a_cluster_secret_is_checked() {
     )
     .check();
 }
+
+#[test]
+fn a_chart_is_rendered_although_other_values_could_add_options_to_its_application() {
+    with_chart(
+        "
+        # file: charts/pools/values.yaml
+        weight: 500  # fault: schema/invalid-value error
+        # file: root/Chart.yaml
+        apiVersion: v2
+        name: root
+        version: 1.0.0
+        # file: root/templates/pools.yaml
+        apiVersion: argoproj.io/v1alpha1
+        kind: Application
+        metadata: {name: pools}
+        spec:
+          destination: {name: north}
+          source:
+            repoURL: https://example.com/us/fleet
+            path: charts/pools
+            {{- if .Values.releaseName }}
+            helm: {releaseName: {{ .Values.releaseName }} }
+            {{- end }}",
+    )
+    .check();
+}
+
+#[test]
+fn a_chart_that_is_applied_as_a_directory_is_still_checked() {
+    with_chart(
+        "
+        # file: charts/pools/values.yaml
+        weight: 500  # fault: schema/invalid-value error
+        # file: apps/pools.yaml
+        apiVersion: argoproj.io/v1alpha1
+        kind: Application
+        metadata: {name: pools}
+        spec:
+          destination: {name: north}
+          source: {repoURL: 'https://example.com/us/fleet', path: charts/pools, directory: {exclude: old.yaml}}",
+    )
+    .check();
+}

@@ -104,7 +104,8 @@ fn with_overrides(source: &Node, files: &[PathBuf], context: &DeployerContext) -
 
 /// A source that has options for one tool is not searched for the files of another.
 fn expand_folder(folder: &Path, base: &Path, source: &Node, context: &DeployerContext, traces: &Traces) -> Expansion {
-    let has_options = |tool| source.get(tool).is_some_and(sets_anything);
+    // A block that other values might add to a rendered Application is not there.
+    let has_options = |tool| source.entry(tool).is_some_and(|options| sets_anything(&options.value));
     let may_be_chart = !has_options("directory") && !has_options("kustomize");
     let chart = if may_be_chart { Chart::at(folder, context.repo) } else { None };
     let may_be_overlay = !has_options("directory") && (chart.is_none() || !has_options("helm"));
