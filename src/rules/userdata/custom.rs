@@ -82,11 +82,17 @@ pub(super) fn check(data: &mut UserData, format: Format) {
             "userData does not register the `{TAINT}` taint, so pods can land on a node before Karpenter has given it the pool's taints"
         );
         let help = format!("give the kubelet `--register-with-taints={TAINT}:NoExecute`");
-        data.add(
-            UNREGISTERED_TAINT
-                .at(data.key, message)
-                .related(data.family.span, "Karpenter adds nothing for this family")
-                .help(help),
-        );
+        let finding = UNREGISTERED_TAINT
+            .at(data.key, message)
+            .related(data.family.span, "Karpenter adds nothing for this family")
+            .help(help);
+        data.add(if fetches_its_setup(data.text()) { finding.advice() } else { finding });
     }
+}
+
+/// It names an address and does not start the kubelet itself, so what it fetches may register the taint.
+fn fetches_its_setup(user_data: &str) -> bool {
+    const SETUPS: [&str; 5] = ["kubelet", "bootstrap", "nodeconfig", "kubeadm", "settings.kubernetes"];
+    let text = user_data.to_lowercase();
+    text.contains("://") && !SETUPS.iter().any(|word| text.contains(word))
 }
