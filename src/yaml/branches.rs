@@ -9,6 +9,10 @@ use regex::Regex;
 
 use super::placeholder::{self, Role};
 
+/// Each branch lists what the ones around it leave out, so the work grows with the square of these.
+const MAX_ACTIONS: usize = 2_000;
+const MAX_NESTING: usize = 20;
+
 /// The text under an `if`, an `else`, a `with` or a loop, or the literal that a `default` gives.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Branch {
@@ -33,9 +37,10 @@ impl Branch {
 pub fn within(template: &str, range: Range<usize>) -> Vec<Branch> {
     let mut found = Vec::new();
     let mut open: Vec<Chain> = Vec::new();
-    for action in placeholder::find(&template[range.clone()]) {
+    for action in placeholder::find(&template[range.clone()]).take(MAX_ACTIONS) {
         let place = range.start + action.range.start..range.start + action.range.end;
         match action.role {
+            Role::Open if open.len() == MAX_NESTING => return found,
             Role::Open => open.push(Chain { heads: vec![place], inner: Vec::new() }),
             Role::Else => open.last_mut().into_iter().for_each(|chain| chain.heads.push(place.clone())),
             Role::Close => {
@@ -145,6 +150,13 @@ mod tests {
         assert_eq!(taken.len(), 2);
         assert!(taken[0].starts_with("a: 1 b: {{"), "{taken:?}");
         assert!(taken[1].contains("b: \"2\" c:"), "{taken:?}");
+    }
+
+    #[test]
+    fn what_is_nested_past_the_limit_gives_no_branch() {
+        let nested = |depth: usize| "{{ if .a }}\n".repeat(depth) + "a: 1\n" + &"{{ end }}\n".repeat(depth);
+        assert_eq!(readings(&nested(MAX_NESTING)).len(), MAX_NESTING);
+        assert_eq!(readings(&nested(50_000)).len(), 0);
     }
 
     #[test]

@@ -1,5 +1,7 @@
 //! What a template spells out in its branches, read without filling it in.
 
+use std::ops::Range;
+
 use super::what_if::WhatIf;
 use crate::base::source::{FileId, Sources, Span};
 use crate::k8s::object::Object;
@@ -21,23 +23,22 @@ pub fn branches_of(file: FileId, sources: &Sources, is_wanted: impl Fn(Span) -> 
     let has_one_version = |document: &str| document.lines().filter(|line| line.starts_with("apiVersion:")).count() == 1;
     let is_ours = |document: &str| sniff::defines_object(document) && has_one_version(document);
     let ours = documents.filter(|document| is_ours(&text[document.clone()]));
-    let mut what_ifs = Vec::new();
-    for document in ours {
-        let found = branches::within(text, document.clone()).into_iter();
-        let wanted =
-            found.filter(|branch| adds_to_object(branch, text) && is_wanted(Span::new(file, branch.body.clone())));
-        for branch in wanted.take(MAX_BRANCHES.saturating_sub(what_ifs.len())) {
-            let taken = branch.taken_in(text);
-            let parsed = Reader::new(file, &taken, Placeholders::Unknown).document(document.clone());
-            let object = parsed.root.and_then(|root| Object::new(root).ok());
-            what_ifs.extend(object.filter(|object| object.kind.provisions_nodes()).map(|object| WhatIf {
-                object: Object { partial: true, ..object },
-                within: vec![Span::new(file, branch.body)],
-                switch: Some(Span::new(file, branch.switch)),
-            }));
-        }
-    }
-    what_ifs
+    let all = ours.flat_map(|document| {
+        branches::within(text, document.clone()).into_iter().map(move |branch| (document.clone(), branch))
+    });
+    let wanted = all.filter(|(_, it)| adds_to_object(it, text) && is_wanted(Span::new(file, it.body.clone())));
+    wanted.take(MAX_BRANCHES).filter_map(|(document, branch)| what_if(file, text, document, branch)).collect()
+}
+
+fn what_if(file: FileId, template: &str, document: Range<usize>, branch: Branch) -> Option<WhatIf> {
+    let taken = branch.taken_in(template);
+    let root = Reader::new(file, &taken, Placeholders::Unknown).document(document).root?;
+    let object = Object::new(root).ok().filter(|object| object.kind.provisions_nodes())?;
+    Some(WhatIf {
+        object: Object { partial: true, ..object },
+        within: vec![Span::new(file, branch.body)],
+        switch: Some(Span::new(file, branch.switch)),
+    })
 }
 
 /// A branch that says what the object is holds all of it, and is read with the template as it stands.

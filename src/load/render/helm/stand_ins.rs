@@ -2,11 +2,13 @@
 //!
 //! A template may print a value inside `[…]`, where the braces of a placeholder are not YAML, and Helm would refuse it.
 
+use std::collections::BTreeMap;
+
 use crate::yaml::{Node, Text, Value, placeholder};
 
-/// The placeholder of each unknown value, by the number in its word.
+/// The number in the word of each placeholder.
 #[derive(Default, Hash)]
-pub struct StandIns(Vec<Text>);
+pub struct StandIns(BTreeMap<Text, usize>);
 
 fn word(number: usize) -> String {
     format!("__unknown.{number}__")
@@ -40,16 +42,14 @@ impl StandIns {
     }
 
     fn number_of(&mut self, placeholder: &str) -> usize {
-        self.0.iter().position(|known| known == placeholder).unwrap_or_else(|| {
-            self.0.push(placeholder.into());
-            self.0.len() - 1
-        })
+        let next = self.0.len();
+        *self.0.entry(placeholder.into()).or_insert(next)
     }
 
     pub fn take_out(&self, output: String) -> String {
-        let words = (0..self.0.len()).map(word);
-        match aho_corasick::AhoCorasick::new(words) {
-            Ok(words) if !self.0.is_empty() => words.replace_all(&output, &self.0),
+        let placeholders: Vec<_> = self.0.keys().collect();
+        match aho_corasick::AhoCorasick::new(self.0.values().copied().map(word)) {
+            Ok(words) if !placeholders.is_empty() => words.replace_all(&output, &placeholders),
             _ => output,
         }
     }
