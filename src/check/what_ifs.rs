@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use crate::diagnostic::Evidence;
 use crate::diagnostic::finding::Finding;
 use crate::diagnostic::rule::Severity;
+use crate::load::Premise;
 use crate::load::project::{AdmittedScope, Project};
 use crate::model::{Certainty, Cluster};
 use crate::rules;
@@ -22,9 +23,7 @@ pub(super) fn find(admitted: &AdmittedScope, known: &[Finding], project: &Projec
         };
         let found = refusals.clone().merge(rules::check(&cluster)).findings;
         for finding in found.into_iter().filter(is_its_own) {
-            all.push(
-                finding.severity(Severity::Warning).related_all(what_if.switch, "the fault waits until this is on"),
-            );
+            all.push(on_premise(finding.severity(Severity::Warning), what_if.premise));
         }
     }
     if all.is_empty() {
@@ -35,4 +34,17 @@ pub(super) fn find(admitted: &AdmittedScope, known: &[Finding], project: &Projec
     let mut seen: FxHashSet<_> = known.iter().map(fault).collect();
     all.retain(|finding| seen.insert(fault(finding)));
     all
+}
+
+fn on_premise(mut finding: Finding, premise: Premise) -> Finding {
+    match premise {
+        Premise::Switch(condition) => finding.related(condition, "the fault waits until this is on"),
+        Premise::Deployed => finding,
+        Premise::PassedOn => {
+            finding.message += " (if the setting is passed on as it stands)";
+            // What takes the setting may want it this way.
+            finding.fix = None;
+            finding
+        }
+    }
 }

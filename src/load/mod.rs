@@ -20,7 +20,7 @@ mod scope;
 
 pub use boundary::holds_home;
 pub use deploy::{Deployer, Reach, SourceKind};
-pub use discover::{context_of, kustomization_in, list_files};
+pub use discover::{Premise, context_of, kustomization_in, list_files};
 pub use eval::hcl::module::parse_hcl;
 pub use focus::Focus;
 pub use guess::{Form, folders, names, sniff, versions};

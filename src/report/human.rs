@@ -177,7 +177,10 @@ fn what_was_checked(report: &Report) -> String {
             let but = if summary.skipped > 0 { " that could be read" } else { "" };
             return format!("The change reaches no Karpenter or instance-manager object{but}.{found}");
         }
-        return format!("Nothing was checked: no Karpenter or instance-manager object was read from {files}.{found}");
+        if !found.is_empty() {
+            return format!("No whole Karpenter or instance-manager object was read from {files}.{found}");
+        }
+        return format!("Nothing was checked: no Karpenter or instance-manager object was read from {files}.");
     }
     let against = if summary.releases.is_empty() {
         String::new()

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::Plan;
 use super::skipped::has_new_code;
 use crate::base::paths::{normalize, parent};
+use crate::load::Premise;
 use crate::load::revision::BothSides;
 use crate::load::{Form, Scope, SourceKind, folders, sniff};
 
@@ -25,7 +26,9 @@ pub(super) fn is_reached(sides: &BothSides) -> bool {
                 sides.changed.iter().any(|path| is_input(path) || path.starts_with(parent(&file)))
             });
             let mut scopes = project.scopes.iter().map(|admitted| &admitted.scope);
-            let is_idle = |scope: &Scope| scope.what_ifs.iter().any(|it| it.within.is_empty() && it.switch.is_some());
+            let is_idle = |scope: &Scope| {
+                scope.what_ifs.iter().any(|it| it.within.is_empty() && matches!(it.premise, Premise::Switch(_)))
+            };
             let reaches_chart = |scope: &Scope| {
                 let mut charts = scope.renderings.iter().filter(|it| it.kind == SourceKind::Helm);
                 is_idle(scope) && charts.any(|chart| changed.iter().any(|path| chart.reads.includes(path)))

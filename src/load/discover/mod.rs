@@ -18,4 +18,4 @@ pub use gitignore::rules_in;
 pub use nested::{completed, forget_placeholders, manifests_in, pool_settings_in};
 pub use plan::{Plan, context_of};
 pub use walk::{kustomization_in, list as list_files};
-pub use what_if::WhatIf;
+pub use what_if::{Premise, WhatIf};

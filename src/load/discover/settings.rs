@@ -4,7 +4,7 @@
 //! are checked: a chart may add fields, quotes and units, but it does not mend a word.
 
 use super::nested::{completed, forget_placeholders, manifests_in, pool_settings_in};
-use super::what_if::WhatIf;
+use super::what_if::{Premise, WhatIf};
 use crate::base::source::Span;
 use crate::k8s::object::Object;
 use crate::yaml::{Entry, Node, Value};
@@ -21,7 +21,7 @@ pub fn among_values(values: &Node) -> Vec<WhatIf> {
         forget_placeholders(&mut tree);
         Object::new(tree).ok()
     });
-    objects.map(|object| WhatIf { object, within: Vec::new(), switch: None }).collect()
+    objects.map(|object| WhatIf { object, within: Vec::new(), premise: Premise::Deployed }).collect()
 }
 
 /// Each pool and class that `settings` describe in part.
@@ -96,7 +96,7 @@ impl Field {
         // One finding may be about a whole list of words.
         let lists = entry.value.items().iter().filter_map(|item| item.get("values")).filter(|list| list.is_list());
         within.extend(lists.map(|list| list.span));
-        Some(WhatIf { object: Object::new(root).ok()?, within, switch: None })
+        Some(WhatIf { object: Object::new(root).ok()?, within, premise: Premise::PassedOn })
     }
 
     /// Leaves all else unknown.

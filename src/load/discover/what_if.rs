@@ -10,6 +10,16 @@ pub struct WhatIf {
     pub object: Object,
     /// What that part adds to the object. Empty if it yields the whole object.
     pub within: Vec<Span>,
-    /// The condition.
-    pub switch: Option<Span>,
+    pub premise: Premise,
+}
+
+/// What must hold for a cluster to get it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Premise {
+    /// This condition.
+    Switch(Span),
+    /// Something deploys it.
+    Deployed,
+    /// A chart or a module from elsewhere passes a setting on as it stands.
+    PassedOn,
 }

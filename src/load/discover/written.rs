@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::what_if::WhatIf;
+use super::what_if::{Premise, WhatIf};
 use crate::base::source::{FileId, Sources, Span};
 use crate::k8s::object::Object;
 use crate::load::guess::sniff;
@@ -37,7 +37,7 @@ fn what_if(file: FileId, template: &str, document: Range<usize>, branch: Branch)
     Some(WhatIf {
         object: Object { partial: true, ..object },
         within: vec![Span::new(file, branch.body)],
-        switch: Some(Span::new(file, branch.switch)),
+        premise: Premise::Switch(Span::new(file, branch.switch)),
     })
 }
 

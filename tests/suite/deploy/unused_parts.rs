@@ -248,7 +248,7 @@ fn a_cluster_with_two_releases_of_karpenter_is_not_held_to_either() {
 
 #[test]
 fn the_words_among_the_settings_for_a_registrys_chart_are_checked() {
-    Fixture::new(
+    let report = Fixture::new(
         r#"
         # file: main.tf
         resource "helm_release" "pools" {
@@ -270,6 +270,8 @@ fn the_words_among_the_settings_for_a_registrys_chart_are_checked() {
               - ebs: {volumeSize: 100, volumeType: gp4, ownField: 1}  # fault: schema/invalid-value warning"#,
     )
     .check();
+    let message = report["findings"][0]["message"].as_str().unwrap();
+    assert!(message.ends_with("(if the setting is passed on as it stands)"), "{message}");
 }
 
 #[test]

@@ -8,7 +8,7 @@ use crate::diagnostic::SkipKind;
 use crate::diagnostic::finding::{Findings, Skip};
 use crate::host::RunError;
 use crate::k8s::object::Object;
-use crate::load::discover::{WhatIf, written};
+use crate::load::discover::{Premise, WhatIf, written};
 use crate::load::guess::sniff;
 use crate::load::render::Repo;
 use crate::yaml::{Node, Value};
@@ -200,8 +200,10 @@ impl<'a> Template<'a> {
                 forget_where(node, &is_doubtful);
             }
         }
-        let switch = Span::new(self.id, branch.chain.last()?.range.clone());
-        Some(WhatIf { object, within, switch: Some(switch) })
+        // A branch inside one that is off may well be on.
+        let outermost = taken.iter().filter(|outer| outer.contains(branch)).min_by_key(|outer| outer.body.start)?;
+        let switch = Span::new(self.id, outermost.chain.last()?.range.clone());
+        Some(WhatIf { object, within, premise: Premise::Switch(switch) })
     }
 }
 

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use crate::base::source::Span;
 use crate::k8s::object::Object;
-use crate::load::discover::WhatIf;
+use crate::load::discover::{Premise, WhatIf};
 use crate::load::eval::hcl::module::Block;
 use crate::load::eval::hcl::{Branch, Context};
 use crate::load::render::Repo;
@@ -106,8 +106,9 @@ pub fn what_ifs(trials: impl Iterator<Item = Trial>, repo: &Repo) -> Vec<WhatIf>
                 release.build(repo).content.objects
             }
         };
+        let premise = Premise::Switch(branch.condition);
         let pools = objects.into_iter().filter(|object| object.kind.provisions_nodes());
-        what_ifs.extend(pools.map(|object| WhatIf { object, within: within.clone(), switch: Some(branch.condition) }));
+        what_ifs.extend(pools.map(|object| WhatIf { object, within: within.clone(), premise }));
     }
     what_ifs
 }
