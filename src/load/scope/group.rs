@@ -1,6 +1,7 @@
 //! Units on their way to becoming a scope.
 
 use std::fmt;
+use std::hash::Hash;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
@@ -9,7 +10,7 @@ use super::{Setting, pin};
 use crate::base::paths::parent;
 use crate::base::source::FileId;
 use crate::k8s::object::{Kind, Object};
-use crate::load::deploy::{Destination, SourceKind, Unit};
+use crate::load::deploy::{Destination, SourceKind, Tool, Unit};
 use crate::load::discover::Files;
 use crate::load::guess::{CONTROLLER_IMAGE, Clue};
 use crate::model::Certainty;
@@ -72,9 +73,25 @@ fn identities(unit: &Unit) -> impl Iterator<Item = Identity<'_>> {
 
 /// For each set of units that defines an object that another set defines too, the most sets that share one.
 pub fn conflicting<'a>(sets: impl Iterator<Item = &'a [Unit]>) -> FxHashMap<usize, usize> {
+    sharing(sets, identities)
+}
+
+/// The same for the releases that Argo CD or Flux installs. Two folders that each install one are for two clusters.
+pub fn installing_the_same<'a>(sets: impl Iterator<Item = &'a [Unit]>) -> FxHashMap<usize, usize> {
+    sharing(sets, |unit| {
+        let is_synced = unit.deployer.as_ref().is_some_and(|deployer| matches!(deployer.tool, Tool::Argo | Tool::Flux));
+        let releases = unit.content.releases.iter().filter(move |_| is_synced);
+        releases.map(|release| (&release.chart.value, &release.name, &release.namespace))
+    })
+}
+
+fn sharing<'a, Keys: Iterator<Item: Hash + Eq>>(
+    sets: impl Iterator<Item = &'a [Unit]>,
+    keys_of: impl Fn(&'a Unit) -> Keys,
+) -> FxHashMap<usize, usize> {
     let mut owners = FxHashMap::<_, Vec<usize>>::default();
     for (index, units) in sets.enumerate() {
-        for id in units.iter().flat_map(identities) {
+        for id in units.iter().flat_map(&keys_of) {
             let known = owners.entry(id).or_default();
             known.extend((known.last() != Some(&index)).then_some(index));
         }

@@ -7,8 +7,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
+use rustc_hash::FxHashMap;
+
 use super::borrow::{lend, pair_by_name};
-use super::group::{Basis, Group, conflicting};
+use super::group::{Basis, Group, conflicting, installing_the_same};
 use crate::base::paths::{inside, parent, shared_depth};
 use crate::load::deploy::{Destination, SourceKind, Unit};
 use crate::load::discover::Files;
@@ -97,7 +99,11 @@ fn merge(folder: &Path, pieces: Vec<Piece>, apart: &mut Vec<Group>, files: &File
     }
 
     let sets = neighbours.iter().map(|neighbour| &neighbour.group.units[..]);
-    let conflicts = if neighbours.len() > 1 { conflicting(sets) } else { Default::default() };
+    let mut conflicts = FxHashMap::default();
+    if neighbours.len() > 1 {
+        conflicts = conflicting(sets.clone());
+        conflicts.extend(installing_the_same(sets));
+    }
     let mut merged: Option<Group> = None;
     for (index, Neighbour { group, stands_apart, beneath }) in neighbours.into_iter().enumerate() {
         if stands_apart || conflicts.contains_key(&index) {

@@ -189,3 +189,31 @@ fn an_object_is_checked_although_a_release_from_elsewhere_does_not_serve_it() {
     assert!(faults.contains(&"examples/a/nodes.yaml:6 error schema/invalid-value".into()), "{faults:?}");
     assert!(faults.iter().all(|fault| !fault.contains("not-served")), "{faults:?}");
 }
+
+#[test]
+fn two_folders_that_install_the_same_release_are_two_clusters() {
+    let site = "
+        # file: sites/SITE/certificates.yaml
+        apiVersion: argoproj.io/v1alpha1
+        kind: Application
+        metadata: {name: certificates}
+        spec:
+          destination: {server: 'https://kubernetes.default.svc', namespace: certificates}
+          source: {repoURL: 'https://charts.example.com', chart: certificates, targetRevision: 1.0.0}";
+    let repo = Fixture::new(
+        "
+        # file: sites/north/nodes.yaml
+        # NodePool spec
+        weight: 5
+        # file: sites/south/web.yaml
+        apiVersion: apps/v1
+        kind: Deployment
+        metadata: {name: web}
+        spec:
+          template:
+            spec:
+              nodeSelector: {karpenter.sh/nodepool: southern}
+              containers: [{name: web, image: web}]",
+    );
+    repo.with(&site.replace("SITE", "north")).with(&site.replace("SITE", "south")).check();
+}
