@@ -1,5 +1,6 @@
 //! The cloud side of a cluster, and the workloads in charts that are not in the repo.
 
+mod alone;
 mod charts;
 mod eksctl;
 mod facts;

@@ -5,17 +5,20 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::Scope;
+use super::group::Group;
+use super::pin::Pins;
+use super::{RepoWide, Scope, Setting};
 use crate::base::paths::{parent, shared_depth};
 use crate::base::sole;
 use crate::facts::addon::{self, Addon};
 use crate::k8s::object::Kind;
 use crate::k8s::provider::Provider;
 use crate::load::discover::Files;
+use crate::load::guess::{Form, names};
 use crate::load::render::Repo;
 use crate::load::render::terraform::cloud::{self, Defined};
 use crate::model::cloud::{ControllerPlace, Stack};
-use crate::model::{ChartRelease, Class, Cluster};
+use crate::model::{Certainty, ChartRelease, Class, Cluster};
 
 struct Root {
     folder: std::path::PathBuf,
@@ -24,11 +27,12 @@ struct Root {
     doubtful: Arc<Stack>,
 }
 
-pub fn join(scopes: &mut [Scope], files: &Files) {
+pub fn join(scopes: &mut Vec<Scope>, files: &Files) {
     let is_wanted = |scope: &Scope| has_nodes(scope) || controller_release(scope).is_some();
-    let has_terraform = files.kept.values().any(|file| file.form == crate::load::guess::Form::Terraform);
-    let defined =
-        if has_terraform && scopes.iter().any(is_wanted) { cloud::define_all(&Repo::new(files)) } else { Vec::new() };
+    let has_terraform = files.kept.values().any(|file| file.form == Form::Terraform);
+    let is_alone = scopes.is_empty() && has_only_terraform_for_karpenter(files);
+    let is_needed = is_alone || has_terraform && scopes.iter().any(is_wanted);
+    let defined = if is_needed { cloud::define_all(&Repo::new(files)) } else { Vec::new() };
     let root = |Defined { root, variables, certain, doubtful, .. }| Root {
         folder: root,
         variables,
@@ -38,11 +42,40 @@ pub fn join(scopes: &mut [Scope], files: &Files) {
     let roots: Vec<_> = defined.into_iter().map(root).collect();
     let scripts = (!roots.is_empty()).then(|| Arc::new(cloud::commands::of_scripts(files)));
     let is_only = scopes.iter().filter(|scope| has_nodes(scope)).count() == 1;
-    scopes.par_iter_mut().filter(|scope| is_wanted(scope)).for_each(|scope| {
+    if is_alone {
+        scopes.extend(roots.iter().filter_map(|root| scope_of(root, files)));
+    }
+    scopes.par_iter_mut().filter(|scope| is_alone || is_wanted(scope)).for_each(|scope| {
         join_one(scope, &roots, is_only, files);
         scope.cloud.bystanders.extend(scripts.clone());
     });
     lend_controllers(scopes);
+}
+
+/// Only a run over all of the inputs shows that they have no pool, class or release.
+fn has_only_terraform_for_karpenter(files: &Files) -> bool {
+    let request = files.request;
+    let mut terraform = files.kept.iter().filter(|(_, file)| file.form == Form::Terraform);
+    request.change.is_none()
+        && request.scopes.is_empty()
+        && terraform.any(|(path, _)| files.id_of(path).is_some_and(|id| names::is_for_karpenter(files.text(id))))
+}
+
+/// A scope with no objects, for a root that makes the role of a controller which another repo installs.
+fn scope_of(root: &Root, files: &Files) -> Option<Scope> {
+    let stack = &root.certain;
+    if !stack.roles.iter().any(|role| stack.is_for_controller(role))
+        || files.layout().as_example(&root.folder).is_some()
+    {
+        return None;
+    }
+    let group = Group::of(stack.origin.clone(), &root.folder, Vec::new(), Certainty::Known);
+    let repo_wide = RepoWide::of(&[], Pins::of(files, &[]), Vec::new(), false, files);
+    let setting = Setting { files, has_live_pools: false, is_whole: true, guessed_names: Default::default() };
+    let mut scope = super::finish(group, &repo_wide, &setting);
+    scope.modules.insert(root.variables.as_ref().unwrap_or(&root.folder).clone());
+    scope.cloud.controller = ControllerPlace::Elsewhere;
+    Some(scope)
 }
 
 fn has_nodes(scope: &Scope) -> bool {
@@ -76,12 +109,11 @@ fn lend_controllers(scopes: &mut [Scope]) {
 /// `is_only` says that the repo has one scope with pools or classes.
 fn join_one(scope: &mut Scope, roots: &[Root], is_only: bool, files: &Files) {
     let mut joined: Vec<(&Root, String)> = Vec::new();
-    joined.extend(
-        roots
-            .iter()
-            .filter(|root| root.applies_part_of(scope))
-            .map(|root| (root, "it applies some of these objects".into())),
-    );
+    let why = match scope.cloud.controller {
+        ControllerPlace::Elsewhere => "it makes a role for Karpenter's controller",
+        _ => "it applies some of these objects",
+    };
+    joined.extend(roots.iter().filter(|root| root.applies_part_of(scope)).map(|root| (root, why.into())));
     let names = if roots.is_empty() { Vec::new() } else { cluster_names(scope, files) };
     // One module may be applied with the variables of several clusters.
     let makes = |root: &Root, name: &str| root.certain.clusters.iter().any(|it| it.name.known() == Some(name));

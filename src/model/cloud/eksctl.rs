@@ -1,6 +1,6 @@
 //! What an eksctl config says of the cluster. Its roles, subnets and groups are made by CloudFormation, and are not modelled.
 
-use super::stack::{AccessEntry, AutoMode, FargateSelector, ManagedCluster, NodeGroup, PodIdentity, Stack};
+use super::stack::{AccessEntry, AutoMode, FargateSelector, ManagedCluster, Membership, NodeGroup, PodIdentity, Stack};
 use crate::k8s::object::Object;
 use crate::k8s::provider::Provider;
 use crate::model::eks::{self, EksctlCluster};
@@ -32,7 +32,12 @@ impl Stack {
         let lists = [config.managed_node_groups(), config.node_groups()];
         let mut node_groups: Vec<_> = lists.iter().flat_map(|list| list.iter()).filter_map(node_group).collect();
         if lists.iter().any(|list| list.is_open()) {
-            node_groups.push(NodeGroup { span: cluster.span, labels: Tags::unknown(), taints: Vec::new() });
+            node_groups.push(NodeGroup {
+                span: cluster.span,
+                labels: Tags::unknown(),
+                taints: Vec::new(),
+                membership: Membership::Unknown,
+            });
         }
         let selectors = config.fargate_profiles().iter().flat_map(|profile| profile.selectors().iter());
         let fargate_selectors = selectors
@@ -57,7 +62,12 @@ impl Stack {
 
 fn node_group(group: eks::NodeGroup) -> Option<NodeGroup> {
     let keys = group.taints().iter().filter(|taint| taint.is_binding()).filter_map(|taint| taint.key().written());
-    Some(NodeGroup { span: group.start()?, labels: tags(group.labels()), taints: keys.collect() })
+    Some(NodeGroup {
+        span: group.start()?,
+        labels: tags(group.labels()),
+        taints: keys.collect(),
+        membership: Membership::Unknown,
+    })
 }
 
 fn access_entry(entry: eks::Principal) -> Option<AccessEntry> {

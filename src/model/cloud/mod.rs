@@ -44,6 +44,8 @@ pub enum ControllerPlace {
     Borrowed(Arc<ChartRelease>),
     /// It is here, and is checked with the classes of another scope.
     Lent,
+    /// The repo has only its Terraform.
+    Elsewhere,
 }
 
 pub static NO_CLOUD: Cloud = Cloud { joined: Vec::new(), bystanders: Vec::new(), controller: ControllerPlace::Here };
@@ -86,8 +88,10 @@ impl Cloud {
         Controller::of(Install::of_release(release)?, |provider| provider == Provider::Aws)
     }
 
-    pub fn may_map_roles(&self) -> bool {
+    /// Whether the `aws-auth` ConfigMap may list this role.
+    pub fn may_map(&self, role: &str) -> bool {
         self.any(|stack| stack.may_map_roles)
+            || self.possible(|stack| &stack.mapped_roles).any(|arn| self.may_mean(arn, role))
     }
 
     /// Whether something that is not modelled is given this text.

@@ -23,6 +23,8 @@ pub struct Stack {
     pub boundaries: Vec<Grant>,
     pub profiles: Vec<Profile>,
     pub access_entries: Vec<AccessEntry>,
+    /// The ARNs of the roles that it lists in the `aws-auth` ConfigMap.
+    pub mapped_roles: Vec<Name>,
     /// The principals that are given one of EKS's access policies.
     pub authorized: Vec<Name>,
     pub pod_identities: Vec<PodIdentity>,
@@ -57,7 +59,9 @@ pub struct Stack {
     pub may_provide_cni: bool,
     /// It may let nodes reach AWS by other ways than a NAT or an internet gateway.
     pub may_route_privately: bool,
-    /// It speaks of the `aws-auth` ConfigMap, through which a role can join without an access entry.
+    /// It may put pods in other security groups than those of their nodes.
+    pub may_give_pods_groups: bool,
+    /// It may list more roles in the `aws-auth` ConfigMap, through which a role can join without an access entry.
     pub may_map_roles: bool,
 }
 
@@ -204,6 +208,9 @@ pub enum Passage {
     HttpsFrom(Name),
     /// The same from a range of addresses, or from what is not known.
     HttpsFromAnywhere,
+    /// It may let DNS in from the members of this group.
+    DnsFrom(Name),
+    DnsFromAnywhere,
     OtherPortIn,
     Out,
 }
@@ -250,6 +257,16 @@ pub struct NodeGroup {
     pub labels: Tags,
     /// The keys of the taints that certainly keep pods off it.
     pub taints: Vec<Spanned<Text>>,
+    pub membership: Membership,
+}
+
+/// The security groups that the nodes of a group are in.
+#[derive(Clone, Debug)]
+pub enum Membership {
+    Unknown,
+    /// Only the one that EKS makes for the cluster.
+    Primary,
+    Groups(Vec<Name>),
 }
 
 #[derive(Clone, Debug)]
@@ -269,7 +286,13 @@ impl Stack {
         let conditions = role.trust.statements.iter().flat_map(|statement| &statement.conditions);
         let mut subjects =
             conditions.flat_map(|it| &it.values).filter(|it| it.text.starts_with("system:serviceaccount:"));
+        let name = role.name.text.to_lowercase();
+        let is_named_so = ["karpenter-controller", "karpentercontroller"].iter().any(|words| name.contains(words));
+        // One that is limited to other service accounts is theirs, whatever it is called.
+        let trusts_any_account = subjects.clone().next().is_none()
+            && role.trust.statements.iter().any(|it| it.naming("sts:AssumeRoleWithWebIdentity").is_some());
         self.controller_roles.iter().any(is_it)
+            || is_named_so && trusts_any_account
             || subjects.any(is_controllers)
             || self.pod_identities.iter().any(|it| is_it(&it.role) && is_controllers(&it.service_account))
     }

@@ -66,10 +66,14 @@ pub(super) fn check(around: &Surroundings) -> Findings {
         out.add_all(pool.object, auto_mode::check_pool(pool, cluster));
     }
     let wrong_queue = controller.and_then(|controller| queue::wrong_queue(controller, cluster.cloud));
-    let lacking = identity
-        .zip(Caller::of(controller, cluster))
-        .map(|(role, caller)| permissions::missing(&caller, role, wrong_queue.is_some(), cluster.cloud));
+    let lacking = identity.and_then(|role| {
+        let caller = Caller::of(controller, role, cluster)?;
+        Some(permissions::missing(&caller, role, wrong_queue.is_some(), cluster.cloud))
+    });
     let lacking = lacking.unwrap_or_default();
+    if cluster.classes.is_empty() && cluster.pools.is_empty() {
+        out.findings.extend(network::check_discovery_tags(cluster.cloud));
+    }
     match controller {
         Some(controller) => {
             let findings = [

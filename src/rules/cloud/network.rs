@@ -1,7 +1,7 @@
 //! A class's selectors, against the tags of the subnets and security groups that the repo makes.
 
 use super::examples::{eks, vpc};
-use super::reach::{blocked_by_groups, no_public_address, no_route};
+use super::reach::{blocked_by_groups, dns_blocked, no_public_address, no_route};
 use crate::base::source::Span;
 use crate::diagnostic::finding::Finding;
 use crate::diagnostic::rule::{Severity, rules};
@@ -37,7 +37,8 @@ rules! {
 
     /// An `aws_ec2_tag` adds a tag that a class selects to a resource which lists its own tags.
     ///
-    /// Each apply takes the tag off or puts it back, and while it is off the class finds nothing.
+    /// Each apply takes the tag off or puts it back, and while it is off the class finds nothing. Where the repo has no
+    /// class, this is reported for `karpenter.sh/discovery`.
     TAG_HAS_TWO_OWNERS = "cloud/tag-has-two-owners", Warning, Runtime,
     bad: concat!("# NodePool spec\n", eks!([], subnet!("Name = \"nodes\"", "resource \"aws_ec2_tag\" \"discovery\" {\n  resource_id = aws_subnet.nodes.id\n  key         = \"karpenter.sh/discovery\"\n  value       = \"demo\"\n}\n"))),
     good: concat!("# NodePool spec\n", eks!([], subnet!("\"karpenter.sh/discovery\" = \"demo\"", "")));
@@ -53,10 +54,10 @@ pub(super) fn check(spec: Ec2Class, around: &Surroundings) -> Vec<Finding> {
         nothing_selected(group_terms, &groups, "security group", cloud),
         no_public_address(spec, &subnets, cloud),
         no_route(subnet_terms, &subnets, cloud),
-        blocked_by_groups(group_terms, &groups, cloud),
+        blocked_by_groups(group_terms, &groups, cloud).or_else(|| dns_blocked(group_terms, &groups, cloud)),
         two_cluster_groups(group_terms, &groups, around),
-        two_owners(subnet_terms, &subnets, cloud),
-        two_owners(group_terms, &groups, cloud),
+        selected_tag_has_two_owners(subnet_terms, &subnets, cloud),
+        selected_tag_has_two_owners(group_terms, &groups, cloud),
     ];
     findings.into_iter().flatten().collect()
 }
@@ -111,22 +112,30 @@ fn two_cluster_groups(terms: Terms, groups: &Selection<SecurityGroup>, around: &
     Some(finding.severity(severity).help("tag only the nodes' group, as with `node_security_group_tags`"))
 }
 
-fn two_owners<T: Tagged>(terms: Terms, selection: &Selection<T>, cloud: &Cloud) -> Option<Finding> {
+fn selected_tag_has_two_owners<T: Tagged>(terms: Terms, selection: &Selection<T>, cloud: &Cloud) -> Option<Finding> {
     let selects = |key: &str| terms.iter().any(|term| term.tags().iter().any(|(other, _)| other.value == key));
-    let mut tags = cloud.certain(|stack| &stack.added_tags).filter(|tag| selects(&tag.key.text));
+    Some(two_owners(selects, &selection.all, cloud)?.related_all(terms.start(), "the class selects by it"))
+}
+
+/// For a cluster whose classes are not in the repo.
+pub(super) fn check_discovery_tags(cloud: &Cloud) -> impl Iterator<Item = Finding> {
+    let is_for_discovery = |key: &str| key.starts_with("karpenter.sh/discovery");
+    let subnets: Vec<_> = cloud.certain(|stack| &stack.subnets).collect();
+    let groups: Vec<_> = cloud.certain(|stack| &stack.security_groups).collect();
+    two_owners(is_for_discovery, &subnets, cloud).into_iter().chain(two_owners(is_for_discovery, &groups, cloud))
+}
+
+fn two_owners<T: Tagged>(matters: impl Fn(&str) -> bool, resources: &[&T], cloud: &Cloud) -> Option<Finding> {
+    let mut tags = cloud.certain(|stack| &stack.added_tags).filter(|tag| matters(&tag.key.text));
     tags.find_map(|tag| {
         let is_rival =
             |it: &&&T| it.is_at(&tag.resource) && it.owns_tags() && it.tags().has(&tag.key.text, "*") == Some(false);
-        let owner = selection.all.iter().find(is_rival)?;
+        let owner = resources.iter().find(is_rival)?;
         let message = format!(
             "another resource lists all tags of this one, so each apply takes `{}` off or puts it back",
             tag.key
         );
         let finding = TAG_HAS_TWO_OWNERS.at(tag.span, message).related(owner.span(), "this owns the tags");
-        Some(
-            finding
-                .related_all(terms.start(), "the class selects by it")
-                .help("move the tag to the resource's own `tags`"),
-        )
+        Some(finding.help("move the tag to the resource's own `tags`"))
     })
 }

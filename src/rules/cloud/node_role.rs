@@ -41,7 +41,7 @@ rules! {
     /// The nodes' role has no access entry, or one of the wrong type, so nodes launch and never join.
     ///
     /// Linux nodes need `EC2_LINUX`, Windows nodes `EC2_WINDOWS`, and those of Auto Mode `EC2`. A missing entry is
-    /// reported only where the repo makes the cluster, and nothing in it speaks of `aws-auth`.
+    /// reported only where the repo makes the cluster, and nothing in it may list the role in `aws-auth`.
     NO_ACCESS_ENTRY = "cloud/no-access-entry", Warning, Runtime, nature: KeepsNodesOut,
     bad: concat!("# EC2NodeClass spec\nrole: node\n", eks!([], karpenter!("21.3.1", "create_access_entry = false"))),
     good: concat!("# EC2NodeClass spec\nrole: node\n", eks!([], karpenter!("21.3.1")));
@@ -115,7 +115,7 @@ fn unknown_role(written: &Name, cluster: &Cluster) -> Option<Finding> {
     let mut admitted = roles.chain(
         cloud.possible(|stack| &stack.access_entries).filter(|it| is_for_nodes(it)).map(|entry| entry.role.last_part()),
     );
-    let is_mapped = cluster.config_map(AwsAuth::NAME).is_some() || cloud.may_map_roles();
+    let is_mapped = cluster.config_map(AwsAuth::NAME).is_some() || cloud.may_map(text);
     if admitted.any(|other| other.may_be(text))
         || cloud.mentions(text)
         || is_mapped && made.has_only_entries != Some(true)
@@ -213,7 +213,7 @@ fn no_entry(class: &Class, role: &Role, place: Span, cluster: &Cluster) -> Optio
         return Some(finding);
     }
     let made = cloud.whole_cluster()?;
-    let may_be_mapped = cloud.may_map_roles() || cluster.config_map(AwsAuth::NAME).is_some();
+    let may_be_mapped = cloud.may_map(&name.text) || cluster.config_map(AwsAuth::NAME).is_some();
     if cloud.mentions(&name.text) || may_be_mapped && made.has_only_entries != Some(true) && !is_auto {
         return None;
     }

@@ -1,11 +1,11 @@
-//! Whether a node can reach the API server and a registry, from the subnets and with the groups that its class selects.
+//! Whether a node can reach the API server, a registry and CoreDNS, from the subnets and with the groups that its class selects.
 
 use super::examples::{eks, vpc};
 use crate::diagnostic::finding::Finding;
 use crate::diagnostic::rule::{Severity, rules};
 use crate::model::class::ec2::{Ec2Class, Terms};
 use crate::model::cloud::selection::{Selection, Tagged};
-use crate::model::cloud::{Cloud, Name, Opening, Passage, Route, SecurityGroup, Subnet};
+use crate::model::cloud::{AutoMode, Cloud, Membership, Name, Opening, Passage, Route, SecurityGroup, Subnet};
 
 rules! {
     /// A class selects public subnets that give an instance no public address.
@@ -32,6 +32,14 @@ rules! {
     API_SERVER_BLOCKED = "cloud/api-server-blocked", Warning, Runtime, nature: KeepsNodesOut,
     bad: concat!("# NodePool spec\n", eks!(["security_group_tags = { \"karpenter.sh/discovery\" = \"demo\" }"])),
     good: concat!("# NodePool spec\n", eks!(["node_security_group_tags = { \"karpenter.sh/discovery\" = \"demo\" }"]));
+
+    /// The cluster's node groups do not let in DNS from the security groups that a class selects.
+    ///
+    /// Nodes join, and their pods cannot reach CoreDNS on those groups. A managed group is in the security group that EKS
+    /// makes for the cluster, but the EKS module puts it in one of its own instead.
+    DNS_BLOCKED = "cloud/dns-blocked", Warning, Runtime,
+    bad: concat!("# NodePool spec\n", eks!(["cluster_tags = { \"karpenter.sh/discovery\" = \"demo\" }", "eks_managed_node_groups = { base = {} }"])),
+    good: concat!("# NodePool spec\n", eks!(["node_security_group_tags = { \"karpenter.sh/discovery\" = \"demo\" }", "eks_managed_node_groups = { base = {} }"]));
 }
 
 pub(super) fn no_public_address(spec: Ec2Class, subnets: &Selection<Subnet>, cloud: &Cloud) -> Option<Finding> {
@@ -93,7 +101,7 @@ pub(super) fn blocked_by_groups(terms: Terms, groups: &Selection<SecurityGroup>,
             && match &opening.passage {
                 Passage::HttpsFrom(source) => is_selected(source) || is_unclear(source),
                 Passage::HttpsFromAnywhere => true,
-                Passage::OtherPortIn | Passage::Out => false,
+                _ => false,
             }
     };
     if endpoint.group_ids.iter().any(|id| is_unclear(id) || cloud.mentions(&id.text)) || openings.clone().any(lets_in) {
@@ -104,4 +112,49 @@ pub(super) fn blocked_by_groups(terms: Terms, groups: &Selection<SecurityGroup>,
     let help =
         "also select the group that EKS makes for the cluster, or let port 443 from the nodes' group into that one";
     Some(finding.related(endpoint.span, "the cluster").help(help))
+}
+
+pub(super) fn dns_blocked(terms: Terms, groups: &Selection<SecurityGroup>, cloud: &Cloud) -> Option<Finding> {
+    // Auto Mode runs DNS on each node, and Fargate may be where CoreDNS is.
+    cloud.whole_cluster().filter(|made| matches!(made.auto_mode, AutoMode::Off))?;
+    let has_fargate = cloud.possible(|stack| &stack.fargate_selectors).next().is_some();
+    if groups.may_hold_more || has_fargate || cloud.any(|stack| stack.may_give_pods_groups) {
+        return None;
+    }
+    let primary = groups.all.iter().find(|group| group.tags.get("aws:eks:cluster-name").is_some())?;
+    let mut hosts = Vec::new();
+    for node_group in cloud.possible(|stack| &stack.node_groups) {
+        match &node_group.membership {
+            Membership::Unknown => return None,
+            Membership::Primary => hosts.push(&primary.id),
+            Membership::Groups(ids) => hosts.extend(ids),
+        }
+    }
+    let is_selected = |id: &Name| groups.certain.iter().any(|group| group.is_at(id));
+    let is_unclear = |id: &Name| !cloud.possible(|stack| &stack.security_groups).any(|group| group.is_at(id));
+    let lets_in = |opening: &Opening| {
+        let is_on_host = is_unclear(&opening.group) || hosts.iter().any(|id| id.text == opening.group.text);
+        is_on_host
+            && match &opening.passage {
+                Passage::DnsFrom(source) => is_selected(source) || is_unclear(source),
+                Passage::DnsFromAnywhere => true,
+                _ => false,
+            }
+    };
+    let mut involved = hosts.iter().copied().chain(groups.certain.iter().map(|group| &group.id));
+    if involved.any(|id| cloud.mentions(&id.text)) || cloud.possible(|stack| &stack.openings).any(lets_in) {
+        return None;
+    }
+    let (selected, node_group) = (groups.certain.first()?, cloud.certain(|stack| &stack.node_groups).next()?);
+    let help = match node_group.membership {
+        Membership::Primary => {
+            "also select the group that EKS makes for the cluster, or let the two groups into each other"
+        }
+        _ => {
+            "select the module's group for nodes, which `node_security_group_tags` tags, or let the two groups into each other"
+        }
+    };
+    let message = "no node group lets in the security groups that this selects, so pods on these nodes cannot reach CoreDNS there";
+    let finding = DNS_BLOCKED.at(terms.start()?, message).related(selected.span, "the selected group");
+    Some(finding.related(node_group.span, "a node group").help(help))
 }

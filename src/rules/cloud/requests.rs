@@ -9,7 +9,7 @@ use crate::k8s::object::Kind;
 use crate::k8s::provider::{Release, Releases};
 use crate::k8s::requirement::Operator;
 use crate::model::cloud::rights::{Request, Resource};
-use crate::model::cloud::{Name, Tags};
+use crate::model::cloud::{ControllerPlace, Name, Role, Tags};
 use crate::model::controller::{Controller, parse_bool};
 use crate::model::{AmiFamily, Class, Cluster, Pool, Setting};
 use crate::yaml::UNKNOWN;
@@ -24,6 +24,8 @@ pub(super) struct Caller<'a> {
     releases: Releases,
     cluster: &'a Cluster<'a>,
     classes: Vec<&'a Class<'a>>,
+    /// The repo has no class, and the controller's policy shows that classes elsewhere have a `role`.
+    is_meant_to_make_profiles: bool,
     /// Stands for the place of what has none.
     span: Span,
 }
@@ -44,17 +46,20 @@ pub(super) fn setting(controller: Controller, variable: Variable) -> Option<Name
 
 impl<'a> Caller<'a> {
     /// `None` where nothing shows that Karpenter's own controller runs.
-    pub fn of(controller: Option<Controller<'a>>, cluster: &'a Cluster<'a>) -> Option<Self> {
+    pub fn of(controller: Option<Controller<'a>>, role: &Role, cluster: &'a Cluster<'a>) -> Option<Self> {
         let classes: Vec<_> = cluster.classes.iter().filter(|class| class.ec2().is_some()).collect();
         let first = classes.first().map(|class| class.object);
-        let span = controller.map(|it| it.install.span()).or(first.map(|object| object.name_span()))?;
+        let span = controller.map(|it| it.install.span()).or(first.map(|object| object.name_span()));
+        let span = span.or(matches!(cluster.cloud.controller, ControllerPlace::Elsewhere).then_some(role.span))?;
+        let is_meant_to_make_profiles = classes.is_empty() && is_meant_to_make_profiles(role, cluster);
         let pinned = first.map(|object| object.target).filter(|it| it.pinned && controller.is_none());
         let releases = match controller.and_then(|it| it.release).map(|it| it.value).or(pinned.map(|it| it.release)) {
             Some(release) => Releases { first: release, last: release },
             None if classes.iter().any(|class| class.object.kind == Kind::Ec2NodeClass) => WITH_CLASSES,
+            None if is_meant_to_make_profiles => WITH_CLASSES,
             None => Releases::ALL,
         };
-        Some(Self { controller, releases, cluster, classes, span })
+        Some(Self { controller, releases, cluster, classes, is_meant_to_make_profiles, span })
     }
 
     pub fn release(&self) -> Option<Release> {
@@ -104,7 +109,8 @@ impl<'a> Caller<'a> {
         match occasion {
             Occasion::Always => true,
             Occasion::MakesProfiles => {
-                spec.is_some_and(|spec| spec.role().template().is_some_and(|it| !it.value.is_empty()))
+                self.is_meant_to_make_profiles
+                    || spec.is_some_and(|spec| spec.role().template().is_some_and(|it| !it.value.is_empty()))
             }
             Occasion::ReadsQueue => self.setting(INTERRUPTION_QUEUE).is_some(),
             Occasion::ResolvesImages => {
@@ -187,6 +193,15 @@ impl<'a> Caller<'a> {
         }
         Some(tags.with(&format!("kubernetes.io/cluster/{}", cluster.text), Name::new("owned", self.span)))
     }
+}
+
+fn is_meant_to_make_profiles(role: &Role, cluster: &Cluster) -> bool {
+    let rights = cluster.cloud.rights_of(role);
+    // A well-known module allows that whatever the classes are.
+    let written = rights.policies.iter().filter(|policy| policy.span != role.span);
+    let mut allowed = written.flat_map(|policy| &policy.statements).filter(|it| !it.denies);
+    allowed
+        .any(|it| !it.actions.is_negated && it.actions.listed.iter().any(|it| it.text == "iam:CreateInstanceProfile"))
 }
 
 fn depends_on_class(subject: Subject) -> bool {

@@ -253,3 +253,33 @@ fn a_guide_may_have_the_reader_add_a_tag() {
     assert_eq!(rules(&[untagged], &guide("karpenter.sh/discovery")), NONE);
     assert_eq!(rules(&[untagged], &guide("team")), ["nothing-selected"]);
 }
+
+#[test]
+fn a_node_group_must_let_in_dns_from_the_nodes() {
+    let group = "resource \"aws_eks_node_group\" \"base\" {\n  cluster_name = \"blue\"\n}";
+    assert_eq!(rules(&[], group), ["dns-blocked"]);
+    assert_eq!(rules(&[("\"tcp\"", "\"-1\"")], group), NONE);
+    assert_eq!(rules(&[], &group.replace("\n}", "\n  launch_template {\n    id = \"lt-1\"\n  }\n}")), NONE);
+    let both = ("GroupSelectorTerms: [", "GroupSelectorTerms: [{tags: {\"aws:eks:cluster-name\": blue}}, ");
+    assert_eq!(rules(&[both], group), NONE);
+}
+
+#[test]
+fn aws_auth_admits_only_the_roles_that_it_lists() {
+    let no_entry = [("principal_arn = aws_iam_role.node.arn", "principal_arn = \"arn:aws:iam::1:role/other\"")];
+    let config_map = |roles: &str| {
+        let start = "resource \"kubernetes_config_map_v1_data\" \"auth\" {\n  metadata {\n    name = \"aws-auth\"\n  }";
+        format!("variable \"more\" {{}}\n{start}\n  data = {{ mapRoles = yamlencode({roles}) }}\n}}")
+    };
+    let module = |roles: &str| {
+        let start = "module \"auth\" {\n  source = \"terraform-aws-modules/eks/aws//modules/aws-auth\"";
+        format!("variable \"more\" {{}}\n{start}\n  aws_auth_roles = {roles}\n}}")
+    };
+    let other = r#"[{ rolearn = "arn:aws:iam::1:role/admin", username = "system:node:{{EC2PrivateDNSName}}" }]"#;
+    for write in [&config_map as &dyn Fn(&str) -> String, &module] {
+        assert_eq!(rules(&no_entry, &write(other)), ["no-access-entry"]);
+        assert_eq!(rules(&no_entry, &write("[{ rolearn = aws_iam_role.node.arn }]")), NONE);
+        assert_eq!(rules(&no_entry, &write("[{ rolearn = var.more }]")), NONE);
+        assert_eq!(rules(&no_entry, &write(&format!("concat({other}, var.more)"))), NONE);
+    }
+}

@@ -106,10 +106,30 @@ pub const SUBNET_TIERS: [&str; 7] = ["public", "private", "intra", "database", "
 /// arguments name.
 const HARMLESS: [&str; 2] = ["terraform-aws-modules/", "cloudposse/label"];
 
+/// The endings of the names of modules that are for something else in a cluster.
+const OTHER_PURPOSES: [&str; 10] = [
+    "-sa",
+    "service-account",
+    "rbac",
+    "namespace",
+    "cert-manager",
+    "external-dns",
+    "external-secrets",
+    "load-balancer-controller",
+    "csi-driver",
+    "metrics-server",
+];
+
+fn is_for_something_else(source: &str) -> bool {
+    let address = source.split('?').next().unwrap_or(source).trim_end_matches('/');
+    let name = address.trim_end_matches(".git").trim_end_matches("/aws");
+    !name.contains("karpenter") && OTHER_PURPOSES.iter().any(|ending| name.ends_with(ending))
+}
+
 /// Whether a module that is not known could make roles, access entries or tags of its own accord.
 pub fn may_make_anything(source: &str) -> bool {
     let makes_nodes = source.contains("node-group") || source.contains("fargate-profile");
-    makes_nodes || !HARMLESS.iter().any(|publisher| source.contains(publisher))
+    makes_nodes || !HARMLESS.iter().any(|publisher| source.contains(publisher)) && !is_for_something_else(source)
 }
 
 #[cfg(test)]
@@ -129,6 +149,14 @@ mod tests {
         ] {
             assert_eq!(KnownModule::of(source), module);
         }
+    }
+
+    #[test]
+    fn a_module_that_is_named_for_something_else_makes_nothing_for_nodes() {
+        assert!(!may_make_anything("./shared/modules/kubernetes-admin-sa"));
+        assert!(!may_make_anything("acme/eks-external-dns/aws"));
+        assert!(may_make_anything("./shared/modules/karpenter-sa"));
+        assert!(may_make_anything("git::https://example.com/cert-manager.git//eks?ref=v1"));
     }
 
     #[test]

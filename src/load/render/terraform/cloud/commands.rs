@@ -68,7 +68,7 @@ pub fn add(code: &str, span: Span, doubtful: &mut Stack) {
                 });
             }
             Some(Change::GroupRules) => {
-                let passages = [Passage::HttpsFromAnywhere, Passage::Out];
+                let passages = [Passage::HttpsFromAnywhere, Passage::DnsFromAnywhere, Passage::Out];
                 doubtful.openings.extend(passages.map(|passage| Opening { group: any(), passage }));
             }
         }

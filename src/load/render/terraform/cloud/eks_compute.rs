@@ -38,6 +38,26 @@ pub fn output(it: &Declared) -> Option<Value> {
     Some(groups.into_map(it.span))
 }
 
+/// The module's launch template puts a managed group in the nodes' security group, and not in the primary one.
+fn membership(it: &Declared, group: &Declared) -> Membership {
+    const CHANGES: [&str; 7] = [
+        "attach_cluster_primary_security_group",
+        "create_launch_template",
+        "launch_template_id",
+        "network_interfaces",
+        "security_group_ingress_rules",
+        "use_custom_launch_template",
+        "vpc_security_group_ids",
+    ];
+    let defaults = it.get("eks_managed_node_group_defaults");
+    let has_default = |argument: &&str| defaults.as_ref().is_some_and(|defaults| field(defaults, argument).is_some());
+    let is_changed = group.first(&CHANGES).is_some() || CHANGES.iter().any(has_default);
+    if is_changed || it.flag("create_node_security_group", true) != Some(true) {
+        return Membership::Unknown;
+    }
+    Membership::Groups(vec![it.generated("node_security_group_id")])
+}
+
 pub fn add(it: &Declared, stack: &mut Stack) {
     let has_defaults = it
         .get("eks_managed_node_group_defaults")
@@ -47,7 +67,7 @@ pub fn add(it: &Declared, stack: &mut Stack) {
             let group = Declared::of_object(&turn.value, &it.address, turn.key.span);
             let is_read = is_managed && !has_defaults && !turn.is_doubtful;
             stack.node_groups.push(if is_read {
-                resources::node_group(&group, "taints")
+                NodeGroup { membership: membership(it, &group), ..resources::node_group(&group, "taints") }
             } else {
                 resources::unread_group(&group)
             });

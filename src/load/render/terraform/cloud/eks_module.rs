@@ -3,7 +3,7 @@
 use super::declared::{Declared, field, iam_arn, name, tags_of_kind};
 use super::karpenter_module::{managed, trusting};
 use super::resources::{self, Defaults};
-use super::{eks_compute, network};
+use super::{aws_auth, eks_compute, network};
 use crate::facts::provider::aws::modules::ModuleVersion;
 use crate::k8s::provider::Provider;
 use crate::load::eval::hcl::Value;
@@ -66,7 +66,8 @@ pub fn add_cluster(it: &Declared, module: ModuleVersion, defaults: &Defaults, st
         stack.roles.push(Role { span: it.span, name: role, trust: trusting("ec2.amazonaws.com", it.span) });
     }
     // Before version 18 it wrote the ConfigMap unasked.
-    stack.may_map_roles |= module.0 < 18 || it.first(&["manage_aws_auth_configmap", "aws_auth_roles"]).is_some();
+    stack.may_map_roles |= module.0 < 18;
+    aws_auth::add_arguments(it, stack);
     add_groups(it, &cluster, defaults, stack);
     add_openings(it, stack);
     eks_compute::add(it, stack);
@@ -98,7 +99,7 @@ fn private_endpoint(it: &Declared, module: ModuleVersion) -> Option<PrivateEndpo
     (is_on && makes_group).then_some(PrivateEndpoint { span: it.span, group_ids })
 }
 
-/// The control plane's group lets in the nodes' group, and lets nothing out.
+/// The control plane's group lets in the nodes' group, and lets nothing out. The nodes' group lets in its own DNS.
 fn add_openings(it: &Declared, stack: &mut Stack) {
     let (of_cluster, of_nodes) = (it.generated("cluster_security_group_id"), it.generated("node_security_group_id"));
     resources::open_to_itself(&it.generated("cluster_primary_security_group_id"), stack);
@@ -107,7 +108,14 @@ fn add_openings(it: &Declared, stack: &mut Stack) {
         passages.extend([Passage::HttpsFromAnywhere, Passage::Out]);
     }
     stack.openings.extend(passages.into_iter().map(|passage| Opening { group: of_cluster.clone(), passage }));
-    stack.openings.push(Opening { group: of_nodes, passage: Passage::Out });
+    for rule in it.members("node_security_group_additional_rules") {
+        let rule = Declared::of_object(&rule, "", rule.span);
+        if rule.name_or("type", "ingress").may_be("ingress") {
+            network::add_ingress(&rule, &of_nodes, stack);
+        }
+    }
+    let passages = [Passage::DnsFrom(of_nodes.clone()), Passage::Out];
+    stack.openings.extend(passages.map(|passage| Opening { group: of_nodes.clone(), passage }));
 }
 
 /// The module puts `tags` on all three of the cluster's security groups.

@@ -1,6 +1,7 @@
 //! The cloud resources that the repo's root modules define: plain resources, and the well-known modules.
 
 mod account_role;
+mod aws_auth;
 mod azure;
 pub mod commands;
 mod controller_policy;
@@ -10,6 +11,7 @@ mod eks_module;
 mod karpenter_module;
 mod network;
 mod resources;
+mod switch;
 
 use std::path::PathBuf;
 
@@ -40,6 +42,8 @@ pub struct Defined {
     pub doubtful: Stack,
     /// Its variables turn off something of Karpenter's.
     has_karpenter_off: bool,
+    /// Each module is read as if its main switch for Karpenter were on.
+    is_switched_on: bool,
 }
 
 pub fn define_all(repo: &Repo) -> Vec<Defined> {
@@ -145,10 +149,22 @@ pub fn karpenter_release(block: &Block, context: &Context) -> Option<Value> {
 impl Defined {
     fn new(root: PathBuf, variables: Option<PathBuf>, repo: &Repo) -> Self {
         let stack = Stack { origin: repo.files.name(variables.as_ref().unwrap_or(&root)), ..Stack::default() };
-        Self { root, variables, certain: stack.clone(), doubtful: stack, has_karpenter_off: false }
+        Self {
+            root,
+            variables,
+            certain: stack.clone(),
+            doubtful: stack,
+            has_karpenter_off: false,
+            is_switched_on: false,
+        }
+    }
+
+    fn has_controller_role(&self) -> bool {
+        self.certain.roles.iter().any(|role| self.certain.is_for_controller(role))
     }
 
     fn finish(mut self) -> Self {
+        let is_all_off = self.has_karpenter_off && !self.has_controller_role();
         let stack = &mut self.certain;
         let subnets = || stack.subnets.iter().chain(&self.doubtful.subnets);
         // A network of its own says in its tags which cluster it is for.
@@ -159,19 +175,24 @@ impl Defined {
         stack.subnet_ids = subnets().map(|subnet| Name { span: subnet.span, ..subnet.id.clone() }).collect();
         stack.serves.extend(served);
         // With all of Karpenter off, the tags and entries that go with it are not what the repo shows either.
-        stack.is_partial |= self.has_karpenter_off && !stack.roles.iter().any(|role| stack.is_for_controller(role));
-        stack.is_open |= stack.is_partial;
+        stack.is_partial |= is_all_off;
+        // The switch may also turn on tags and entries in other modules, by a variable of theirs.
+        stack.is_open |= stack.is_partial || self.is_switched_on;
         self
     }
 
     fn add_module(&mut self, top: &Context, defaults: &Defaults, is_doubtful: bool) {
+        let switched = self.is_switched_on.then(|| switch::turn_on(top)).flatten();
+        let top = switched.as_ref().unwrap_or(top);
         let (module, run) = (top.module(), top.run);
         let defaults = &provider_defaults(top).unwrap_or_else(|| defaults.clone());
         self.certain.is_partial |= !module.broken.is_empty();
+        let reads_aws_auth = aws_auth::add_module(top, &mut self.certain);
         for code in module.files.iter().map(|id| commands::without_comments(run.files.text(*id))) {
             self.certain.routes_events |= cloud::may_route_events(&code);
-            self.certain.may_map_roles |= cloud::may_map_roles(&code);
+            self.certain.may_map_roles |= !reads_aws_auth && cloud::may_map_roles(&code);
             self.certain.may_provide_cni |= cloud::may_provide_cni(&code);
+            self.certain.may_give_pods_groups |= network::may_give_pods_groups(&code);
             self.certain.may_route_privately |= cloud::may_route_privately(&code);
         }
         for block in module.blocks("resource").chain(module.blocks("module")) {
@@ -255,9 +276,17 @@ impl Defined {
 }
 
 fn define(call: Call, modules: &Modules, repo: &Repo) -> Defined {
+    let as_given = evaluate(&call, false, modules, repo);
+    if !as_given.has_karpenter_off || as_given.has_controller_role() {
+        return as_given;
+    }
+    Some(evaluate(&call, true, modules, repo)).filter(Defined::has_controller_role).unwrap_or(as_given)
+}
+
+fn evaluate(call: &Call, is_switched_on: bool, modules: &Modules, repo: &Repo) -> Defined {
     let run = Run::new(&call.root, modules, super::external, repo.files);
-    let mut defined = Defined::new(call.root.clone(), call.variables.clone(), repo);
-    if let Some(given) = variables::given(&call, &run, &mut Vec::new(), repo) {
+    let mut defined = Defined { is_switched_on, ..Defined::new(call.root.clone(), call.variables.clone(), repo) };
+    if let Some(given) = variables::given(call, &run, &mut Vec::new(), repo) {
         defined.add_module(&Context::root(&run, &call.root, given), &Defaults::default(), false);
     }
     defined.certain.is_partial |= run.is_past_limit();

@@ -11,6 +11,7 @@ use crate::load::guess::cloud;
 use crate::model::cloud::*;
 
 const HTTPS: i64 = 443;
+const DNS: i64 = 53;
 
 /// Adds a resource of a type that is modelled. `has_lifecycle` says that it ignores changes to something.
 pub fn add(kind: &str, it: &Declared, has_lifecycle: bool, defaults: &Defaults, stack: &mut Stack) -> Option<()> {
@@ -92,24 +93,34 @@ fn leads_to_gateway(route: &Declared, destination: &str) -> bool {
         && route.name("gateway_id").is_some_and(|id| id.text.contains("aws_internet_gateway."))
 }
 
-/// Reads a rule in any of the provider's three forms.
-fn add_ingress(rule: &Declared, group: &Name, stack: &mut Stack) {
-    let mut open = |passage| stack.openings.push(Opening { group: group.clone(), passage });
+/// Reads a rule in any of the provider's three forms, or in that of the EKS module.
+pub fn add_ingress(rule: &Declared, group: &Name, stack: &mut Stack) {
     let port = |argument| rule.get(argument).and_then(|port| port.to_int());
     let protocol = rule.first(&["protocol", "ip_protocol"]).and_then(|protocol| protocol.to_text());
     let has_ports = protocol.is_some_and(|protocol| protocol != "-1" && protocol != "all");
-    if has_ports && port("from_port").zip(port("to_port")).is_some_and(|(from, to)| !(from..=to).contains(&HTTPS)) {
-        return open(Passage::OtherPortIn);
-    }
+    let ports = port("from_port").zip(port("to_port")).filter(|_| has_ports);
+    let may_open = |port: i64| ports.is_none_or(|(from, to)| (from..=to).contains(&port));
     let mut sources: Vec<_> = rule.members("security_groups").iter().map(name).collect();
     sources.extend(rule.first(&["source_security_group_id", "referenced_security_group_id"]).as_ref().map(name));
     sources.extend((rule.flag("self", false) != Some(false)).then(|| group.clone()));
     let has_ranges =
         ["cidr_blocks", "ipv6_cidr_blocks", "prefix_list_ids"].iter().any(|it| !rule.members(it).is_empty());
-    if has_ranges || sources.is_empty() {
-        return open(Passage::HttpsFromAnywhere);
+    let is_for_anyone = has_ranges || sources.is_empty();
+    let mut passages = vec![Passage::OtherPortIn];
+    if may_open(HTTPS) {
+        passages.extend(is_for_anyone.then_some(Passage::HttpsFromAnywhere));
+        passages.extend(sources.iter().cloned().map(Passage::HttpsFrom));
     }
-    sources.into_iter().map(Passage::HttpsFrom).for_each(open);
+    if may_open(DNS) {
+        passages.extend(is_for_anyone.then_some(Passage::DnsFromAnywhere));
+        passages.extend(sources.into_iter().map(Passage::DnsFrom));
+    }
+    stack.openings.extend(passages.into_iter().map(|passage| Opening { group: group.clone(), passage }));
+}
+
+/// Whether Terraform turns on the VPC CNI's custom networking, or its security groups for pods.
+pub fn may_give_pods_groups(code: &str) -> bool {
+    ["CUSTOM_NETWORK_CFG", "ENIConfig", "ENABLE_POD_ENI"].iter().any(|word| code.contains(word))
 }
 
 /// The rules that an argument gives to the group whose id is the attribute `id`.

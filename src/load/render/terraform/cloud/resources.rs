@@ -105,6 +105,9 @@ pub fn add(kind: &str, it: &Declared, defaults: &Defaults, stack: &mut Stack) ->
             stack.access_entries.extend(it.name("node_role_arn").map(|role| AccessEntry { span, role, kind }));
             let mut group = node_group(it, "taint");
             group.labels.is_open |= it.get("launch_template").is_some();
+            if it.get("launch_template").is_none() {
+                group.membership = Membership::Primary;
+            }
             stack.node_groups.push(group);
         }
         "aws_autoscaling_group" => stack.node_groups.push(unread_group(it)),
@@ -179,7 +182,7 @@ fn add_cluster(it: &Declared, defaults: &Defaults, stack: &mut Stack) {
 
 /// The rules that EKS gives the group that it makes.
 pub fn open_to_itself(group: &Name, stack: &mut Stack) {
-    let passages = [Passage::HttpsFrom(group.clone()), Passage::Out];
+    let passages = [Passage::HttpsFrom(group.clone()), Passage::DnsFrom(group.clone()), Passage::Out];
     stack.openings.extend(passages.map(|passage| Opening { group: group.clone(), passage }));
 }
 
@@ -230,12 +233,13 @@ pub fn node_group(it: &Declared, taints: &str) -> NodeGroup {
         span,
         labels: it.tags("labels"),
         taints: it.members(taints).iter().filter_map(keeps_pods_off).collect(),
+        membership: Membership::Unknown,
     }
 }
 
 /// Nodes of which nothing is known.
 pub fn unread_group(it: &Declared) -> NodeGroup {
-    NodeGroup { span: it.span, labels: Tags::unknown(), taints: Vec::new() }
+    NodeGroup { span: it.span, labels: Tags::unknown(), taints: Vec::new(), membership: Membership::Unknown }
 }
 
 pub fn fargate_selector(selector: &Value) -> FargateSelector {
