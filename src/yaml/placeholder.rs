@@ -178,11 +178,17 @@ pub(super) fn variable(placeholder: &str) -> Option<&str> {
     (!name.is_empty() && name.bytes().all(|byte| is_name_byte(byte) || b".-".contains(&byte))).then_some(name)
 }
 
+static MADE_UP: std::sync::LazyLock<Option<regex::Regex>> = std::sync::LazyLock::new(|| {
+    regex::Regex::new(r"\$\{(?:one_of\.([^}]*)|unknown\b[^}]*|[\w.]+-[0-9a-f]{4}\b[^}]*)\}").ok()
+});
+
+/// Whether the text has a placeholder that an evaluator made up, and that no user wrote.
+pub fn has_made_up(text: &str) -> bool {
+    MADE_UP.as_ref().is_some_and(|pattern| pattern.is_match(text))
+}
+
 /// A text for people: the placeholders that the evaluators make up become words, and those that a user wrote stay.
 pub fn in_words(text: &str) -> String {
-    static MADE_UP: std::sync::LazyLock<Option<regex::Regex>> = std::sync::LazyLock::new(|| {
-        regex::Regex::new(r"\$\{(?:one_of\.([^}]*)|unknown\b[^}]*|[\w.]+-[0-9a-f]{4}\b[^}]*)\}").ok()
-    });
     let words = |found: &regex::Captures| match found.get(1) {
         Some(choices) => format!("({})", choices.as_str().replace(".or.", " or ")),
         None => "(unknown)".to_owned(),

@@ -97,8 +97,9 @@ fn of_kubernetes(plan: &mut Plan, project: &Project, home: &str, version: &str) 
 pub(super) fn of_versions(plan: &mut Plan, sides: &BothSides) {
     let project = &sides.now.project;
     let is_told = |plan: &Plan, component, to: &str| {
-        let plans = [plan].into_iter().chain(plan.switched_on.as_deref());
-        plans.flat_map(|it| &it.upgrades).any(|it| it.component == component && it.to.trim_start_matches('v') == to)
+        plan.with_switched_on()
+            .flat_map(|it| &it.upgrades)
+            .any(|it| it.component == component && it.to.trim_start_matches('v') == to)
     };
     // It may be the version of a chart that wraps Karpenter's.
     let is_installed = |version: &str| {

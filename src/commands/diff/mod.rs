@@ -228,6 +228,11 @@ struct Sides<'a> {
 }
 
 impl Plan {
+    /// This plan, and then what the change does only once everything is switched on.
+    fn with_switched_on(&self) -> impl Iterator<Item = &Self> {
+        [self].into_iter().chain(self.switched_on.as_deref())
+    }
+
     /// An error where the plan is not whole enough to answer.
     pub fn fails(&self, gate: Gate, report: &Report) -> anyhow::Result<bool> {
         if self.is_partial || gate.fail_on_replace && self.has_unread_inputs || gate.fail_on_loss && report.is_blind() {
@@ -238,8 +243,7 @@ impl Plan {
         let is_gated = gate.fail_on_replace || gate.fail_on_loss;
         let loses_workload = report.findings.iter().any(|finding| finding.rule.nature == Nature::Loss);
         // What is off here may be on where the variables or the values come from outside the repo.
-        let mut plans = [self].into_iter().chain(self.switched_on.as_deref());
-        let is_caught = plans.any(|plan| {
+        let is_caught = self.with_switched_on().any(|plan| {
             gate.fail_on_replace && plan.may_replace()
                 || gate.fail_on_loss && (plan.has_loss() || loses_workload)
                 || !is_gated && plan.differs()
@@ -313,8 +317,7 @@ impl Plan {
         elsewhere::of_versions(self, sides);
         self.templates = switched_off::edited_templates(sides);
         let tells = |kind| {
-            let mut plans = [&*self].into_iter().chain(self.switched_on.as_deref());
-            plans.any(|plan| plan.surroundings.iter().any(|surrounding| surrounding.kind == kind))
+            self.with_switched_on().any(|plan| plan.surroundings.iter().any(|surrounding| surrounding.kind == kind))
         };
         let (are_roles_told, are_settings_told) = (tells(Subject::Role), tells(Subject::Controller));
         for found in loose::find(sides) {

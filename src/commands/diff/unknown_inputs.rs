@@ -44,7 +44,7 @@ impl<'s> Modules<'s> {
         }
         let names: Vec<_> = placeholder::find(value).map(|it| value[it.range].trim_matches(['$', '{', '}'])).collect();
         // One that a function has made names nothing, so any module may have a say in it.
-        if names.is_empty() || roots.is_empty() || placeholder::in_words(value) != value {
+        if names.is_empty() || roots.is_empty() || placeholder::has_made_up(value) {
             return folders
                 .iter()
                 .find_map(|folder| self.used_by(folder, value).or_else(|| self.used_by(folder, code)));

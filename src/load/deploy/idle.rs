@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::deployment::Source;
 use super::engine::Job;
 use crate::diagnostic::SkipKind;
-use crate::load::discover::{Premise, WhatIf};
+use crate::load::discover::WhatIf;
 use crate::load::guess::sniff;
 use crate::load::render::Repo;
 use crate::load::render::helm::switched_off;
@@ -51,11 +51,7 @@ fn account_for(jobs: &mut [&mut Job], repo: &Repo) {
     unrendered.retain(|object| !kinds_shown.iter().any(|kind| kind.file == object.root.span.file));
     let is_idle = !contents().any(|content| content.has_provisioning());
     let is_left_unrendered = is_idle && !unrendered.is_empty() && off.findings.findings.is_empty();
-    off.what_ifs.extend(unrendered.into_iter().map(|object| WhatIf {
-        object,
-        within: Vec::new(),
-        premise: Premise::Deployed,
-    }));
+    off.what_ifs.extend(unrendered.into_iter().map(WhatIf::undeployed));
 
     let Some(content) = jobs.first_mut().and_then(|job| job.content.as_mut()) else { return };
     // Whoever installs it may turn more on.

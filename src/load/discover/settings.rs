@@ -21,7 +21,7 @@ pub fn among_values(values: &Node) -> Vec<WhatIf> {
         forget_placeholders(&mut tree);
         Object::new(tree).ok()
     });
-    objects.map(|object| WhatIf { object, within: Vec::new(), premise: Premise::Deployed }).collect()
+    objects.map(WhatIf::undeployed).collect()
 }
 
 /// Each pool and class that `settings` describe in part.

@@ -13,6 +13,13 @@ pub struct WhatIf {
     pub premise: Premise,
 }
 
+impl WhatIf {
+    /// A whole object that nothing is seen to deploy.
+    pub fn undeployed(object: Object) -> Self {
+        Self { object, within: Vec::new(), premise: Premise::Deployed }
+    }
+}
+
 /// What must hold for a cluster to get it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Premise {

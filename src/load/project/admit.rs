@@ -223,8 +223,7 @@ fn placeholders(object: &Object, sources: &Sources) -> Option<Skip> {
     let mut found = Vec::new();
     gather(&object.root, &mut found);
     let (first, text) = found.first()?;
-    let is_made_up = placeholder::in_words(text) != *text;
-    let example = if text.is_empty() || text.starts_with("ENC[") || is_made_up {
+    let example = if text.is_empty() || text.starts_with("ENC[") || placeholder::has_made_up(text) {
         String::new()
     } else {
         format!(", such as `{}`", text::excerpt(text))

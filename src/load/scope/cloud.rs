@@ -64,9 +64,7 @@ fn has_only_terraform_for_karpenter(files: &Files) -> bool {
 /// A scope with no objects, for a root that makes the role of a controller which another repo installs.
 fn scope_of(root: &Root, files: &Files) -> Option<Scope> {
     let stack = &root.certain;
-    if !stack.roles.iter().any(|role| stack.is_for_controller(role))
-        || files.layout().as_example(&root.folder).is_some()
-    {
+    if !stack.has_controller_role() || files.layout().as_example(&root.folder).is_some() {
         return None;
     }
     let group = Group::of(stack.origin.clone(), &root.folder, Vec::new(), Certainty::Known);
@@ -217,8 +215,7 @@ fn tied_otherwise<'a>(
         return Some((root, "it makes the repo's only cluster, whose name fits as far as it is known"));
     }
     let may_be_it = names.iter().all(|(name, _)| made.name.may_be(name));
-    let has_controller_role = root.certain.roles.iter().any(|role| root.certain.is_for_controller(role));
-    (is_only && may_be_it && has_controller_role && !specs.is_empty())
+    (is_only && may_be_it && root.certain.has_controller_role() && !specs.is_empty())
         .then_some((root, "it makes the repo's only cluster and a role for Karpenter, and these are its only classes"))
 }
 

@@ -277,6 +277,10 @@ pub struct FargateSelector {
 }
 
 impl Stack {
+    pub fn has_controller_role(&self) -> bool {
+        self.roles.iter().any(|role| self.is_for_controller(role))
+    }
+
     /// Whether one of its roles is evidently made for Karpenter's controller.
     pub fn is_for_controller(&self, role: &Role) -> bool {
         let is_it = |reference: &Name| reference.last_part().text == role.name.text;

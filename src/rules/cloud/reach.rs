@@ -74,11 +74,15 @@ pub(super) fn no_route(terms: Terms, subnets: &Selection<Subnet>, cloud: &Cloud)
     Some(finding.help("select only private subnets with a NAT gateway, or add VPC endpoints for EC2, ECR, S3 and STS"))
 }
 
+/// An id that is of no group of the repo's may be any group's.
+fn may_be_any_group(id: &Name, cloud: &Cloud) -> bool {
+    !cloud.possible(|stack| &stack.security_groups).any(|group| group.is_at(id))
+}
+
 pub(super) fn blocked_by_groups(terms: Terms, groups: &Selection<SecurityGroup>, cloud: &Cloud) -> Option<Finding> {
     let made = cloud.whole_cluster().filter(|_| !groups.may_hold_more)?;
     let is_selected = |id: &Name| groups.certain.iter().any(|group| group.is_at(id));
-    // An id that is of no group of the repo's may be any group's.
-    let is_unclear = |id: &Name| !cloud.possible(|stack| &stack.security_groups).any(|group| group.is_at(id));
+    let is_unclear = |id: &Name| may_be_any_group(id, cloud);
     let openings = cloud.possible(|stack| &stack.openings);
     // Groups with no rule at all get theirs elsewhere.
     let has_rules = openings.clone().any(|opening| is_selected(&opening.group));
@@ -131,7 +135,7 @@ pub(super) fn dns_blocked(terms: Terms, groups: &Selection<SecurityGroup>, cloud
         }
     }
     let is_selected = |id: &Name| groups.certain.iter().any(|group| group.is_at(id));
-    let is_unclear = |id: &Name| !cloud.possible(|stack| &stack.security_groups).any(|group| group.is_at(id));
+    let is_unclear = |id: &Name| may_be_any_group(id, cloud);
     let lets_in = |opening: &Opening| {
         let is_on_host = is_unclear(&opening.group) || hosts.iter().any(|id| id.text == opening.group.text);
         is_on_host

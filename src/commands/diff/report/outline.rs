@@ -61,11 +61,7 @@ impl<'p> Outline<'p> {
             blockers: blockers(plan, &clusters),
             edits: all_edits(plan, &clusters),
             uncompared: uncompared(plan),
-            upgrades: [plan]
-                .into_iter()
-                .chain(plan.switched_on.as_deref())
-                .flat_map(|it| upgrades(it, &clusters))
-                .collect(),
+            upgrades: plan.with_switched_on().flat_map(|it| upgrades(it, &clusters)).collect(),
             moves: moves(plan, &clusters),
             forecast: forecast(plan, &clusters),
             skips: unlisted(&skips, plan),

@@ -123,6 +123,10 @@ impl Context<'_> {
         branches
     }
 
+    pub fn untaken_branches(&self) -> impl Iterator<Item = Branch> {
+        self.branches().into_iter().filter(|(_, is_taken)| !is_taken).map(|(branch, _)| branch)
+    }
+
     /// The top of the same module, with nothing worked out yet.
     fn afresh(&self, assume: impl FnOnce(&mut Conditions)) -> Self {
         let instance =

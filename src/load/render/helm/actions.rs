@@ -45,6 +45,11 @@ pub fn all(template: &str) -> impl Iterator<Item = Action<'_>> {
     })
 }
 
+/// The chain of fields that a text starts with, such as the `a.b` of `a.b | quote`.
+pub fn leading_path(text: &str) -> &str {
+    text.split(|c: char| !c.is_alphanumeric() && !"._".contains(c)).next().unwrap_or_default()
+}
+
 /// `edits` do not overlap.
 pub fn edited(template: &str, mut edits: Vec<(Range<usize>, String)>) -> String {
     edits.sort_by_key(|(range, _)| std::cmp::Reverse(range.start));

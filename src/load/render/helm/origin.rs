@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::actions;
 use super::template::Alignment;
 use crate::base::source::{Sources, Span};
 use crate::load::render::origin::adopt;
@@ -165,8 +166,7 @@ impl<'a> Attribution<'a> {
 
     /// The values that a template line names as `.Values.a.b`. `None` stands for one that is not set.
     fn named_on(&self, line: &'a str) -> impl Iterator<Item = Option<&'a Node>> {
-        let rests = line.split(".Values.").skip(1);
-        let paths = rests.filter_map(|rest| rest.split(|c: char| !c.is_alphanumeric() && !"._".contains(c)).next());
+        let paths = line.split(".Values.").skip(1).map(actions::leading_path);
         paths.map(|path| self.values?.at(path))
     }
 

@@ -1,13 +1,13 @@
 //! Which of a release's values a template can get at.
 
+use super::actions;
 use crate::yaml::Node;
 
 /// Whether what the template renders may depend on a value that is not known.
 pub fn meets_unknown(template: &str, values: &Node) -> bool {
     let calls_others = ["include", "template ", "tpl"].iter().any(|word| template.contains(word));
-    let is_in_path = |c: char| c.is_alphanumeric() || "._".contains(c);
     let names_unknown = |(at, word): (usize, &str)| {
-        let path = template[at + word.len()..].split(|c| !is_in_path(c)).next().unwrap_or_default();
+        let path = actions::leading_path(&template[at + word.len()..]);
         let mut node = values;
         for key in path.split('.').filter(|key| !key.is_empty()) {
             let Some(child) = node.get(key) else { return node.is_open() };

@@ -30,10 +30,7 @@ struct Template<'a> {
 
 /// `rendered` are the objects of all releases of the chart. `release` is one of those.
 pub fn of(release: &Release, rendered: &[&Object], repo: &Repo) -> SwitchedOff {
-    let mut seen = Vec::new();
-    for object in rendered {
-        gather_spans(&object.root, &mut seen);
-    }
+    let mut seen = spans_of(rendered);
     let mut templates: Vec<_> = release.pool_templates(repo).map(|id| Template::new(id, &seen, repo)).collect();
 
     let mut release = release.clone();
@@ -60,13 +57,10 @@ pub fn of(release: &Release, rendered: &[&Object], repo: &Repo) -> SwitchedOff {
 /// The pools and classes that a release has once each `if` around a whole object is on. Its values decide the rest.
 /// Fails with the skip that says why, if Helm then refuses the chart.
 pub fn switched_on(release: &Release, rendered: &[&Object], repo: &Repo) -> Result<Vec<Object>, Box<Skip>> {
-    let mut seen = Vec::new();
-    for object in rendered {
-        gather_spans(&object.root, &mut seen);
-    }
+    let seen = spans_of(rendered);
     let mut changes = Changes::default();
     for mut template in release.pool_templates(repo).map(|id| Template::new(id, &seen, repo)) {
-        template.off.retain(|branch| holds_object(&template.text[branch.body.clone()]));
+        template.keep_whole_objects();
         let edits: Vec<_> = template.branches_to_take(false).iter().filter_map(|it| it.taken()).flatten().collect();
         if let Some(path) = repo.files.sources().file(template.id).path.clone().filter(|_| !edits.is_empty()) {
             changes.templates.insert(path, actions::edited(template.text, edits));
@@ -96,9 +90,7 @@ impl SwitchedOff {
             return;
         }
         // A branch inside an object often prints the very value that is unset. Without those, the objects may render.
-        for Template { off, text, .. } in templates.iter_mut() {
-            off.retain(|branch| holds_object(&text[branch.body.clone()]));
-        }
+        templates.iter_mut().for_each(Template::keep_whole_objects);
         if let Err(said) = self.try_branches(release, templates, repo) {
             let reason =
                 format!("the pools and classes that its values leave off are not checked: {}", refusal::gist(&said));
@@ -169,6 +161,11 @@ impl<'a> Template<'a> {
         Self { id, text, off }
     }
 
+    /// Forgets the branches that hold only a part of an object.
+    fn keep_whole_objects(&mut self) {
+        self.off.retain(|branch| holds_object(&self.text[branch.body.clone()]));
+    }
+
     /// One branch of each chain: its first that is off, or its last.
     fn branches_to_take(&self, takes_else: bool) -> Vec<&Branch<'a>> {
         let chain_start = |branch: &Branch| branch.chain.first().map(|action| action.range.start);
@@ -209,6 +206,14 @@ impl<'a> Template<'a> {
 
 fn starts_in(span: Span, template: FileId, branch: &Branch) -> bool {
     span.file == template && branch.body.contains(&span.range().start)
+}
+
+fn spans_of(objects: &[&Object]) -> Vec<Span> {
+    let mut spans = Vec::new();
+    for object in objects {
+        gather_spans(&object.root, &mut spans);
+    }
+    spans
 }
 
 /// The spans of all keys and values.

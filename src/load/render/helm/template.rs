@@ -8,6 +8,7 @@ use crate::base::text;
 pub struct Alignment<'a> {
     template_id: FileId,
     template: &'a SourceFile,
+    last_template_line: usize,
     rendered: &'a SourceFile,
     /// For each rendered line, its template line, and whether that line spells it out or only yields it.
     lines: Vec<(usize, bool)>,
@@ -80,12 +81,26 @@ impl<'a> Alignment<'a> {
                 }
             }
         };
-        Self { template_id, template, rendered, lines: rendered.text.lines().map(align).collect(), packed: None }
+        Self {
+            template_id,
+            template,
+            last_template_line: written.len(),
+            rendered,
+            lines: rendered.text.lines().map(align).collect(),
+            packed: None,
+        }
     }
 
     pub fn without_template(sources: &'a Sources, place: Span, rendered: FileId) -> Self {
         let (template, rendered) = (sources.file(place.file), sources.file(rendered));
-        Self { template_id: place.file, template, rendered, lines: Vec::new(), packed: Some(place) }
+        Self {
+            template_id: place.file,
+            template,
+            last_template_line: template.text.lines().count(),
+            rendered,
+            lines: Vec::new(),
+            packed: Some(place),
+        }
     }
 
     fn line_of(&self, offset: u32) -> (usize, bool) {
@@ -117,7 +132,7 @@ impl<'a> Alignment<'a> {
             line.is_empty() || line.starts_with('#')
         };
         let before = (1..first).rev().find(|number| !is_passed_over(number)).unwrap_or(1);
-        let mut following = (last.max(first) + 1..=self.template.text.lines().count()).filter(|it| !is_passed_over(it));
+        let mut following = (last.max(first) + 1..=self.last_template_line).filter(|it| !is_passed_over(it));
         let (after, next) = (following.next(), following.next().map(|number| self.template.line(number)));
         let after = after.filter(|number| !ends_object(self.template.line(*number), next));
         let lines = (before..=after.unwrap_or(last)).map(|number| self.template.line(number));

@@ -63,7 +63,7 @@ pub fn named_under(alias: &str, release: &Release, values: &Node, repo: &Repo) -
     let mut keys = Vec::new();
     for (_, template) in release.chart.templates(repo) {
         for rest in template.split(&prefix).skip(1) {
-            let path = rest.split(|c: char| !c.is_alphanumeric() && !"._".contains(c)).next().unwrap_or_default();
+            let path = actions::leading_path(rest);
             let mut map = values.get(alias);
             for entry in path.split('.').map_while(|key| map?.entry(key).inspect(|entry| map = Some(&entry.value))) {
                 keys.push(entry.key_span);

@@ -11,7 +11,7 @@ use crate::base::source::Span;
 use crate::diagnostic::SkipKind;
 use crate::diagnostic::finding::Skip;
 use crate::k8s::object::Object;
-use crate::load::discover::{Premise, WhatIf, settings};
+use crate::load::discover::{WhatIf, settings};
 use crate::load::eval::Traces;
 use crate::load::eval::hcl::module::Block;
 use crate::load::eval::hcl::{Branch, Context, Value};
@@ -168,8 +168,7 @@ impl Resources {
             if !is_plan && !has_live_pools {
                 all.append(applied);
             } else if !is_plan && applied.releases.is_empty() {
-                let what_if = |object| WhatIf { object, within: Vec::new(), premise: Premise::Deployed };
-                off.content.what_ifs.extend(applied.into_pools().map(what_if));
+                off.content.what_ifs.extend(applied.into_pools().map(WhatIf::undeployed));
             } else if holds_pools {
                 let reason =
                     "with the repo's variables its `count` or `for_each` is empty, so what it would apply is left out";

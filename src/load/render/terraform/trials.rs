@@ -116,8 +116,7 @@ pub fn what_ifs(trials: impl Iterator<Item = Trial>, repo: &Repo) -> Vec<WhatIf>
 /// The branches that were met and not taken, but for those that hold nothing.
 fn worth_trying(top: &Context) -> impl Iterator<Item = Branch> {
     const BLANK: [&str; 9] = ["", "\"\"", "null", "[]", "{}", "true", "false", "0", "1"];
-    let untaken = top.branches().into_iter().filter(|(_, is_taken)| !is_taken).map(|(branch, _)| branch);
-    untaken.filter(|branch| !BLANK.contains(&top.run.sources().text(branch.body).trim()))
+    top.untaken_branches().filter(|branch| !BLANK.contains(&top.run.sources().text(branch.body).trim()))
 }
 
 /// The keys that are surely there, and the scalars that are known and not blank.

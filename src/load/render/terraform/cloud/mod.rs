@@ -159,12 +159,8 @@ impl Defined {
         }
     }
 
-    fn has_controller_role(&self) -> bool {
-        self.certain.roles.iter().any(|role| self.certain.is_for_controller(role))
-    }
-
     fn finish(mut self) -> Self {
-        let is_all_off = self.has_karpenter_off && !self.has_controller_role();
+        let is_all_off = self.has_karpenter_off && !self.certain.has_controller_role();
         let stack = &mut self.certain;
         let subnets = || stack.subnets.iter().chain(&self.doubtful.subnets);
         // A network of its own says in its tags which cluster it is for.
@@ -277,10 +273,11 @@ impl Defined {
 
 fn define(call: Call, modules: &Modules, repo: &Repo) -> Defined {
     let as_given = evaluate(&call, false, modules, repo);
-    if !as_given.has_karpenter_off || as_given.has_controller_role() {
+    if !as_given.has_karpenter_off || as_given.certain.has_controller_role() {
         return as_given;
     }
-    Some(evaluate(&call, true, modules, repo)).filter(Defined::has_controller_role).unwrap_or(as_given)
+    let switched_on = evaluate(&call, true, modules, repo);
+    if switched_on.certain.has_controller_role() { switched_on } else { as_given }
 }
 
 fn evaluate(call: &Call, is_switched_on: bool, modules: &Modules, repo: &Repo) -> Defined {

@@ -15,8 +15,7 @@ pub fn turn_on<'a>(top: &Context<'a>) -> Option<Context<'a>> {
         let is_in_block = off.iter().any(|block| block.span.contains(branch.condition));
         gives_instance && is_in_block && names::is_for_karpenter(sources.text(branch.condition))
     };
-    let untaken = top.branches().into_iter().filter(|(_, is_taken)| !is_taken).map(|(branch, _)| branch);
-    let switches: Vec<_> = untaken.filter(is_switch).collect();
+    let switches: Vec<_> = top.untaken_branches().filter(is_switch).collect();
     let uses = |switch: &&Branch| {
         switches.iter().filter(|other| sources.text(other.condition) == sources.text(switch.condition)).count()
     };
