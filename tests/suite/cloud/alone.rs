@@ -1,6 +1,6 @@
 //! Terraform that makes the controller's role, where another repo has the pools and the release.
 
-use crate::support::fixture::Fixture;
+use super::rules_after;
 
 const ROLE: &str = r#"
     # file: infra/main.tf
@@ -26,11 +26,7 @@ const ROLE: &str = r#"
 "#;
 
 fn rules(edits: &[(&str, &str)], more: &str) -> Vec<String> {
-    let repo = edits.iter().fold(ROLE.to_owned(), |repo, (from, to)| repo.replace(from, to));
-    let repo = Fixture::new(&repo).with(&format!("# file: infra/more.tf\n{more}\n"));
-    let rule_in =
-        |fault: &String| Some(fault.split_whitespace().find_map(|word| word.strip_prefix("cloud/"))?.to_owned());
-    repo.faults(&[]).iter().filter_map(rule_in).collect()
+    rules_after(ROLE, edits, more)
 }
 
 const NONE: [&str; 0] = [];

@@ -1,6 +1,6 @@
 //! What keeps a node that has launched out of the cluster, in plain resources.
 
-use crate::support::fixture::Fixture;
+use super::rules_after;
 
 /// A cluster whose nodes can join.
 const REPO: &str = r#"
@@ -63,15 +63,7 @@ const REPO: &str = r#"
 
 /// The rules that warn once the repo is edited, and has more Terraform.
 fn rules(edits: &[(&str, &str)], more: &str) -> Vec<String> {
-    let edit = |repo: String, (from, to): &(&str, &str)| {
-        assert!(repo.contains(from), "{from}");
-        repo.replace(from, to)
-    };
-    let repo =
-        Fixture::new(&edits.iter().fold(REPO.to_owned(), edit)).with(&format!("# file: infra/more.tf\n{more}\n"));
-    let rule_in =
-        |fault: &String| Some(fault.split_whitespace().find_map(|word| word.strip_prefix("cloud/"))?.to_owned());
-    repo.faults(&[]).iter().filter_map(rule_in).collect()
+    rules_after(REPO, edits, more)
 }
 
 const NONE: [&str; 0] = [];
